@@ -1,0 +1,109 @@
+package dev.weft;
+
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An ordered, reliable exchange of messages with one peer. It outlives the link that carries it. Each accepted
+ * message arrives once and in order, or the connection fails with a cause.
+ *
+ * <p>No send method changes the position or limit of the buffer that it is given. Futures complete on the worker's
+ * thread. Only Weft implements this interface.
+ */
+public interface Connection {
+    /** The largest message, in bytes, that {@code trySend} takes. */
+    int MAX_TRY_SEND_SIZE = 1 << 20;
+
+    /**
+     * Copies the remaining bytes of {@code message} for sending, and allocates nothing. Worker's thread only.
+     *
+     * @throws IllegalArgumentException if it is larger than {@link #MAX_TRY_SEND_SIZE} or {@link #maxMessageSize}
+     */
+    SendResult trySend(ByteBuffer message);
+
+    /** Like {@link #trySend(ByteBuffer)}, for part of an array. */
+    SendResult trySend(byte[] message, int offset, int length);
+
+    /** Like {@link #trySend(ByteBuffer)}, for a message that is being received. */
+    SendResult trySend(Message message);
+
+    /**
+     * Copies the remaining bytes of {@code message} and queues them. Any thread. If the queue is full, the call waits
+     * for room, at most {@code send-timeout}; on a worker's thread it never waits.
+     *
+     * @return a future that completes once the peer's session holds the message, which may be before its handler
+     *     runs. It fails with {@link ErrorCode#QUEUE_FULL}, {@link ErrorCode#MESSAGE_TOO_LARGE} or {@link
+     *     ErrorCode#CLOSED} if the message was not accepted, or with the cause of the connection's failure.
+     */
+    CompletableFuture<Void> send(ByteBuffer message);
+
+    /** Like {@link #send(ByteBuffer)}, for a whole array. */
+    CompletableFuture<Void> send(byte[] message);
+
+    /** Like {@link #send(ByteBuffer)}, for a message that is being received. */
+    CompletableFuture<Void> send(Message message);
+
+    /**
+     * Like {@link #send(ByteBuffer)} without the copy: the bytes must not change until the future completes, and the
+     * future cannot be cancelled. A direct buffer is fastest.
+     */
+    CompletableFuture<Void> sendBorrowed(ByteBuffer message);
+
+    /**
+     * Returns whether the next send from the worker's thread will be accepted, provided that no other thread sends.
+     * After {@code false}, {@link MessageHandler#onWritable} follows unless the connection closes. Worker's thread only.
+     */
+    boolean isWritable();
+
+    /** Hands pending output to the link now, rather than at the end of the worker's pass. Any thread. */
+    void flush();
+
+    /**
+     * Stops calls to {@link MessageHandler#onMessage}; the peer is back-pressured once {@code receive-window} is
+     * full. Any thread; on the worker's thread it holds from the next message on. It has no effect after {@link #close}.
+     */
+    void pause();
+
+    /** Undoes {@link #pause}. Any thread. Held messages are delivered later, never inside this call. */
+    void resume();
+
+    /** Sends what was accepted and then ends this direction; the peer may go on sending. Any thread. */
+    void shutdownOutput();
+
+    /**
+     * Refuses further sends, and ends the connection once both sides hold all that the other had accepted. Messages
+     * still on their way here are delivered first. Any thread.
+     *
+     * @return the same as {@link #closed}; it fails if draining takes longer than {@code close-timeout}
+     */
+    CompletableFuture<Void> close();
+
+    /** Fails the connection at once on both sides, with {@code reason}, dropping what is undelivered. Any thread. */
+    void abort(String reason);
+
+    /** Returns a future that completes after an orderly close, or fails with the cause. Any thread. */
+    CompletableFuture<Void> closed();
+
+    /** Returns the path in use, or the last one used. Any thread. */
+    Path path();
+
+    /** Returns who is at the other end. Any thread. */
+    Peer peer();
+
+    /** Returns the largest message that may be sent: the smaller of the two ends' settings. Any thread. */
+    int maxMessageSize();
+
+    /** Returns the worker that runs this connection's callbacks. Any thread. */
+    Worker worker();
+
+    /** Returns the live counters. Any thread. */
+    Counters counters();
+
+    /** Keeps an object of the application's with this connection. Any thread. */
+    void attach(@Nullable Object attachment);
+
+    /** Returns what was last given to {@link #attach}. Any thread. */
+    @Nullable
+    Object attachment();
+}

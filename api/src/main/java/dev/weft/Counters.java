@@ -1,0 +1,28 @@
+package dev.weft;
+
+/**
+ * Live totals. Any thread may read them, without a lock; two values need not be from the same instant. Only Weft
+ * implements this interface.
+ */
+public interface Counters {
+    /** Returns how many messages were accepted for sending. */
+    long messagesSent();
+
+    /** Returns how many messages were handed to the application. */
+    long messagesReceived();
+
+    /** Returns the payload bytes of {@link #messagesSent}. */
+    long bytesSent();
+
+    /** Returns the payload bytes of {@link #messagesReceived}. */
+    long bytesReceived();
+
+    /** Returns how many datagrams Weft sent again. What a kernel or an adapter repeats is not seen here. */
+    long retransmits();
+
+    /** Returns how often a sender ran out of room. */
+    long backPressureEvents();
+
+    /** Returns how often a connection moved to a new link; for an interface, how often one moved away. */
+    long failovers();
+}

@@ -1,0 +1,37 @@
+package dev.weft;
+
+/** The kind of a {@link WeftException}. Later releases may add kinds. */
+public enum ErrorCode {
+    /** A setting is unknown or has a bad value. */
+    BAD_SETTINGS,
+    /** A URI or node address is malformed, or names a transport for which there is no plugin. */
+    BAD_ADDRESS,
+    /** The address could not be bound. */
+    LISTEN_FAILED,
+    /** No path to the peer works; see {@link NoPathException}. */
+    NO_PATH,
+    /** One end's application would not talk to the other. */
+    REFUSED,
+    /** The peer broke the wire protocol. */
+    PROTOCOL,
+    /** The peer did not answer for {@code peer-timeout}. */
+    PEER_TIMEOUT,
+    /** Another node now answers at the peer's address. */
+    PEER_RESTARTED,
+    /** The peer failed the connection, or no longer knows it. */
+    PEER_ABORTED,
+    /** This side called {@link Connection#abort}. */
+    ABORTED,
+    /** A callback threw; the exception is the cause. */
+    HANDLER_FAILED,
+    /** A limit on connections or memory was reached. */
+    LIMIT,
+    /** The message exceeds {@link Connection#maxMessageSize}. */
+    MESSAGE_TOO_LARGE,
+    /** The send queue stayed full. */
+    QUEUE_FULL,
+    /** Draining took longer than {@code close-timeout}. */
+    CLOSE_TIMEOUT,
+    /** The connection or the node is closed. */
+    CLOSED
+}

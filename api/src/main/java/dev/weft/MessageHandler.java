@@ -1,0 +1,33 @@
+package dev.weft;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Receives a connection's messages and events, all on its worker's thread and never inside a call to the connection.
+ * A callback must not block. An exception from one fails only that connection.
+ */
+@FunctionalInterface
+public interface MessageHandler {
+    /** Takes one message, which is valid only until this call returns. */
+    void onMessage(Connection from, Message message);
+
+    /** Decides, before a connection exists, whether to talk to {@code peer}. Called on both ends. */
+    default boolean accepts(Peer peer) {
+        return true;
+    }
+
+    /** Comes first on every connection. */
+    default void onOpen(Connection connection) {}
+
+    /** Says that there is room again after back-pressure. */
+    default void onWritable(Connection connection) {}
+
+    /** Says that the peer's last message has been delivered: it has called {@code shutdownOutput} or {@code close}. */
+    default void onEndOfInput(Connection connection) {}
+
+    /** Says that the connection has moved to a new link, which {@link Connection#path} describes. */
+    default void onPathChanged(Connection connection, Path previous) {}
+
+    /** Comes last, exactly once; {@code failure} is null after an orderly close. */
+    default void onClose(Connection connection, @Nullable WeftException failure) {}
+}

@@ -1,0 +1,63 @@
+package dev.weft;
+
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * One participant: it listens, connects, and owns the workers that move messages. Its methods may be called from any
+ * thread. Only Weft implements this interface.
+ */
+public interface Node extends AutoCloseable {
+    /** Returns this node's random id. A restarted process has a new one. */
+    UUID id();
+
+    /**
+     * Accepts connections at {@code uri} and on the other enabled transports, and spreads them over the workers.
+     * Returns once peers can connect. With several workers, {@code handler} is called from several threads.
+     *
+     * @throws WeftException if the URI is malformed or cannot be bound
+     */
+    Listener listen(String uri, MessageHandler handler);
+
+    /**
+     * Connects to a URI or a node address, on the next worker in turn. The future completes on that worker, once the
+     * best path that answers carries the connection. It fails with a {@link NoPathException} if none does.
+     */
+    CompletableFuture<Connection> connect(String peer, MessageHandler handler);
+
+    /** Returns the workers, as many as the {@code workers} setting asks for. */
+    List<Worker> workers();
+
+    /** Returns the effective settings. */
+    Settings settings();
+
+    /** Reads the host again and returns every transport and interface, usable or not. May block briefly. */
+    NodeDescription describe();
+
+    /**
+     * Tries every plausible path to a listening peer with a small and a full-size frame, and opens no connection.
+     * The future gives every candidate, best first, also when none works.
+     */
+    CompletableFuture<List<PathReport>> reach(String peer);
+
+    /**
+     * Judges every path from one described node to another, best first, without sending anything. It needs the
+     * plugins of the transports concerned, but not their hardware.
+     */
+    List<PathReport> reach(NodeDescription from, NodeDescription to);
+
+    /**
+     * Returns live totals for each interface that has carried a connection, keyed by {@code transport/device}. They
+     * trail the connections' own counters by some tens of milliseconds.
+     */
+    Map<String, Counters> interfaceCounters();
+
+    /**
+     * Stops listening, closes every connection as {@link Connection#close} does, and stops the workers. It waits for
+     * all that, at most {@code close-timeout}, unless it is called from a callback.
+     */
+    @Override
+    void close();
+}

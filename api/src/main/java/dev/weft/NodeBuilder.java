@@ -1,0 +1,47 @@
+package dev.weft;
+
+import dev.weft.spi.TransportProvider;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import javax.net.ssl.SSLContext;
+
+/** Collects what a node is opened with. For one thread at a time. Only Weft implements this interface. */
+public interface NodeBuilder {
+    /** Reads this HOCON, JSON or {@code .properties} file instead of {@code weft.conf}. */
+    NodeBuilder settingsFile(java.nio.file.Path file);
+
+    /** Sets one key, written without the {@code weft.} prefix. This overrides every other source. */
+    NodeBuilder set(String key, String value);
+
+    /** Adds a plugin that was made in code. */
+    NodeBuilder provider(TransportProvider provider);
+
+    /** Looks for plugins in this class loader instead of the thread's context class loader. */
+    NodeBuilder classLoader(ClassLoader loader);
+
+    /** Also looks for plugins in the jars of this folder. May be called more than once. */
+    NodeBuilder pluginFolder(java.nio.file.Path folder);
+
+    /** With {@code false}, only the plugins given to {@link #provider} and {@link #pluginFolder} are used. */
+    NodeBuilder discovery(boolean enabled);
+
+    /** Passes each discovered plugin to {@code injector} before its first use, on the thread that opens the node. */
+    NodeBuilder injector(Consumer<? super TransportProvider> injector);
+
+    /** Turns on TLS with this context instead of the {@code tls.*} files. */
+    NodeBuilder sslContext(SSLContext context);
+
+    /** Replaces {@link System#nanoTime}, for simulations with {@code progress = manual}. */
+    NodeBuilder clock(LongSupplier nanoTime);
+
+    /** Runs blocking work, such as name look-ups, on {@code executor} instead of Weft's helper threads. */
+    NodeBuilder blockingExecutor(Executor executor);
+
+    /**
+     * Finds and probes the plugins and starts the workers. No port is opened until the node listens or connects.
+     *
+     * @throws SettingsException if a setting is unknown or has a bad value
+     */
+    Node open();
+}

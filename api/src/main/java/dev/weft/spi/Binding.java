@@ -1,0 +1,25 @@
+package dev.weft.spi;
+
+import java.net.URI;
+import java.util.List;
+import java.util.Optional;
+
+/** Where a port accepts links. Worker's thread only. */
+public interface Binding extends AutoCloseable {
+    /** Returns the addresses that peers can dial, each on one of the request's interfaces. */
+    List<Address> addresses();
+
+    /** Returns the request's URI with what the port chose filled in, or nothing if there is nothing to fill in. */
+    default Optional<URI> uri() {
+        return Optional.empty();
+    }
+
+    /** Returns whether a peer can dial {@link #uri}. It cannot if that names a wildcard or a local device. */
+    default boolean isUriDialable() {
+        return false;
+    }
+
+    /** Stops accepting. Links that were accepted stay open. */
+    @Override
+    void close();
+}

@@ -1,0 +1,37 @@
+package dev.weft.spi;
+
+import java.io.IOException;
+import java.net.URI;
+import java.util.Optional;
+
+/** Sends and receives packets at one address. It never blocks. Worker's thread only. */
+public interface DatagramEndpoint extends AutoCloseable {
+    /** Returns the address at which peers reach this endpoint. Its bytes travel in one packet, so keep them few. */
+    Address address();
+
+    /** Returns the most bytes that one packet can carry, at least 256. A link uses the smaller of its two ends' values. */
+    int maxDatagramSize();
+
+    /** Returns whether damaged packets never reach the handler, so that Weft can save its own checksum. */
+    default boolean isChecksummed() {
+        return false;
+    }
+
+    /** Returns a URI that peers can dial to reach this endpoint, if there is one. */
+    default Optional<URI> uri() {
+        return Optional.empty();
+    }
+
+    /**
+     * Prepares to send to another endpoint, without sending anything. Several links to one address may be open. If
+     * the address is malformed, any runtime exception may be thrown.
+     */
+    DatagramLink linkTo(Address remote) throws IOException;
+
+    /** Ends a batch: the committed packets of all this endpoint's links leave now. */
+    default void flush() throws IOException {}
+
+    /** Closes the endpoint and its links. No handler is called after this. */
+    @Override
+    void close();
+}

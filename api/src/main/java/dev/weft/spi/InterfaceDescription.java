@@ -1,0 +1,222 @@
+package dev.weft.spi;
+
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** One device or port of a transport, as plain data that can be saved. Immutable. */
+public final class InterfaceDescription {
+    /** Where a link's speed came from. */
+    public enum SpeedSource {
+        /** The device said so. */
+        REPORTED,
+        /** A setting said so. */
+        CONFIGURED,
+        /** Nothing said, so it is a guess. */
+        ASSUMED
+    }
+
+    private final Builder values;
+
+    private InterfaceDescription(Builder values) {
+        this.values = values;
+    }
+
+    /** Starts the description of a usable interface with an MTU of 1,500 and an assumed 100 Mb/s. */
+    public static Builder builder(String device, Medium medium) {
+        return new Builder(device, medium);
+    }
+
+    /** Returns a builder that starts from this description. */
+    public Builder toBuilder() {
+        return values.copy();
+    }
+
+    /** Returns the name, which is unique within the transport. */
+    public String device() {
+        return values.device;
+    }
+
+    /** Returns what kind of link it gives. */
+    public Medium medium() {
+        return values.medium;
+    }
+
+    /** Returns the kernel's network device that shares its wire; by default, its own name. */
+    public String wire() {
+        return values.wire;
+    }
+
+    /** Returns whether it can carry links. */
+    public boolean isUsable() {
+        return values.reason.isEmpty();
+    }
+
+    /** Returns why it is not usable; empty if it is. */
+    public String reason() {
+        return values.reason;
+    }
+
+    /** Returns the largest frame in bytes. */
+    public int mtu() {
+        return values.mtu;
+    }
+
+    /** Returns the link's speed. */
+    public long speedMbps() {
+        return values.speedMbps;
+    }
+
+    /** Returns where {@link #speedMbps} came from. */
+    public SpeedSource speedSource() {
+        return values.speedSource;
+    }
+
+    /** Returns the estimated one-way latency of a small message. */
+    public long latencyNanos() {
+        return values.latencyNanos;
+    }
+
+    /** Returns the estimated payload bandwidth. */
+    public long bytesPerSecond() {
+        return values.bytesPerSecond;
+    }
+
+    /** Returns whether it holds a default route, which breaks ties between paths. */
+    public boolean hasDefaultRoute() {
+        return values.defaultRoute;
+    }
+
+    /** Returns its addresses before any listener exists: enough for reachability, though not to dial. */
+    public List<Address> addresses() {
+        return values.addresses;
+    }
+
+    /** Returns whatever else the plugin wants shown, or needs for {@link TransportProvider#reach}, sorted by key. */
+    public Map<String, String> properties() {
+        return Collections.unmodifiableMap(values.properties);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof InterfaceDescription that && values.asList().equals(that.values.asList());
+    }
+
+    @Override
+    public int hashCode() {
+        return values.asList().hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return values.asList().toString();
+    }
+
+    /** Collects a description. For one thread at a time. */
+    public static final class Builder {
+        private final String device;
+        private final Medium medium;
+        private final Map<String, String> properties = new TreeMap<>();
+        private String wire;
+        private String reason = "";
+        private int mtu = 1500;
+        private long speedMbps = 100;
+        private SpeedSource speedSource = SpeedSource.ASSUMED;
+        private long latencyNanos = 10_960;
+        private long bytesPerSecond = 12_500_000;
+        private boolean defaultRoute;
+        private List<Address> addresses = List.of();
+
+        private Builder(String device, Medium medium) {
+            this.device = device;
+            this.medium = medium;
+            this.wire = device;
+        }
+
+        /** Names the kernel's network device that shares this interface's wire. */
+        public Builder wire(String networkDevice) {
+            this.wire = networkDevice;
+            return this;
+        }
+
+        /** Marks the interface as unusable, for a reason that is not empty. */
+        public Builder unusable(String reason) {
+            this.reason = reason;
+            return this;
+        }
+
+        /** Sets the largest frame in bytes. */
+        public Builder mtu(int mtu) {
+            this.mtu = mtu;
+            return this;
+        }
+
+        /** Sets the link's speed, which is only shown; ranking uses {@link #cost}. */
+        public Builder speed(long megabitsPerSecond, SpeedSource source) {
+            this.speedMbps = megabitsPerSecond;
+            this.speedSource = source;
+            return this;
+        }
+
+        /** Sets the figures by which paths are ranked. */
+        public Builder cost(long latencyNanos, long bytesPerSecond) {
+            this.latencyNanos = latencyNanos;
+            this.bytesPerSecond = bytesPerSecond;
+            return this;
+        }
+
+        /** Says whether it holds a default route. */
+        public Builder defaultRoute(boolean defaultRoute) {
+            this.defaultRoute = defaultRoute;
+            return this;
+        }
+
+        /** Sets its addresses. */
+        public Builder addresses(List<Address> addresses) {
+            this.addresses = List.copyOf(addresses);
+            return this;
+        }
+
+        /** Sets one property. */
+        public Builder property(String key, String value) {
+            properties.put(key, value);
+            return this;
+        }
+
+        /** Returns the description. The builder may be used again. */
+        public InterfaceDescription build() {
+            return new InterfaceDescription(copy());
+        }
+
+        private Builder copy() {
+            Builder copy = new Builder(device, medium)
+                    .wire(wire)
+                    .unusable(reason)
+                    .mtu(mtu)
+                    .speed(speedMbps, speedSource)
+                    .cost(latencyNanos, bytesPerSecond)
+                    .defaultRoute(defaultRoute)
+                    .addresses(addresses);
+            copy.properties.putAll(properties);
+            return copy;
+        }
+
+        private List<Object> asList() {
+            return List.of(
+                    device,
+                    medium,
+                    wire,
+                    reason,
+                    mtu,
+                    speedMbps,
+                    speedSource,
+                    latencyNanos,
+                    bytesPerSecond,
+                    defaultRoute,
+                    addresses,
+                    properties);
+        }
+    }
+}

@@ -1,0 +1,39 @@
+package dev.weft.spi;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/** Carries bytes reliably and in order, or fails. It never blocks. Worker's thread only. */
+public interface StreamLink extends AutoCloseable {
+    /**
+     * Takes as many bytes as there is room for, and advances the position of {@code bytes}, a heap or direct buffer
+     * that stays the caller's. If it leaves some, {@link LinkHandler#onWritable} must follow.
+     *
+     * @throws IOException if the link has failed; the caller then closes it
+     */
+    void write(ByteBuffer bytes) throws IOException;
+
+    /** Ends a batch of writes. What a link holds back to save work must leave now, or as soon as it can. */
+    default void flush() throws IOException {}
+
+    /** Returns the name of the interface that this link uses on this node. */
+    String localDevice();
+
+    /** Returns this end, readably. */
+    String localAddress();
+
+    /** Returns the other end, readably. */
+    String remoteAddress();
+
+    /** Returns how many packets the link has sent again, if it knows. */
+    default long retransmits() {
+        return 0;
+    }
+
+    /**
+     * Ends the link at once, and tells the peer if that is cheap. Bytes under way may be lost. No handler is called and
+     * no lent buffer is touched after this returns. Closing twice is harmless.
+     */
+    @Override
+    void close();
+}

@@ -1,0 +1,35 @@
+package dev.weft.core.plugin;
+
+import dev.weft.NodeDescription;
+import dev.weft.spi.Transport;
+import dev.weft.spi.TransportProvider;
+import java.io.IOException;
+import java.util.Optional;
+
+/** A node's plugins, probed and filtered by its settings. Any thread may use it. */
+public interface Transports extends AutoCloseable {
+    /**
+     * Reads the host again, so it may block briefly. Interfaces that the {@code interfaces} setting excludes are marked
+     * unusable, with that reason. It never throws because of a plugin.
+     *
+     * @param named the scheme of the URI in use, or an empty text; under {@code transports = auto} it enables that
+     *     transport in the result even if it is opt-in
+     */
+    NodeDescription describe(String named);
+
+    /** Returns the plugin of that name, enabled or not, without probing it. */
+    Optional<TransportProvider> provider(String name);
+
+    /**
+     * Returns the transport of that name, unfiltered. One that is not enabled is probed on the first call, which may
+     * block; later calls do not.
+     *
+     * @throws WeftException with {@link ErrorCode#BAD_ADDRESS} if there is no such plugin, listing those found
+     * @throws IOException with the reason that its probe failed
+     */
+    Transport transport(String name) throws IOException;
+
+    /** Closes every transport that was probed. */
+    @Override
+    void close();
+}

@@ -1,0 +1,157 @@
+package dev.weft.core.settings;
+
+import dev.weft.NodeAddress;
+import dev.weft.Setting;
+import java.time.Duration;
+import java.util.List;
+
+/** The settings that all transports share. */
+public final class CoreSettings {
+    private static final long KIB = 1024;
+    private static final long MIB = 1024 * KIB;
+    private static final long GIB = 1024 * MIB;
+    private static final Duration DAY = Duration.ofDays(1);
+    private static final Duration SHORTEST = Duration.ofMillis(50);
+
+    public static final Setting<List<String>> TRANSPORTS = Setting.list(
+                    "transports",
+                    "The transports that may carry messages, best first, or auto to rank all by cost. A name that ends in ? is skipped where its plugin is absent.")
+            .withDefault(List.of("auto"));
+    public static final Setting<List<String>> INTERFACES = Setting.list(
+                    "interfaces",
+                    "The interfaces that may carry messages: exact names, globs or CIDRs, and ! to exclude. Empty means all.")
+            .withDefault(List.of());
+    public static final Setting<String> PROGRESS = Setting.choice(
+                    "progress",
+                    List.of("adaptive", "spin", "sleep", "manual"),
+                    "How a worker waits: spin for spin-time and then sleep, always spin, always sleep, or be polled by the application.")
+            .withDefault("adaptive");
+    public static final Setting<Duration> SPIN_TIME = Setting.duration(
+                    "spin-time",
+                    Duration.ZERO,
+                    Duration.ofSeconds(10),
+                    "How long an adaptive worker spins after its last event.")
+            .withDefault(Duration.ofNanos(100_000));
+    public static final Setting<Integer> WORKERS = Setting.integer(
+                    "workers", 1, 1024, "How many workers share the connections.")
+            .withDefault(1);
+    public static final Setting<Duration> CONNECT_TIMEOUT = Setting.duration(
+                    "connect-timeout", SHORTEST, DAY, "How long connect may take in all.")
+            .withDefault(Duration.ofSeconds(10));
+    public static final Setting<Duration> PATH_TIMEOUT = Setting.duration(
+                    "path-timeout",
+                    Duration.ofMillis(10),
+                    DAY,
+                    "How long silent paths are waited for when a worse one has answered.")
+            .withDefault(Duration.ofMillis(250));
+    public static final Setting<Duration> SUSPECT_TIMEOUT = Setting.duration(
+                    "suspect-timeout",
+                    Duration.ofMillis(100),
+                    DAY,
+                    "How long data may go unacknowledged before other paths are tried.")
+            .withDefault(Duration.ofMillis(300));
+    public static final Setting<Duration> PEER_TIMEOUT = Setting.duration(
+                    "peer-timeout",
+                    Duration.ofMillis(100),
+                    DAY,
+                    "How long a peer may stay silent on every path before its connection fails.")
+            .withDefault(Duration.ofSeconds(30));
+    public static final Setting<Duration> SEND_TIMEOUT = Setting.duration(
+                    "send-timeout", Duration.ZERO, DAY, "How long send waits for room in a full queue; 0 never waits.")
+            .withDefault(Duration.ofSeconds(30));
+    public static final Setting<Duration> CLOSE_TIMEOUT = Setting.duration(
+                    "close-timeout", SHORTEST, DAY, "How long close may drain before the connection fails.")
+            .withDefault(Duration.ofSeconds(30));
+    public static final Setting<Duration> HANDSHAKE_TIMEOUT = Setting.duration(
+                    "handshake-timeout", SHORTEST, DAY, "How long an accepted link may take to join a connection.")
+            .withDefault(Duration.ofSeconds(10));
+    public static final Setting<Long> MAX_MESSAGE_SIZE = Setting.size(
+                    "max-message-size",
+                    0,
+                    GIB,
+                    "The largest message. A connection uses the smaller of its two ends' values.")
+            .withDefault(64 * MIB);
+    public static final Setting<Long> MAX_ADDRESS_SIZE = Setting.size(
+                    "max-address-size",
+                    256,
+                    NodeAddress.MAX_SIZE,
+                    "The largest node address that is taken from a peer or a caller.")
+            .withDefault(32 * KIB);
+    public static final Setting<Integer> MAX_CONNECTIONS = Setting.integer(
+                    "max-connections",
+                    1,
+                    Integer.MAX_VALUE,
+                    "The most connections of one node, in both directions together.")
+            .withDefault(65_536);
+    public static final Setting<Integer> MAX_HANDSHAKES = Setting.integer(
+                    "max-handshakes",
+                    1,
+                    Integer.MAX_VALUE,
+                    "The most accepted links of one worker that have not yet joined a connection.")
+            .withDefault(4096);
+    public static final Setting<Long> SEND_BUFFER = Setting.size(
+                    "send-buffer",
+                    16 * KIB,
+                    GIB,
+                    "The unacknowledged bytes at which a connection back-pressures its sender. The queue of send holds as much again.")
+            .withDefault(4 * MIB);
+    public static final Setting<Long> RECEIVE_WINDOW = Setting.size(
+                    "receive-window",
+                    16 * KIB,
+                    GIB,
+                    "The undelivered bytes that a connection holds before its peer must wait.")
+            .withDefault(4 * MIB);
+    public static final Setting<Long> MAX_BUFFERED_BYTES = Setting.size(
+                    "max-buffered-bytes",
+                    MIB,
+                    1024 * GIB,
+                    "The buffer memory of one node, shared evenly by its workers. Past half, connections slow down; one that needs more than all of it fails.")
+            .withDefault(GIB);
+    public static final Setting<Long> REASSEMBLY_BUDGET = Setting.size(
+                    "reassembly-budget",
+                    MIB,
+                    1024 * GIB,
+                    "Further memory of one node for incoming messages larger than the window, which take turns. A larger message goes alone.")
+            .withDefault(256 * MIB);
+    public static final Setting<String> HOST_ROOT = Setting.text(
+            "host.root", "A folder with a saved sys/ and proc/, which then is the only source for the inventory.");
+    public static final Setting<String> TLS_KEY_STORE = Setting.text(
+            "tls.key-store",
+            "A PKCS#12 file with this node's key and certificate. Setting it turns on TLS 1.3 with mutual authentication.");
+    public static final Setting<String> TLS_KEY_STORE_PASSWORD =
+            Setting.secret("tls.key-store-password", "The password of tls.key-store.");
+    public static final Setting<String> TLS_TRUST_STORE =
+            Setting.text("tls.trust-store", "A PKCS#12 file with the certificates that peers must chain to.");
+    public static final Setting<String> TLS_TRUST_STORE_PASSWORD =
+            Setting.secret("tls.trust-store-password", "The password of tls.trust-store.");
+
+    /** Every shared setting, in the order in which they are shown. */
+    public static final List<Setting<?>> ALL = List.of(
+            TRANSPORTS,
+            INTERFACES,
+            PROGRESS,
+            SPIN_TIME,
+            WORKERS,
+            CONNECT_TIMEOUT,
+            PATH_TIMEOUT,
+            SUSPECT_TIMEOUT,
+            PEER_TIMEOUT,
+            SEND_TIMEOUT,
+            CLOSE_TIMEOUT,
+            HANDSHAKE_TIMEOUT,
+            MAX_MESSAGE_SIZE,
+            MAX_ADDRESS_SIZE,
+            MAX_CONNECTIONS,
+            MAX_HANDSHAKES,
+            SEND_BUFFER,
+            RECEIVE_WINDOW,
+            MAX_BUFFERED_BYTES,
+            REASSEMBLY_BUDGET,
+            HOST_ROOT,
+            TLS_KEY_STORE,
+            TLS_KEY_STORE_PASSWORD,
+            TLS_TRUST_STORE,
+            TLS_TRUST_STORE_PASSWORD);
+
+    private CoreSettings() {}
+}

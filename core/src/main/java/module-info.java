@@ -1,0 +1,12 @@
+import org.jspecify.annotations.NullMarked;
+
+/** The implementation behind {@code dev.weft}. It exports nothing. */
+@NullMarked
+module dev.weft.core {
+    requires dev.weft;
+    requires jdk.jfr;
+    requires org.slf4j;
+    requires typesafe.config;
+
+    uses dev.weft.spi.TransportProvider;
+}
