@@ -1,0 +1,101 @@
+package dev.weft.linux;
+
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Waits for native descriptors, which a Java selector cannot hold, on a thread of its own. After {@link #arm} it runs
+ * its callback once, as soon as a descriptor is readable or has failed, also if that was so before. The callback may
+ * come needlessly. Its methods are for one thread at a time.
+ */
+public final class DescriptorWatcher implements AutoCloseable {
+    private static final int EPOLL_CTL_ADD = 1;
+    private static final int EPOLL_CTL_DEL = 2;
+
+    private final AtomicBoolean armed = new AtomicBoolean();
+    private final Runnable onReadable;
+    private final int epoll;
+    private final int stop;
+    private final Thread thread;
+    private volatile boolean closed;
+
+    /** Starts a daemon thread, disarmed. {@code onReadable} runs on that thread and must not block. */
+    public DescriptorWatcher(String threadName, Runnable onReadable) throws Errno {
+        this.onReadable = onReadable;
+        epoll = Errno.check(Libc.epoll_create1(Libc.O_CLOEXEC), "cannot create an epoll instance");
+        stop = Libc.eventfd(0, Libc.O_CLOEXEC);
+        try {
+            add(Errno.check(stop, "cannot create an eventfd"));
+        } catch (Errno e) {
+            closeDescriptors();
+            throw e;
+        }
+        thread = new Thread(this::watch, threadName);
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    /** Watches {@code descriptor}, which stays the caller's. */
+    public void add(int descriptor) throws Errno {
+        // struct epoll_event starts with its mask on every architecture, and fills at most 16 bytes.
+        int[] event = {Libc.POLLIN, 0, 0, 0};
+        Errno.check(Libc.epoll_ctl(epoll, EPOLL_CTL_ADD, descriptor, event), "cannot watch a descriptor");
+    }
+
+    /** Stops watching {@code descriptor}. Call it before closing that. */
+    public void remove(int descriptor) {
+        if (!closed) {
+            Libc.epoll_ctl(epoll, EPOLL_CTL_DEL, descriptor, new int[4]);
+        }
+    }
+
+    /** Asks for one callback. It makes a system call only if a descriptor has been readable since the last arming. */
+    public void arm() {
+        armed.set(true);
+        LockSupport.unpark(thread);
+    }
+
+    /** Withdraws the request, with no system call. */
+    public void disarm() {
+        armed.lazySet(false);
+    }
+
+    /** Ends the thread and waits for that, so that no callback follows. Closing twice is harmless. */
+    @Override
+    public void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        Libc.eventfd_write(stop, 1);
+        LockSupport.unpark(thread);
+        boolean interrupted = false;
+        while (thread.isAlive()) {
+            try {
+                thread.join();
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        closeDescriptors();
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void watch() {
+        int[] event = new int[4];
+        while (!closed) {
+            if (!armed.get()) {
+                LockSupport.park(this);
+            } else if (Libc.epoll_wait(epoll, event, 1, -1) > 0 && !closed && armed.getAndSet(false)) {
+                onReadable.run();
+            }
+        }
+    }
+
+    private void closeDescriptors() {
+        Libc.close(stop);
+        Libc.close(epoll);
+    }
+}
