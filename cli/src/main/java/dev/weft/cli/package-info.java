@@ -1,0 +1,5 @@
+/** The {@code weft} command, and what its subcommands share. */
+@NullMarked
+package dev.weft.cli;
+
+import org.jspecify.annotations.NullMarked;
