@@ -1,0 +1,120 @@
+package dev.weft.verbs;
+
+import java.nio.ByteBuffer;
+
+/** Groups the queues and the memory that may be used together. */
+public final class ProtectionDomain extends Resource {
+    final Device device;
+
+    ProtectionDomain(Device device, long pointer) {
+        super(device.verbs, pointer, device);
+        this.device = device;
+    }
+
+    /**
+     * Pins the remaining bytes of a direct buffer, which count against the memlock limit. The region keeps the buffer
+     * reachable; a buffer over memory that is freed by hand must outlive it. Later moves of its position do not matter.
+     */
+    public MemoryRegion register(ByteBuffer direct, MemoryRegion.Access access) throws VerbsException {
+        if (!direct.isDirect() || (direct.isReadOnly() && access == MemoryRegion.Access.LOCAL)) {
+            throw new IllegalArgumentException(
+                    "only direct buffers can be registered, and to receive only writable ones");
+        }
+        long address = Struct.addressOf(direct) + direct.position();
+        int flags = access == MemoryRegion.Access.LOCAL ? Abi.ACCESS_LOCAL_WRITE : Abi.ACCESS_REMOTE_READ;
+        return make(
+                parents -> new MemoryRegion(
+                        this,
+                        verbs.made(
+                                verbs.exports.ibv_reg_mr(pointer(), address, direct.remaining(), flags), "ibv_reg_mr"),
+                        direct,
+                        address),
+                this);
+    }
+
+    /** Makes a destination for datagrams. On RoCE this can block for a second, while the kernel looks for the peer. */
+    public AddressHandle createAddressHandle(AddressVector vector) throws VerbsException {
+        Struct attributes = Struct.scratch();
+        vector.writeTo(attributes.bytes, 0);
+        return make(
+                parents -> new AddressHandle(
+                        this, verbs.made(verbs.exports.ibv_create_ah(pointer(), attributes.address), "ibv_create_ah")),
+                this);
+    }
+
+    /** Makes a receive queue of {@code depth} requests, for several pairs. */
+    public SharedReceiveQueue createSharedReceiveQueue(int depth) throws VerbsException {
+        Struct attributes = Struct.scratch();
+        attributes.bytes.putInt(Abi.SRQ_INIT_MAX_WR, depth).putInt(Abi.SRQ_INIT_MAX_SGE, 1);
+        return make(
+                parents -> new SharedReceiveQueue(
+                        this,
+                        verbs.made(verbs.exports.ibv_create_srq(pointer(), attributes.address), "ibv_create_srq"),
+                        depth),
+                this);
+    }
+
+    /** Makes a pair with its own receive queue, which can send {@code inlineSize} bytes inside a request. */
+    public QueuePair createQueuePair(
+            QueuePair.Type type,
+            CompletionQueue sendCompletions,
+            CompletionQueue receiveCompletions,
+            int sendDepth,
+            int receiveDepth,
+            int inlineSize)
+            throws VerbsException {
+        Struct attributes = pairAttributes(type, sendCompletions, receiveCompletions, sendDepth, inlineSize);
+        attributes.bytes.putInt(Abi.QP_INIT_MAX_RECV_WR, receiveDepth).putInt(Abi.QP_INIT_MAX_RECV_SGE, 1);
+        return createPair(type, attributes, receiveDepth, this, sendCompletions, receiveCompletions);
+    }
+
+    /** Makes a reliable pair that receives through {@code shared}. */
+    public QueuePair createQueuePair(
+            CompletionQueue completions, SharedReceiveQueue shared, int sendDepth, int inlineSize)
+            throws VerbsException {
+        requireOwn(shared.domain);
+        Struct attributes = pairAttributes(QueuePair.Type.RELIABLE, completions, completions, sendDepth, inlineSize);
+        attributes.bytes.putLong(Abi.QP_INIT_SRQ, shared.pointer());
+        return createPair(QueuePair.Type.RELIABLE, attributes, 0, this, completions, shared);
+    }
+
+    private Struct pairAttributes(
+            QueuePair.Type type, CompletionQueue sends, CompletionQueue receives, int sendDepth, int inlineSize) {
+        if (sends.device != device || receives.device != device) {
+            throw new IllegalArgumentException("the completion queue belongs to another device");
+        }
+        Struct attributes = Struct.scratch();
+        attributes
+                .bytes
+                .putLong(Abi.QP_INIT_SEND_CQ, sends.pointer())
+                .putLong(Abi.QP_INIT_RECV_CQ, receives.pointer())
+                .putInt(Abi.QP_INIT_MAX_SEND_WR, sendDepth)
+                .putInt(Abi.QP_INIT_MAX_SEND_SGE, 1)
+                .putInt(Abi.QP_INIT_MAX_INLINE, inlineSize)
+                .putInt(Abi.QP_INIT_TYPE, type.code);
+        return attributes;
+    }
+
+    private QueuePair createPair(QueuePair.Type type, Struct attributes, int receiveDepth, Resource... uses)
+            throws VerbsException {
+        int sendDepth = attributes.bytes.getInt(Abi.QP_INIT_MAX_SEND_WR);
+        int inlineSize = attributes.bytes.getInt(Abi.QP_INIT_MAX_INLINE);
+        return make(
+                parents -> {
+                    long pair = verbs.made(verbs.exports.ibv_create_qp(pointer(), attributes.address), "ibv_create_qp");
+                    return new QueuePair(this, pair, type, sendDepth, receiveDepth, inlineSize, parents);
+                },
+                uses);
+    }
+
+    void requireOwn(ProtectionDomain owner) {
+        if (owner != this) {
+            throw new IllegalArgumentException("the resource belongs to another protection domain");
+        }
+    }
+
+    @Override
+    void destroy(long pointer) throws VerbsException {
+        verbs.check(verbs.exports.ibv_dealloc_pd(pointer), "ibv_dealloc_pd");
+    }
+}
