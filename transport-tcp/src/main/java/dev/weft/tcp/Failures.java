@@ -1,0 +1,78 @@
+package dev.weft.tcp;
+
+import dev.weft.spi.InterfaceDescription;
+import dev.weft.spi.Reachability;
+import dev.weft.spi.TransportException;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.InetSocketAddress;
+import java.net.NoRouteToHostException;
+import java.util.Locale;
+import java.util.Objects;
+
+/** Turns the JDK's socket errors into a cause and a remedy. Most of them differ only in the C library's words. */
+final class Failures {
+    private Failures() {}
+
+    static TransportException ofListen(InetSocketAddress address, IOException cause) {
+        String where = Addresses.text(address);
+        String remedy = "";
+        if (says(cause, "in use")) {
+            remedy = "stop the program that listens there (ss -ltnp shows it), or choose another port";
+        } else if (says(cause, "permission")) {
+            remedy = "choose a port above 1023, or grant CAP_NET_BIND_SERVICE";
+        } else if (cause instanceof BindException) {
+            remedy = "listen on an address of this host (weft info lists them), or on 0.0.0.0";
+        }
+        return failure("cannot listen on " + where, cause, remedy);
+    }
+
+    static TransportException ofDial(InterfaceDescription local, InetSocketAddress remote, IOException cause) {
+        String what = "cannot connect to " + Addresses.text(remote);
+        if (says(cause, "refused")) {
+            return new TransportException(
+                    what + ": connection refused, so nothing is listening there",
+                    "start the peer, and check its address and port and any firewall",
+                    cause);
+        }
+        Reachability doubt = Reach.judgeNamed(local, remote.getAddress());
+        if (!doubt.isPlausible() && !isOutOfDescriptors(cause)) {
+            return new TransportException(
+                    what + ": " + doubt.reason() + " (" + words(cause) + ")", doubt.remedy(), cause);
+        }
+        String remedy = "";
+        if (cause instanceof BindException) {
+            remedy = "check that " + local.device() + " still has its address, and that local ports have not run out";
+        } else if (cause instanceof NoRouteToHostException || says(cause, "unreachable") || says(cause, "timed out")) {
+            remedy = "check that the peer's host is up, and the routes and firewalls on the way";
+        }
+        return failure(what, cause, remedy);
+    }
+
+    static TransportException ofLink(InetSocketAddress remote, IOException cause) {
+        return failure("the link to " + Addresses.text(remote) + " broke", cause, "");
+    }
+
+    static TransportException ofAccept(InetSocketAddress address, IOException cause) {
+        return failure("cannot accept links on " + Addresses.text(address), cause, "");
+    }
+
+    private static TransportException failure(String what, IOException cause, String remedy) {
+        return new TransportException(
+                what + ": " + words(cause),
+                isOutOfDescriptors(cause) ? "raise the limit on file descriptors (ulimit -n)" : remedy,
+                cause);
+    }
+
+    private static boolean isOutOfDescriptors(IOException cause) {
+        return says(cause, "too many open files");
+    }
+
+    private static boolean says(IOException cause, String phrase) {
+        return words(cause).toLowerCase(Locale.ROOT).contains(phrase);
+    }
+
+    private static String words(IOException cause) {
+        return Objects.requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
+    }
+}

@@ -1,0 +1,162 @@
+package dev.weft.tcp;
+
+import dev.weft.spi.Address;
+import dev.weft.spi.Binding;
+import dev.weft.spi.InterfaceDescription;
+import dev.weft.spi.IpPrefix;
+import dev.weft.spi.IpRoute;
+import dev.weft.spi.LinkHandler;
+import dev.weft.spi.ListenRequest;
+import dev.weft.spi.PortContext;
+import dev.weft.spi.StreamLink;
+import dev.weft.spi.StreamPort;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/** One worker's sockets. The selector drives them, except for the one that {@link HotLink} reads directly. */
+final class TcpPort implements StreamPort {
+    private static final int RECEIVE_BYTES = 256 * 1024;
+    private static final int STAGING_BYTES = 64 * 1024;
+
+    final PortContext context;
+    final HotLink hot = new HotLink();
+    /** Shared by all links, so that an idle one holds no buffer. */
+    final ByteBuffer received = ByteBuffer.allocateDirect(RECEIVE_BYTES);
+    /** Heap bytes pass through here. The JDK would copy all of them, into direct memory of that size, on every try. */
+    final ByteBuffer staging = ByteBuffer.allocateDirect(STAGING_BYTES);
+    /** The argument of a gathering write. */
+    final ByteBuffer[] gathered = new ByteBuffer[2];
+
+    private final Set<TcpLink> links = new HashSet<>();
+    private final Set<TcpBinding> bindings = new HashSet<>();
+    private final ArrayDeque<Acceptor> resting = new ArrayDeque<>();
+    private int waitingLinks;
+    private boolean hasClosedChannel;
+
+    TcpPort(PortContext context) {
+        this.context = context;
+    }
+
+    @Override
+    public boolean connectsInKernel() {
+        return true;
+    }
+
+    @Override
+    public Binding listen(ListenRequest request, Function<StreamLink, LinkHandler> acceptor) throws IOException {
+        TcpBinding binding = TcpBinding.open(this, request, acceptor);
+        bindings.add(binding);
+        return binding;
+    }
+
+    @Override
+    public StreamLink dial(InterfaceDescription local, Address remote, LinkHandler handler) throws IOException {
+        InetSocketAddress plain = Addresses.decode(remote);
+        SocketChannel channel = null;
+        try {
+            channel = Sockets.openFor(plain.getAddress());
+            channel.configureBlocking(false);
+            Optional<InetAddress> source = sourceFor(local, plain.getAddress());
+            if (source.isPresent()) {
+                channel.bind(new InetSocketAddress(source.get(), 0));
+            }
+            channel.connect(new InetSocketAddress(Addresses.inZoneOf(local, plain.getAddress()), plain.getPort()));
+            return TcpLink.dialled(this, channel, local, plain, handler);
+        } catch (IOException e) {
+            Sockets.close(channel);
+            throw Failures.ofDial(local, plain, e);
+        }
+    }
+
+    /**
+     * The kernel picks the source address, unless several devices have equal routes: then the source is what tells
+     * their rules apart. Binding every socket would use up local ports sooner.
+     */
+    private static Optional<InetAddress> sourceFor(InterfaceDescription local, InetAddress remote) {
+        Topology host = Topology.of(local);
+        Set<String> devices =
+                host.bestRoutesTo(remote).stream().map(IpRoute::device).collect(Collectors.toSet());
+        if (Addresses.needsZone(remote) || devices.size() < 2 || !devices.contains(local.device())) {
+            return Optional.empty();
+        }
+        return host.addressesOf(local.device()).stream()
+                .filter(own -> Addresses.family(own.address()).equals(Addresses.family(remote))
+                        && !Addresses.needsZone(own.address()))
+                .max(Comparator.comparing(own -> own.contains(remote)))
+                .map(IpPrefix::address);
+    }
+
+    @Override
+    public int poll() {
+        while (!resting.isEmpty() && nanosUntilDeadline() == 0) {
+            resting.remove().resume();
+        }
+        return hot.poll();
+    }
+
+    @Override
+    public boolean needsSelect() {
+        // The JDK releases a closed channel's socket only in the next selection.
+        if (hasClosedChannel) {
+            hasClosedChannel = false;
+            return true;
+        }
+        if (waitingLinks > 0) {
+            return true;
+        }
+        return hot.isSet() ? links.size() > 1 && hot.isTurnOfOthers() : !links.isEmpty();
+    }
+
+    @Override
+    public boolean arm() {
+        hot.cool();
+        return true;
+    }
+
+    @Override
+    public long nanosUntilDeadline() {
+        Acceptor first = resting.peek();
+        return first == null ? Long.MAX_VALUE : Math.max(0, first.resumeAt() - context.nanoTime());
+    }
+
+    @Override
+    public void close() {
+        List.copyOf(bindings).forEach(TcpBinding::close);
+        List.copyOf(links).forEach(TcpLink::close);
+    }
+
+    void opened(TcpLink link) {
+        links.add(link);
+    }
+
+    void closed(TcpLink link) {
+        links.remove(link);
+        hot.forget(link);
+        hasClosedChannel = true;
+    }
+
+    void closed(TcpBinding binding) {
+        bindings.remove(binding);
+        hasClosedChannel = true;
+    }
+
+    /** Counts the links that wait to connect or to write, which only the selector can tell them. */
+    void countWaiting(int change) {
+        waitingLinks += change;
+    }
+
+    void rest(Acceptor acceptor) {
+        resting.add(acceptor);
+    }
+}
