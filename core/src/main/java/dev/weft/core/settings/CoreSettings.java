@@ -2,8 +2,13 @@ package dev.weft.core.settings;
 
 import dev.weft.NodeAddress;
 import dev.weft.Setting;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The settings that all transports share. */
 public final class CoreSettings {
@@ -13,13 +18,16 @@ public final class CoreSettings {
     private static final Duration DAY = Duration.ofDays(1);
     private static final Duration SHORTEST = Duration.ofMillis(50);
 
+    /** The value of {@link #TRANSPORTS} that ranks all transports by cost. */
+    public static final String AUTO = "auto";
+
     public static final Setting<List<String>> TRANSPORTS = Setting.list(
                     "transports",
                     "The transports that may carry messages, best first, or auto to rank all by cost. A name that ends in ? is skipped where its plugin is absent.")
-            .withDefault(List.of("auto"));
+            .withDefault(List.of(AUTO));
     public static final Setting<List<String>> INTERFACES = Setting.list(
                     "interfaces",
-                    "The interfaces that may carry messages: exact names, globs or CIDRs, and ! to exclude. Empty means all.")
+                    "The interfaces that may carry messages: exact names, globs or CIDRs, and ! to exclude. Empty means all. An entry that ends in ? need not match anything.")
             .withDefault(List.of());
     public static final Setting<String> PROGRESS = Setting.choice(
                     "progress",
@@ -64,6 +72,12 @@ public final class CoreSettings {
             .withDefault(Duration.ofSeconds(30));
     public static final Setting<Duration> HANDSHAKE_TIMEOUT = Setting.duration(
                     "handshake-timeout", SHORTEST, DAY, "How long an accepted link may take to join a connection.")
+            .withDefault(Duration.ofSeconds(10));
+    public static final Setting<Duration> PROBE_TIMEOUT = Setting.duration(
+                    "probe-timeout",
+                    SHORTEST,
+                    DAY,
+                    "How long a plugin may take to probe or list its devices before it counts as unavailable.")
             .withDefault(Duration.ofSeconds(10));
     public static final Setting<Long> MAX_MESSAGE_SIZE = Setting.size(
                     "max-message-size",
@@ -114,7 +128,9 @@ public final class CoreSettings {
                     "Further memory of one node for incoming messages larger than the window, which take turns. A larger message goes alone.")
             .withDefault(256 * MIB);
     public static final Setting<String> HOST_ROOT = Setting.text(
-            "host.root", "A folder with a saved sys/ and proc/, which then is the only source for the inventory.");
+                    "host.root",
+                    "A folder with a saved sys/ and proc/, which then is the only source for the inventory.")
+            .checkedBy(CoreSettings::requireFolder);
     public static final Setting<String> TLS_KEY_STORE = Setting.text(
             "tls.key-store",
             "A PKCS#12 file with this node's key and certificate. Setting it turns on TLS 1.3 with mutual authentication.");
@@ -139,6 +155,7 @@ public final class CoreSettings {
             SEND_TIMEOUT,
             CLOSE_TIMEOUT,
             HANDSHAKE_TIMEOUT,
+            PROBE_TIMEOUT,
             MAX_MESSAGE_SIZE,
             MAX_ADDRESS_SIZE,
             MAX_CONNECTIONS,
@@ -154,4 +171,17 @@ public final class CoreSettings {
             TLS_TRUST_STORE_PASSWORD);
 
     private CoreSettings() {}
+
+    /** Returns the names that no plugin may have, because they mean something else in the settings or in an address. */
+    public static Set<String> reservedNames() {
+        return Stream.concat(
+                        Stream.of(AUTO, "weft"), ALL.stream().map(setting -> SettingsLoader.sectionOf(setting.key())))
+                .collect(Collectors.toSet());
+    }
+
+    private static void requireFolder(String name) {
+        if (name.isEmpty() || !Files.isDirectory(Path.of(name))) {
+            throw new IllegalArgumentException("'" + name + "' is not a folder");
+        }
+    }
 }
