@@ -1,0 +1,248 @@
+package dev.weft.core.datagram;
+
+import dev.weft.spi.Address;
+import dev.weft.spi.DatagramEndpoint;
+import dev.weft.spi.DatagramHandler;
+import dev.weft.spi.DatagramLink;
+import dev.weft.spi.DatagramPort;
+import dev.weft.spi.InterfaceDescription;
+import dev.weft.spi.LinkHandler;
+import dev.weft.spi.StreamLink;
+import dev.weft.spi.TransportException;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.ByteBuffer;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One of the plugin's endpoints, with the links that share it. */
+final class Station implements DatagramHandler {
+    static final int MAX_HALF_OPEN = 1024;
+    private static final Logger LOG = LoggerFactory.getLogger(Station.class);
+
+    private final Agenda agenda;
+    private final LongSupplier random;
+    private final Consumer<Station> onClosed;
+    private final String device;
+    private final LinkTable links;
+    private final Map<Long, ReliableLink> halfOpenByPeerId = new LinkedHashMap<>();
+    private final Packet incomingHeader = new Packet();
+    private final Packet outgoingHeader = new Packet();
+    private final byte[] bitmap = new byte[ReceiveWindow.MAX_SPAN / Byte.SIZE];
+    private final DatagramEndpoint endpoint;
+    private final int maxSize;
+    private final boolean wantsChecksum;
+    private final SegmentPool pool;
+    private final String readableAddress;
+    private @Nullable Function<StreamLink, LinkHandler> acceptor;
+    private boolean closesWhenEmpty;
+    private boolean needsFlush;
+    private boolean isClosed;
+
+    /** What the stations of one port have in common. */
+    record Shared(
+            DatagramPort port,
+            Agenda agenda,
+            LongSupplier random,
+            Function<Address, String> format,
+            Consumer<Station> onClosed) {}
+
+    Station(Shared shared, InterfaceDescription local, Optional<URI> uri) throws IOException {
+        agenda = shared.agenda();
+        random = shared.random();
+        onClosed = shared.onClosed();
+        device = local.device();
+        links = new LinkTable(random);
+        endpoint = shared.port().open(local, uri, this);
+        maxSize = Math.min(endpoint.maxDatagramSize(), Packet.MAX_SIZE);
+        wantsChecksum = !endpoint.isChecksummed();
+        pool = new SegmentPool(maxSize - Packet.HEADER_SIZE);
+        readableAddress = shared.format().apply(endpoint.address());
+        int needed = Math.max(Packet.MIN_SIZE, Packet.HEADER_SIZE + greeting(0).length + Packet.CHECKSUM_SIZE);
+        if (maxSize < needed) {
+            endpoint.close();
+            throw new TransportException(
+                    "packets on " + device + " carry only " + maxSize + " bytes, and " + needed + " are needed",
+                    "raise the MTU of " + device);
+        }
+    }
+
+    void startAccepting(Function<StreamLink, LinkHandler> acceptor) {
+        this.acceptor = acceptor;
+    }
+
+    /** Stops accepting, and closes the endpoint once its last link has ended. */
+    void retire() {
+        acceptor = null;
+        List.copyOf(halfOpenByPeerId.values()).forEach(ReliableLink::abandon);
+        closesWhenEmpty = true;
+        if (links.isEmpty()) {
+            close();
+        }
+    }
+
+    StreamLink dial(Address remote, LinkHandler handler) throws IOException {
+        ReliableLink link = newLink(remote);
+        link.dial(handler);
+        return link;
+    }
+
+    private ReliableLink newLink(Address remote) throws IOException {
+        DatagramLink wire = endpoint.linkTo(remote);
+        try {
+            ReliableLink link = new ReliableLink(this, wire, links.reserve(), (int) random.getAsLong());
+            links.put(link);
+            return link;
+        } catch (IOException e) {
+            wire.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public void onDatagram(ByteBuffer packet) {
+        if (!incomingHeader.read(packet, wantsChecksum)) {
+            return;
+        }
+        if (incomingHeader.kind == Packet.OPEN) {
+            onOpening(packet);
+            return;
+        }
+        ReliableLink link = links.find(incomingHeader.connection);
+        if (link != null) {
+            link.onPacket(incomingHeader, packet);
+        }
+    }
+
+    private void onOpening(ByteBuffer payload) {
+        Greeting greeting = Greeting.decode(payload);
+        if (greeting == null || isClosed) {
+            return;
+        }
+        ReliableLink link = halfOpenByPeerId.get(greeting.connection());
+        if (link == null) {
+            try {
+                link = newLink(greeting.address());
+            } catch (IOException | RuntimeException e) {
+                LOG.debug("{} cannot answer an opening packet from {}", readableAddress, greeting.address(), e);
+                return;
+            }
+            halfOpenByPeerId.put(greeting.connection(), link);
+        }
+        link.answer(incomingHeader, greeting);
+        if (acceptor == null) {
+            link.abandon();
+        } else if (halfOpenByPeerId.size() > MAX_HALF_OPEN) {
+            halfOpenByPeerId.values().iterator().next().abandon();
+        }
+    }
+
+    /** Hands over a link whose dialler has proved that it receives at its address. */
+    LinkHandler accept(ReliableLink link) {
+        halfOpenByPeerId.remove(link.peerId());
+        return Objects.requireNonNull(acceptor).apply(link);
+    }
+
+    void forget(ReliableLink link, DatagramLink wire) {
+        links.remove(link);
+        halfOpenByPeerId.remove(link.peerId(), link);
+        flush();
+        if (!isClosed) {
+            wire.close();
+        }
+        if (closesWhenEmpty && links.isEmpty()) {
+            close();
+        }
+    }
+
+    void needsFlush() {
+        needsFlush = true;
+    }
+
+    boolean hasUnflushed() {
+        return needsFlush;
+    }
+
+    void flush() {
+        if (needsFlush && !isClosed) {
+            needsFlush = false;
+            try {
+                endpoint.flush();
+            } catch (IOException e) {
+                onFailed(e);
+            }
+        }
+    }
+
+    @Override
+    public void onFailed(IOException cause) {
+        if (acceptor != null && !isClosed) {
+            LOG.warn("{} no longer accepts links: {}", readableAddress, cause.getMessage());
+        }
+        close();
+        links.all().forEach(link -> link.fail(cause));
+    }
+
+    /** Ends every link, telling the peers but not the handlers. */
+    void abandon() {
+        links.all().forEach(ReliableLink::abandon);
+        close();
+    }
+
+    private void close() {
+        if (!isClosed) {
+            isClosed = true;
+            onClosed.accept(this);
+            endpoint.close();
+        }
+    }
+
+    byte[] greeting(long id) {
+        return new Greeting(id, maxSize, wantsChecksum, endpoint.address()).encode();
+    }
+
+    DatagramEndpoint endpoint() {
+        return endpoint;
+    }
+
+    Agenda agenda() {
+        return agenda;
+    }
+
+    SegmentPool pool() {
+        return pool;
+    }
+
+    Packet outgoingHeader() {
+        return outgoingHeader;
+    }
+
+    byte[] bitmap() {
+        return bitmap;
+    }
+
+    int maxSize() {
+        return maxSize;
+    }
+
+    boolean wantsChecksum() {
+        return wantsChecksum;
+    }
+
+    String device() {
+        return device;
+    }
+
+    String readableAddress() {
+        return readableAddress;
+    }
+}
