@@ -15,6 +15,12 @@ import picocli.CommandLine.UnmatchedArgumentException;
         synopsisSubcommandLabel = "COMMAND",
         footer = "%nExit status: 0 success, 1 the network or the peer failed, 2 bad usage or settings.",
         subcommands = {
+            DemoCommand.class,
+            InfoCommand.class,
+            ServeCommand.class,
+            PingCommand.class,
+            PerfCommand.class,
+            ReachCommand.class,
             CommandLine.HelpCommand.class,
         })
 public final class Main {

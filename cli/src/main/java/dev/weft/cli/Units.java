@@ -12,6 +12,11 @@ public final class Units {
         return scaled(nanos, "ns", "us", "ms", "s");
     }
 
+    /** Like {@link #time(double)}. */
+    public static String time(long nanos) {
+        return time((double) nanos);
+    }
+
     /** Formats a bandwidth in powers of 1,000, as in {@code 1.25 GB/s}. */
     public static String bandwidth(double bytesPerSecond) {
         return scaled(bytesPerSecond, "B/s", "kB/s", "MB/s", "GB/s");

@@ -1,0 +1,149 @@
+package dev.weft.cli;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.weft.Node;
+import dev.weft.Path;
+import dev.weft.cli.load.Client;
+import dev.weft.cli.load.Faults;
+import dev.weft.cli.load.Measurement;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "perf", description = "Measure latency, rate or bandwidth to a peer that runs 'weft serve'.")
+final class PerfCommand implements Callable<Integer> {
+    enum Test {
+        LATENCY(Client.Pattern.ROUND_TRIPS, 64),
+        RATE(Client.Pattern.ONE_WAY, 64),
+        BANDWIDTH(Client.Pattern.ONE_WAY, 1 << 20);
+
+        final Client.Pattern pattern;
+        final int defaultSize;
+
+        Test(Client.Pattern pattern, int defaultSize) {
+            this.pattern = pattern;
+            this.defaultSize = defaultSize;
+        }
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    @Parameters(paramLabel = "PEER", description = "A URI or a node address.")
+    String peer = "";
+
+    @Option(names = "--test", paramLabel = "TEST", description = "latency (the default), rate or bandwidth.")
+    Test test = Test.LATENCY;
+
+    @Option(
+            names = {"-s", "--size"},
+            paramLabel = "BYTES",
+            converter = Converters.Size.class,
+            description = "The size of each message (default 64; 1MiB for bandwidth).")
+    @Nullable
+    Integer size;
+
+    @Option(
+            names = "--seconds",
+            paramLabel = "N",
+            converter = Converters.Seconds.class,
+            description = "How long to measure (default 3).")
+    Duration duration = Duration.ofSeconds(3);
+
+    @Option(
+            names = "--warmup",
+            paramLabel = "SECONDS",
+            converter = Converters.Seconds.class,
+            description = "How long to run before measuring (default 1, or --seconds if that is less).")
+    @Nullable
+    Duration warmUp;
+
+    @Option(names = "--verify", description = "Number the messages and check every byte.")
+    boolean verify;
+
+    @Mixin
+    CommonOptions options = new CommonOptions();
+
+    @Override
+    public Integer call() {
+        if (duration.isZero()) {
+            throw CommandFailure.usage("--seconds must be more than 0");
+        }
+        try (Node node = options.open()) {
+            options.output().document(measure(node, options.output(), options.stopRequested()));
+        }
+        return ExitStatus.OK;
+    }
+
+    /** Measures, prints the text form of the result and returns the JSON form. */
+    ObjectNode measure(Node node, Output output, CompletableFuture<Void> stop) {
+        int bytes = size != null ? size : test.defaultSize;
+        try (Client client = Client.connect(node, peer, test.pattern, bytes, verify, stop)) {
+            output.note("Measuring " + test + " with messages of " + Units.size(bytes));
+            RunReport report = new RunReport(output, client);
+            Measurement result = report.measure(() -> {
+                client.warmUp(
+                        warmUp != null ? warmUp : Collections.min(List.of(duration, Duration.ofSeconds(1))),
+                        report.observer((elapsed, sent) -> "warming up"));
+                client.sendFor(duration, report.observer((elapsed, sent) -> progress(bytes, elapsed, sent)));
+            });
+            output.table(table(client.connection().path(), result, report.failovers()));
+            ObjectNode json = addFigures(report.json(result), result);
+            report.throwIfFailed(json);
+            return json;
+        }
+    }
+
+    private String progress(int bytes, long elapsedNanos, long sent) {
+        double rate = sent * 1e9 / elapsedNanos;
+        return String.format(
+                Locale.ROOT,
+                "%3d%%  %s  %s",
+                Math.min(100, (long) (100.0 * elapsedNanos / duration.toNanos())),
+                Units.rate(rate),
+                Units.bandwidth(rate * bytes));
+    }
+
+    private Table table(Path path, Measurement result, long failovers) {
+        Table table = new Table()
+                .row("path", path)
+                .row(
+                        test == Test.LATENCY ? "round trips" : "messages",
+                        Units.count(result.messages()) + " of " + Units.size(result.size()) + " in "
+                                + Units.time(result.elapsedNanos()))
+                .row("rate", Units.rate(result.messagesPerSecond()))
+                .row("bandwidth", Units.bandwidth(result.bytesPerSecond()))
+                .row(test == Test.LATENCY ? "round trip" : "under load", RunReport.describe(result.rttNanos()));
+        if (failovers > 0) {
+            table.row("failovers", failovers + ", longest pause " + Units.time(result.longestPauseNanos()));
+        }
+        return verify ? table.row("verified", result.faults()) : table;
+    }
+
+    private ObjectNode addFigures(ObjectNode json, Measurement result) {
+        json.put("test", test.toString())
+                .put("messages", result.messages())
+                .put("elapsedNanos", result.elapsedNanos())
+                .put("messagesPerSecond", Math.round(result.messagesPerSecond() * 1000) / 1000.0)
+                .put("bytesPerSecond", Math.round(result.bytesPerSecond()))
+                .put("longestPauseNanos", result.longestPauseNanos());
+        if (verify) {
+            Faults faults = result.faults();
+            json.put("lost", faults.lost())
+                    .put("duplicated", faults.duplicated())
+                    .put("reordered", faults.reordered())
+                    .put("corrupt", faults.corrupt());
+        }
+        return json;
+    }
+}
