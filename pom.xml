@@ -39,6 +39,9 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:FutureReturnValueIgnored:OFF</errorprone>
+    <!-- The limits for one module's tests and for one test. scripts/soak raises both. -->
+    <tests.seconds>900</tests.seconds>
+    <tests.timeout>5m</tests.timeout>
   </properties>
 
   <dependencyManagement>
@@ -238,13 +241,13 @@
             <useModulePath>false</useModulePath>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
-            <forkedProcessTimeoutInSeconds>900</forkedProcessTimeoutInSeconds>
+            <forkedProcessTimeoutInSeconds>${tests.seconds}</forkedProcessTimeoutInSeconds>
             <systemPropertyVariables>
               <project.root>${maven.multiModuleProjectDirectory}</project.root>
             </systemPropertyVariables>
             <properties>
               <configurationParameters>
-                junit.jupiter.execution.timeout.default = 5m
+                junit.jupiter.execution.timeout.default = ${tests.timeout}
                 jqwik.database = target/jqwik-database
                 jqwik.reporting.onlyfailures = true
               </configurationParameters>
