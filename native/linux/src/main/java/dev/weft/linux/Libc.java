@@ -49,6 +49,11 @@ public final class Libc {
 
     public static native int fallocate(int descriptor, int mode, long offset, long length);
 
+    public static native int ftruncate(int descriptor, long length);
+
+    /** For the commands that take a structure. */
+    public static native int fcntl(int descriptor, int command, long[] argument);
+
     public static native int poll(long descriptors, long count, int timeoutMillis);
 
     /** Its flags are {@link #O_NONBLOCK} and {@link #O_CLOEXEC}. */

@@ -1,0 +1,119 @@
+package dev.weft.shm;
+
+import dev.weft.spi.TransportException;
+import java.io.IOException;
+import java.nio.file.ClosedWatchServiceException;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardWatchEventKinds;
+import java.nio.file.WatchEvent;
+import java.nio.file.WatchKey;
+import java.nio.file.WatchService;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Tells a node's listeners of their invitations, and removes those of dead diallers, on a thread of its own. */
+final class InvitationWatcher implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(InvitationWatcher.class);
+    private static final long SWEEP_DELAY_MILLIS = 200;
+
+    private final Map<Long, Consumer<Invitation>> listeners = new ConcurrentHashMap<>();
+    private final Path directory;
+    private final WatchService service;
+
+    InvitationWatcher(Path directory) throws IOException {
+        this.directory = directory;
+        WatchService opened = null;
+        try {
+            opened = directory.getFileSystem().newWatchService();
+            directory.register(opened, StandardWatchEventKinds.ENTRY_CREATE);
+        } catch (IOException e) {
+            Quietly.close(opened);
+            throw new TransportException(
+                    "cannot watch " + directory + ": " + e.getMessage(),
+                    "raise the sysctls fs.inotify.max_user_instances and fs.inotify.max_user_watches",
+                    e);
+        }
+        service = opened;
+        Thread thread = new Thread(this::watch, "weft-shm-listener");
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    /** From now on passes each invitation for {@code listenerId} to {@code listener}, at least once. Any thread. */
+    void add(long listenerId, Consumer<Invitation> listener) {
+        listeners.put(listenerId, listener);
+        sweep(); // A dialler may have seen the listener's claim already.
+    }
+
+    void remove(long listenerId) {
+        listeners.remove(listenerId);
+    }
+
+    private void watch() {
+        try {
+            boolean unsettled = false;
+            while (true) {
+                WatchKey key = unsettled ? service.poll(SWEEP_DELAY_MILLIS, TimeUnit.MILLISECONDS) : service.take();
+                if (key == null) {
+                    unsettled = sweep();
+                    continue;
+                }
+                for (WatchEvent<?> event : key.pollEvents()) {
+                    unsettled |= event.kind().equals(StandardWatchEventKinds.OVERFLOW)
+                            ? sweep()
+                            : Invitation.parse(directory, event.context().toString())
+                                    .map(this::deliver)
+                                    .orElse(false);
+                }
+                key.reset();
+            }
+        } catch (ClosedWatchServiceException | InterruptedException e) {
+            LOG.debug("No longer watching {}", directory);
+        }
+    }
+
+    /** Returns whether the invitation is for this node. */
+    private boolean deliver(Invitation invitation) {
+        Consumer<Invitation> listener = listeners.get(invitation.listenerId());
+        if (listener != null && !invitation.isDraft()) {
+            listener.accept(invitation);
+        }
+        return listener != null;
+    }
+
+    /** Goes through the whole folder, and returns whether it needs another look. */
+    private boolean sweep() {
+        boolean unsettled = false;
+        try (DirectoryStream<Path> entries = Files.newDirectoryStream(directory, "weft-*")) {
+            for (Path entry : entries) {
+                Invitation invitation = Invitation.parse(
+                                directory, entry.getFileName().toString())
+                        .orElse(null);
+                if (invitation == null || !invitation.isOurs()) {
+                    continue;
+                }
+                if (Claim.isTaken(directory, invitation.diallerId())) {
+                    unsettled |= deliver(invitation);
+                } else {
+                    invitation.remove();
+                }
+            }
+            return unsettled;
+        } catch (IOException | DirectoryIteratorException e) {
+            LOG.debug("Cannot sweep {}", directory, e);
+            return true;
+        }
+    }
+
+    @Override
+    public void close() {
+        Quietly.close(service);
+    }
+}

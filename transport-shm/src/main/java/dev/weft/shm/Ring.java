@@ -1,0 +1,47 @@
+package dev.weft.shm;
+
+import java.io.IOException;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.net.ProtocolException;
+import java.nio.ByteOrder;
+
+/**
+ * The layout of one direction of a link.
+ *
+ * <p>Records start on cache lines, with an eight-byte header that is written last. The reader polls the place of the
+ * next header, which the writer has zeroed beforehand, so the news and the first bytes cross in one line. A header
+ * holds the record's number and its payload's length, or an order to {@link #WRAP} or {@link #GROW}. Nothing that is
+ * read from the ring is trusted.
+ */
+final class Ring {
+    static final int INITIAL_SIZE = 16 * 1024;
+    static final int LARGEST_SIZE = 64 * 1024 * 1024;
+    static final int LINE = 64;
+    static final int HEADER = Long.BYTES;
+
+    /** Small enough that the reader copies one record while the writer copies the next. */
+    static final int MAX_PAYLOAD = 32 * 1024 - HEADER;
+
+    /** The next record is at the ring's start. */
+    static final int WRAP = -1;
+
+    /** The ring is twice as large from here on. */
+    static final int GROW = -2;
+
+    static final VarHandle LONGS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
+
+    private Ring() {}
+
+    static long header(int sequence, int lengthOrOrder) {
+        return (long) sequence << 32 | Integer.toUnsignedLong(lengthOrOrder);
+    }
+
+    static int recordSize(int payload) {
+        return (HEADER + payload + LINE - 1) & -LINE;
+    }
+
+    static IOException corrupt(String what) {
+        return new ProtocolException("the peer has corrupted the shared memory: " + what);
+    }
+}

@@ -1,0 +1,85 @@
+package dev.weft.shm;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Empties one {@link Ring}. */
+final class RingReader {
+    private final Segment segment;
+    private final ByteBuffer memory;
+    private final ByteBuffer lent;
+    private final int writer;
+    private final int base;
+    private int size = Ring.INITIAL_SIZE;
+    private int offset;
+    private int sequence;
+    private int unreported;
+
+    RingReader(Segment segment, int writer) {
+        this.segment = segment;
+        this.memory = segment.memory;
+        this.lent = memory.duplicate();
+        this.writer = writer;
+        this.base = segment.ringIndex(writer);
+    }
+
+    boolean hasRecord() {
+        return (long) Ring.LONGS.getAcquire(memory, base + offset) != 0;
+    }
+
+    /**
+     * Steps over the record that {@link #hasRecord} has found. Returns its payload, which the writer leaves alone until
+     * the next {@link #report}, or null if it has none.
+     */
+    @Nullable
+    ByteBuffer take() throws IOException {
+        long header = (long) Ring.LONGS.getAcquire(memory, base + offset);
+        int length = (int) header;
+        if (header != Ring.header(sequence++, length)) {
+            throw Ring.corrupt("a record is out of sequence");
+        }
+        if (length <= 0) {
+            obey(length);
+            return null;
+        }
+        if (length > size - offset - Ring.LINE - Ring.HEADER) {
+            throw Ring.corrupt("a record runs past the end of the ring");
+        }
+        int start = base + offset + Ring.HEADER;
+        advance(Ring.recordSize(length));
+        return lent.limit(start + length).position(start);
+    }
+
+    /**
+     * Gives the writer its room back once a quarter of the ring is read, and returns whether it did. A writer waits
+     * only when the ring is full, so it never waits for less.
+     */
+    boolean report() {
+        if (unreported < size / 4) {
+            return false;
+        }
+        unreported = 0;
+        Ring.LONGS.setRelease(memory, Segment.progressIndex(writer), (long) offset);
+        return true;
+    }
+
+    private void obey(int order) throws IOException {
+        if (order == Ring.WRAP) {
+            unreported += size - offset;
+            offset = 0;
+        } else if (order == Ring.GROW && size < segment.maxRingSize) {
+            // An honest writer has reserved it already; this end still must not touch a hole on its word.
+            segment.reserve(writer, 2 * size);
+            size *= 2;
+            advance(Ring.LINE);
+        } else {
+            throw Ring.corrupt("a record has the length " + order);
+        }
+    }
+
+    private void advance(int bytes) {
+        offset += bytes;
+        unreported += bytes;
+    }
+}

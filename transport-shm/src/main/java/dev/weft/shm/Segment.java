@@ -1,0 +1,104 @@
+package dev.weft.shm;
+
+import dev.weft.linux.Errno;
+import dev.weft.linux.Libc;
+import dev.weft.linux.Region;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+
+/**
+ * The memory of one link: a control page and two rings in a sparse file. A page is touched only after {@code fallocate}
+ * has backed it, because touching a hole in a full tmpfs raises SIGBUS.
+ */
+final class Segment implements AutoCloseable {
+    static final int DIALLER = 0;
+    static final int LISTENER = 1;
+
+    private static final int CONTROL_SIZE = 4096;
+    private static final int SEEK_END = 2;
+
+    /** Two cache lines, since processors fetch them in pairs. */
+    private static final int SPACING = 128;
+
+    final int maxRingSize;
+    final ByteBuffer memory;
+
+    private final int descriptor;
+    private final Region region;
+
+    private Segment(int descriptor, int maxRingSize) throws Errno {
+        this.descriptor = descriptor;
+        this.maxRingSize = maxRingSize;
+        allocate(0, CONTROL_SIZE);
+        reserve(DIALLER, Ring.INITIAL_SIZE);
+        reserve(LISTENER, Ring.INITIAL_SIZE);
+        region = Region.map(descriptor, 0, CONTROL_SIZE + 2 * maxRingSize, Libc.MAP_SHARED);
+        memory = region.buffer();
+    }
+
+    static Segment create(Path file, int maxRingSize) throws IOException {
+        int descriptor = openFile(file, Libc.O_CREAT | Libc.O_EXCL);
+        try {
+            Errno.check(Libc.ftruncate(descriptor, CONTROL_SIZE + 2L * maxRingSize), "cannot size the rings");
+            return new Segment(descriptor, maxRingSize);
+        } catch (IOException e) {
+            Libc.close(descriptor);
+            throw e;
+        }
+    }
+
+    static Segment open(Path file) throws IOException {
+        int descriptor = openFile(file, 0);
+        try {
+            long ringSize = (Libc.lseek(descriptor, 0, SEEK_END) - CONTROL_SIZE) / 2;
+            if (ringSize < Ring.INITIAL_SIZE || ringSize > Ring.LARGEST_SIZE || Long.bitCount(ringSize) != 1) {
+                throw Ring.corrupt("its file has an impossible size");
+            }
+            return new Segment(descriptor, (int) ringSize);
+        } catch (IOException e) {
+            Libc.close(descriptor);
+            throw e;
+        }
+    }
+
+    private static int openFile(Path file, int flags) throws Errno {
+        int ownerOnly = 0b110_000_000;
+        int descriptor = Libc.open(file.toString(), Libc.O_RDWR | Libc.O_CLOEXEC | flags, ownerOnly);
+        return Errno.check(descriptor, "cannot open the rings");
+    }
+
+    /** Returns where {@code side} says what it wants to be woken for. */
+    static int wishesIndex(int side) {
+        return side * SPACING;
+    }
+
+    /** Returns where the reader of the ring that {@code writer} fills says how far it has come. */
+    static int progressIndex(int writer) {
+        return (2 + writer) * SPACING;
+    }
+
+    int ringIndex(int writer) {
+        return CONTROL_SIZE + writer * maxRingSize;
+    }
+
+    /** Makes sure that the first {@code size} bytes of a ring have memory behind them. */
+    void reserve(int writer, int size) throws Errno {
+        allocate(ringIndex(writer), size);
+    }
+
+    private void allocate(int offset, int length) throws Errno {
+        while (Libc.fallocate(descriptor, 0, offset, length) < 0) {
+            if (Libc.errno() != Errno.EINTR) {
+                throw Errno.last("cannot reserve shared memory");
+            }
+        }
+    }
+
+    /** Call it once. */
+    @Override
+    public void close() {
+        region.close();
+        Libc.close(descriptor);
+    }
+}

@@ -1,0 +1,207 @@
+package dev.weft.shm;
+
+import dev.weft.spi.LinkHandler;
+import dev.weft.spi.StreamLink;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
+import org.jspecify.annotations.Nullable;
+
+/** An established link: a ring each way, and a socket that carries only wake-ups and the news of the peer's end. */
+final class ShmLink implements StreamLink {
+    private static final int MAX_RECORDS_PER_POLL = 64;
+    private static final int MAX_BYTES_PER_POLL = 128 * 1024;
+
+    /** Whether the port polls this link. If not, the link has asked for the doorbell. */
+    boolean isPolled;
+
+    /** Whether bytes have moved since the port last cleared this. */
+    boolean wasActive;
+
+    private final ShmPort port;
+    private final Segment segment;
+    private final RingWriter writer;
+    private final RingReader reader;
+    private final Doorbell doorbell;
+    private final String localAddress;
+    private final String remoteAddress;
+    private @Nullable LinkHandler handler;
+    private boolean wantsRoom;
+    private boolean isBacklogged;
+    private boolean isPeerGone;
+    private boolean isLending;
+    private boolean isClosed;
+
+    /** Takes over {@code segment}, {@code socket} and a link that the transport has admitted. */
+    ShmLink(ShmPort port, Segment segment, int side, SocketChannel socket, String localAddress, String remoteAddress) {
+        this.port = port;
+        this.segment = segment;
+        this.writer = new RingWriter(segment, side, port.transport.maxRingSize);
+        this.reader = new RingReader(segment, 1 - side);
+        this.doorbell = new Doorbell(segment, side, socket, port.scratch);
+        this.localAddress = localAddress;
+        this.remoteAddress = remoteAddress;
+        port.opened(this);
+    }
+
+    /** Starts to deliver, unless the link has been closed already. */
+    void start(LinkHandler newHandler) {
+        if (!isClosed) {
+            handler = newHandler;
+            activate();
+        }
+    }
+
+    @Override
+    public void write(ByteBuffer bytes) throws IOException {
+        if (isClosed) {
+            throw new ClosedChannelException();
+        }
+        wantsRoom |= !writer.write(bytes);
+        doorbell.announce(Doorbell.DATA);
+        activate();
+    }
+
+    /** Takes the socket's readiness. */
+    void onRing(SelectionKey key) {
+        if (isClosed) {
+            return;
+        }
+        if (!doorbell.answer()) {
+            isPeerGone = true;
+            key.cancel();
+        }
+        activate();
+        poll();
+    }
+
+    private void activate() {
+        wasActive = true;
+        if (!isPolled && handler != null) {
+            doorbell.wish(0);
+            port.startPolling(this);
+        }
+    }
+
+    int poll() {
+        LinkHandler target = handler;
+        if (target == null) {
+            return 0;
+        }
+        int events = 0;
+        if (reader.hasRecord()) {
+            events = receive(target);
+        } else if (isPeerGone) {
+            fail(target, new EOFException("the peer has closed the link, or its process has ended"));
+            return 1;
+        } else {
+            isBacklogged = false;
+        }
+        if (wantsRoom && handler != null && writer.readerMoved()) {
+            wantsRoom = false;
+            target.onWritable();
+            events++;
+        }
+        return events;
+    }
+
+    private int receive(LinkHandler target) {
+        // Looking for a second record misses the cache, which would delay the reply to a lone one.
+        int maxRecords = isBacklogged ? MAX_RECORDS_PER_POLL : 1;
+        isBacklogged = true;
+        wasActive = true;
+        int records = 0;
+        int bytes = 0;
+        try {
+            do {
+                ByteBuffer payload = reader.take();
+                records++;
+                if (payload != null) {
+                    bytes += payload.remaining();
+                    lend(target, payload);
+                    if (isClosed) {
+                        break;
+                    }
+                }
+                if (reader.report()) {
+                    doorbell.announce(Doorbell.ROOM);
+                }
+            } while (records < maxRecords && bytes < MAX_BYTES_PER_POLL && reader.hasRecord());
+        } catch (IOException e) {
+            fail(target, e);
+            records++;
+        }
+        return records;
+    }
+
+    private void lend(LinkHandler target, ByteBuffer payload) {
+        isLending = true;
+        try {
+            target.onBytes(payload);
+        } finally {
+            isLending = false;
+            if (isClosed) {
+                segment.close();
+            }
+        }
+    }
+
+    private void fail(LinkHandler target, IOException cause) {
+        close();
+        target.onFailed(cause);
+    }
+
+    /** Asks for the doorbell. After a full fence, {@link #hasWork} tells whether it is safe to rely on it. */
+    void arm() {
+        if (!isClosed) {
+            doorbell.wish(wantsRoom ? Doorbell.DATA | Doorbell.ROOM : Doorbell.DATA);
+        }
+    }
+
+    void disarm() {
+        if (!isClosed) {
+            doorbell.wish(0);
+        }
+    }
+
+    boolean hasWork() {
+        return !isClosed && (isPeerGone || reader.hasRecord() || (wantsRoom && writer.readerMoved()));
+    }
+
+    boolean isClosed() {
+        return isClosed;
+    }
+
+    @Override
+    public String localDevice() {
+        return ShmAddress.DEVICE;
+    }
+
+    @Override
+    public String localAddress() {
+        return localAddress;
+    }
+
+    @Override
+    public String remoteAddress() {
+        return remoteAddress;
+    }
+
+    @Override
+    public void close() {
+        if (isClosed) {
+            return;
+        }
+        isClosed = true;
+        handler = null;
+        doorbell.close();
+        port.closed(this);
+        port.transport.linkClosed();
+        if (!isLending) {
+            segment.close();
+        }
+    }
+}

@@ -1,0 +1,102 @@
+package dev.weft.shm;
+
+import dev.weft.linux.Libc;
+import dev.weft.spi.InterfaceDescription;
+import dev.weft.spi.Medium;
+import dev.weft.spi.Port;
+import dev.weft.spi.PortContext;
+import dev.weft.spi.Transport;
+import dev.weft.spi.TransportException;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+
+/** What the workers of one node share: the folder, its watcher and the count of links. Any thread. */
+final class ShmTransport implements Transport {
+    private static final long LATENCY_NANOS = 150;
+    private static final long BYTES_PER_SECOND = 10_000_000_000L;
+
+    final Path directory;
+    final int maxRingSize;
+
+    private final SecureRandom random = new SecureRandom();
+    private final Semaphore linkPermits;
+    private @Nullable InvitationWatcher watcher;
+
+    ShmTransport(Path directory, int maxRingSize, int maxLinks) {
+        this.directory = directory;
+        this.maxRingSize = maxRingSize;
+        this.linkPermits = new Semaphore(maxLinks);
+    }
+
+    @Override
+    public List<InterfaceDescription> interfaces() throws IOException {
+        if (!Files.isDirectory(directory) || !Files.isReadable(directory) || !Files.isWritable(directory)) {
+            throw new TransportException(
+                    directory + " is not a folder that this user can read and write",
+                    "mount a tmpfs there, or set shm.directory");
+        }
+        Map<String, Object> folder = Files.readAttributes(directory, "unix:dev,ino");
+        ShmAddress address = new ShmAddress(
+                (Long) Objects.requireNonNull(folder.get("dev")),
+                (Long) Objects.requireNonNull(folder.get("ino")),
+                Libc.geteuid(),
+                "");
+        return List.of(InterfaceDescription.builder(ShmAddress.DEVICE, Medium.SHARED_MEMORY)
+                .mtu(Ring.MAX_PAYLOAD)
+                .speed(BYTES_PER_SECOND * 8 / 1_000_000, InterfaceDescription.SpeedSource.ASSUMED)
+                .cost(LATENCY_NANOS, BYTES_PER_SECOND)
+                .addresses(List.of(address.encode()))
+                .property("directory", directory.toString())
+                .build());
+    }
+
+    @Override
+    public List<Target> resolve(URI uri, List<InterfaceDescription> interfaces) {
+        InterfaceDescription local = interfaces.get(0);
+        ShmAddress remote = ShmAddress.decode(local.addresses().get(0)).named(uri);
+        if (remote.name().isEmpty()) {
+            throw new IllegalArgumentException("expected shm://NAME, with the listener's name");
+        }
+        return List.of(new Target(local, remote.encode()));
+    }
+
+    @Override
+    public Port open(PortContext context) {
+        return new ShmPort(this, context);
+    }
+
+    long randomId() {
+        return random.nextLong() & Claim.ID_MASK;
+    }
+
+    /** Counts a new link, unless there are {@code shm.max-links}. A JVM that runs out of mappings crashes. */
+    boolean admitLink() {
+        return linkPermits.tryAcquire();
+    }
+
+    void linkClosed() {
+        linkPermits.release();
+    }
+
+    synchronized InvitationWatcher watcher() throws IOException {
+        if (watcher == null) {
+            watcher = new InvitationWatcher(directory);
+        }
+        return watcher;
+    }
+
+    @Override
+    public synchronized void close() {
+        if (watcher != null) {
+            watcher.close();
+        }
+    }
+}
