@@ -9,4 +9,7 @@ module dev.weft.core {
     requires typesafe.config;
 
     uses dev.weft.spi.TransportProvider;
+
+    provides dev.weft.spi.NodeFactory with
+            dev.weft.core.DefaultNodeFactory;
 }

@@ -1,0 +1,162 @@
+package dev.weft.core;
+
+import dev.weft.Connection;
+import dev.weft.Counters;
+import dev.weft.ErrorCode;
+import dev.weft.Listener;
+import dev.weft.MessageHandler;
+import dev.weft.Node;
+import dev.weft.NodeDescription;
+import dev.weft.PathReport;
+import dev.weft.Settings;
+import dev.weft.WeftException;
+import dev.weft.Worker;
+import dev.weft.core.dial.Survey;
+import dev.weft.core.listen.NodeListener;
+import dev.weft.core.path.Offer;
+import dev.weft.core.path.Plan;
+import dev.weft.core.path.Planner;
+import dev.weft.core.session.NodeContext;
+import dev.weft.core.settings.CoreSettings;
+import dev.weft.core.tls.Tls;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+
+/** The node that {@link dev.weft.Weft} opens. */
+final class DefaultNode implements Node {
+    private static final int HELPER_THREADS = 8;
+    private static final AtomicInteger NODES = new AtomicInteger();
+
+    private final List<DefaultWorker> workers = new ArrayList<>();
+    private final AtomicInteger turn = new AtomicInteger();
+    private final AtomicBoolean closing = new AtomicBoolean();
+    private final String name = "weft-" + NODES.incrementAndGet();
+    private final NodeSetup setup;
+    private final NodeContext context;
+    private final ThreadPoolExecutor helpers;
+
+    private DefaultNode(NodeSetup setup) {
+        this.setup = setup;
+        this.context = new NodeContext(setup.settings(), setup.transports(), setup.clock());
+        this.helpers = new ThreadPoolExecutor(
+                HELPER_THREADS,
+                HELPER_THREADS,
+                5,
+                TimeUnit.SECONDS,
+                new LinkedBlockingQueue<>(),
+                task -> {
+                    Thread thread = new Thread(task, name + "-helper");
+                    thread.setDaemon(true);
+                    return thread;
+                },
+                (late, pool) -> late.run());
+        helpers.allowCoreThreadTimeOut(true);
+    }
+
+    /** Starts the workers. The node owns {@code setup} from here on, also if this throws. */
+    static Node open(NodeSetup setup) {
+        DefaultNode node = new DefaultNode(setup);
+        try {
+            Optional<Tls> tls = Tls.from(setup.settings(), setup.sslContext());
+            Executor blocking = setup.blockingExecutor().orElse(node.helpers);
+            for (int i = 0; i < setup.settings().get(CoreSettings.WORKERS); i++) {
+                node.workers.add(new DefaultWorker(node.context, setup, tls, blocking, node.name + "-worker-" + i));
+            }
+            return node;
+        } catch (IOException e) {
+            node.close();
+            throw new WeftException(ErrorCode.LIMIT, "cannot start a worker: " + e.getMessage(), e);
+        } catch (RuntimeException | Error e) {
+            node.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public UUID id() {
+        return context.terms().nodeId();
+    }
+
+    @Override
+    public Listener listen(String uri, MessageHandler handler) {
+        return NodeListener.open(workers.stream().map(DefaultWorker::seat).toList(), uri, handler);
+    }
+
+    @Override
+    public CompletableFuture<Connection> connect(String peer, MessageHandler handler) {
+        return nextWorker().connect(peer, handler);
+    }
+
+    @Override
+    public List<Worker> workers() {
+        return List.copyOf(workers);
+    }
+
+    @Override
+    public Settings settings() {
+        return setup.settings();
+    }
+
+    @Override
+    public NodeDescription describe() {
+        return setup.transports().describe("");
+    }
+
+    @Override
+    public CompletableFuture<List<PathReport>> reach(String peer) {
+        return Survey.reach(workers.get(0).seat().worker(), peer);
+    }
+
+    @Override
+    public List<PathReport> reach(NodeDescription from, NodeDescription to) {
+        Plan plan = new Planner(setup.transports()::provider, from, Offer.of(to)).plan();
+        return plan.after(IntStream.range(0, plan.candidates().size())
+                .mapToObj(i -> plan.candidates().get(i).plausible(i == 0))
+                .toList());
+    }
+
+    @Override
+    public Map<String, Counters> interfaceCounters() {
+        return context.interfaceCounters();
+    }
+
+    @Override
+    public void close() {
+        if (!closing.getAndSet(true)) {
+            AtomicInteger running = new AtomicInteger(workers.size() + 1);
+            Runnable onStopped = () -> {
+                if (running.decrementAndGet() == 0) {
+                    setup.transports().close();
+                    helpers.shutdown();
+                }
+            };
+            workers.forEach(worker -> worker.beginClosing(onStopped));
+            onStopped.run();
+        }
+        long deadline = System.nanoTime() + context.limits().closeTimeout() + 2 * DefaultWorker.FAREWELL_NANOS;
+        for (DefaultWorker worker : workers) {
+            worker.seat().driver().awaitFinish(deadline - System.nanoTime());
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "node " + id();
+    }
+
+    private DefaultWorker nextWorker() {
+        return workers.get(Math.floorMod(turn.getAndIncrement(), workers.size()));
+    }
+}

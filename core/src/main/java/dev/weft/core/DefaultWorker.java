@@ -1,0 +1,125 @@
+package dev.weft.core;
+
+import dev.weft.Connection;
+import dev.weft.Listener;
+import dev.weft.MessageHandler;
+import dev.weft.Settings;
+import dev.weft.Worker;
+import dev.weft.core.buffer.BufferPool;
+import dev.weft.core.dial.Connector;
+import dev.weft.core.link.Ports;
+import dev.weft.core.listen.NodeListener;
+import dev.weft.core.listen.Seat;
+import dev.weft.core.loop.Driver;
+import dev.weft.core.loop.EventLoop;
+import dev.weft.core.loop.ManualDriver;
+import dev.weft.core.loop.ThreadDriver;
+import dev.weft.core.session.NodeContext;
+import dev.weft.core.session.WorkerContext;
+import dev.weft.core.settings.CoreSettings;
+import dev.weft.core.tls.Tls;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+
+/** A loop, the thread or caller that drives it, and the sessions on it. */
+final class DefaultWorker implements Worker {
+    private static final long CLOSING_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+    /** How long a drained node stays for its peers' last frames. */
+    static final long FAREWELL_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private final EventLoop loop;
+    private final WorkerContext context;
+    private final Driver driver;
+
+    DefaultWorker(NodeContext node, NodeSetup setup, Optional<Tls> tls, Executor blockingExecutor, String name)
+            throws IOException {
+        Settings settings = setup.settings();
+        this.loop = new EventLoop(setup.clock(), blockingExecutor);
+        BufferPool pool = new BufferPool(
+                settings.get(CoreSettings.MAX_BUFFERED_BYTES) / settings.get(CoreSettings.WORKERS), loop.clock());
+        this.context = new WorkerContext(node, this, loop, new Ports(setup.transports(), loop, tls), pool);
+        this.driver = switch (settings.get(CoreSettings.PROGRESS)) {
+            case "manual" -> new ManualDriver(loop);
+            case "spin" -> new ThreadDriver(loop, name, Long.MAX_VALUE);
+            case "sleep" -> new ThreadDriver(loop, name, 0);
+            default ->
+                new ThreadDriver(
+                        loop, name, settings.get(CoreSettings.SPIN_TIME).toNanos());
+        };
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        requireAccepted(loop.offer(task));
+    }
+
+    @Override
+    public void schedule(Runnable task, Duration delay) {
+        requireAccepted(loop.schedule(task, TimeUnit.NANOSECONDS.convert(delay)));
+    }
+
+    @Override
+    public boolean isCurrentThread() {
+        return loop.isCurrentThread();
+    }
+
+    @Override
+    public Listener listen(String uri, MessageHandler handler) {
+        return NodeListener.open(List.of(seat()), uri, handler);
+    }
+
+    @Override
+    public CompletableFuture<Connection> connect(String peer, MessageHandler handler) {
+        return Connector.connect(context, peer, handler);
+    }
+
+    @Override
+    public int poll() {
+        return driver.poll(0);
+    }
+
+    @Override
+    public int poll(long timeoutNanos) {
+        return driver.poll(timeoutNanos);
+    }
+
+    @Override
+    public void wake() {
+        loop.wake();
+    }
+
+    Seat seat() {
+        return new Seat(context, driver);
+    }
+
+    /** Drains the sessions and then stops the loop. Listeners stay bound meanwhile, so a draining session can fail over. */
+    void beginClosing(Runnable onStopped) {
+        loop.execute(() -> {
+            context.beginClosing();
+            stopWhenQuiet(Long.MAX_VALUE, onStopped);
+        });
+    }
+
+    private void stopWhenQuiet(long deadline, Runnable onStopped) {
+        long now = loop.clock().now();
+        if (context.isQuiet() || now >= deadline) {
+            context.stop();
+            onStopped.run();
+        } else {
+            long next = context.isDrained() ? Math.min(deadline, now + FAREWELL_NANOS) : deadline;
+            loop.timers().create(() -> stopWhenQuiet(next, onStopped)).start(CLOSING_CHECK_NANOS);
+        }
+    }
+
+    private static void requireAccepted(boolean accepted) {
+        if (!accepted) {
+            throw new RejectedExecutionException("the node is closed");
+        }
+    }
+}

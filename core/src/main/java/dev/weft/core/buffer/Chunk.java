@@ -1,0 +1,56 @@
+package dev.weft.core.buffer;
+
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** A piece of a connection's byte stream, in a pooled buffer or in one that the application lent. */
+public final class Chunk {
+    /** For absolute reads and writes; its position and limit never change. */
+    public final ByteBuffer data;
+
+    /** The same bytes, for links, which move the position and limit. */
+    public final ByteBuffer view;
+
+    final int sizeClass;
+
+    /** The index of the first byte in use. */
+    public int start;
+
+    /** The index after the last byte in use. */
+    public int end;
+
+    /** The place in the stream of the byte at {@link #start}. */
+    public long offset;
+
+    public @Nullable Chunk next;
+
+    Chunk(ByteBuffer data, int sizeClass) {
+        this.data = data;
+        this.view = data.duplicate();
+        this.sizeClass = sizeClass;
+    }
+
+    /** Returns a full chunk over the whole of {@code bytes}. */
+    public static Chunk borrow(ByteBuffer bytes) {
+        Chunk chunk = new Chunk(bytes, -1);
+        chunk.end = bytes.capacity();
+        return chunk;
+    }
+
+    public boolean isBorrowed() {
+        return sizeClass < 0;
+    }
+
+    public int length() {
+        return end - start;
+    }
+
+    public int room() {
+        return data.capacity() - end;
+    }
+
+    /** Returns {@link #view}, set to a range of indexes. */
+    public ByteBuffer view(int from, int to) {
+        return view.limit(to).position(from);
+    }
+}

@@ -1,0 +1,223 @@
+package dev.weft.core.dial;
+
+import dev.weft.Path;
+import dev.weft.PathReport;
+import dev.weft.Peer;
+import dev.weft.core.link.Channel;
+import dev.weft.core.link.OpenPort;
+import dev.weft.core.path.Candidate;
+import dev.weft.core.session.Limits;
+import dev.weft.core.session.WorkerContext;
+import dev.weft.core.wire.Frame;
+import dev.weft.core.wire.FrameParser;
+import dev.weft.core.wire.Hello;
+import dev.weft.core.wire.Welcome;
+import dev.weft.spi.PeerText;
+import dev.weft.spi.StreamLink;
+import dev.weft.spi.TransportException;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Tries one path: it dials, greets, and learns who answers. It opens no session. */
+final class Attempt implements Channel.Owner {
+    static final String OTHER_NODE = "other-node";
+
+    private static final int LARGEST_PROBE = 2 * 64 * 1024;
+
+    /** Decides whether whoever answered will do. */
+    interface Check {
+        /** Returns why not, if so. */
+        Optional<PathReport> objection(Candidate candidate, Welcome welcome, Peer peer);
+    }
+
+    private final WorkerContext worker;
+    private final Candidate candidate;
+    private Runnable onChange = () -> {};
+    private Check check = (path, welcome, peer) -> Optional.empty();
+    private byte[] hello = {};
+    private int probeSize;
+    private @Nullable Channel channel;
+    private @Nullable Welcome welcome;
+    private @Nullable PathReport failure;
+    private boolean started;
+    private boolean confirmed;
+    private boolean hostSilent;
+    private boolean connected;
+
+    Attempt(WorkerContext worker, Candidate candidate) {
+        this.worker = worker;
+        this.candidate = candidate;
+    }
+
+    /** Makes this attempt confirm the path with frames that fill the MTU, too. */
+    Attempt withFullSizeProbe() {
+        probeSize = (int) Math.min(2L * candidate.local().mtu(), LARGEST_PROBE);
+        return this;
+    }
+
+    /** Returns an attempt for {@code same} that takes over this one's confirmed link. */
+    Attempt continuedAs(Candidate same) {
+        Attempt next = new Attempt(worker, same);
+        next.started = true;
+        next.confirmed = true;
+        next.welcome = welcome;
+        next.channel = channel;
+        channel().handTo(next);
+        channel = null;
+        return next;
+    }
+
+    /** Says who hears, never from inside {@link #start}, that this attempt is confirmed or has failed. */
+    void reportTo(Runnable onChange) {
+        this.onChange = onChange;
+    }
+
+    void start(Hello hello, Check check) {
+        this.started = true;
+        this.hello = hello.encode();
+        this.check = check;
+        try {
+            OpenPort port = worker.ports().get(candidate.transport());
+            hostSilent = port.connectsInKernel();
+            channel = port.dial(candidate.local(), candidate.remote().address(), this);
+        } catch (IOException | RuntimeException e) {
+            failure = report(e);
+        }
+    }
+
+    Candidate candidate() {
+        return candidate;
+    }
+
+    boolean isStarted() {
+        return started;
+    }
+
+    boolean isConfirmed() {
+        return confirmed;
+    }
+
+    boolean hasFailed() {
+        return failure != null;
+    }
+
+    /** Returns whether the peer's process has shown itself, so that this path is no black hole. */
+    boolean isAnswering() {
+        return channel != null && channel.progress() == Channel.Progress.PEER_ANSWERED;
+    }
+
+    /** Returns whether a kernel would have connected this link for a paused peer, and has not. */
+    boolean isHostSilent() {
+        return hostSilent && !hasConnected();
+    }
+
+    boolean hasConnected() {
+        return connected || (channel != null && channel.progress() != Channel.Progress.SILENT);
+    }
+
+    PathReport failure() {
+        return Objects.requireNonNull(failure);
+    }
+
+    Welcome welcome() {
+        return Objects.requireNonNull(welcome);
+    }
+
+    Channel channel() {
+        return Objects.requireNonNull(channel);
+    }
+
+    Peer peer() {
+        return new Peer(welcome().terms().nodeId(), channel().peerCertificates());
+    }
+
+    Path path(String reason) {
+        StreamLink link = channel().wire();
+        return new Path(
+                candidate.transport(),
+                candidate.local().device(),
+                welcome().device(),
+                link.localAddress(),
+                link.remoteAddress(),
+                reason);
+    }
+
+    /** Ends an attempt that has not answered in time. */
+    void giveUp(long waitedNanos) {
+        String waited = Limits.readable(waitedNanos);
+        if (welcome != null) {
+            fail(candidate.unreachable(
+                    "mtu",
+                    "small frames pass, but frames that fill the MTU of "
+                            + candidate.local().mtu() + " got no answer within " + waited,
+                    "give both ends, and every switch or bridge port between them, the same MTU"));
+        } else if (hasConnected()) {
+            fail(candidate.unreachable(
+                    "no-handshake",
+                    "the link opened, but the handshake did not finish within " + waited,
+                    "check that the peer is a Weft node and is not paused"));
+        } else {
+            fail(candidate.unreachable(
+                    "no-answer",
+                    "no answer within " + waited,
+                    "check the cabling, routes and firewalls between the two interfaces"));
+        }
+    }
+
+    void close() {
+        if (channel != null) {
+            connected = hasConnected();
+            channel.close();
+            channel = null;
+        }
+    }
+
+    @Override
+    public void onReady() {
+        channel().send(Frame.of(Frame.HELLO, hello));
+    }
+
+    @Override
+    public void onFrame(int type, int flags, byte[] body) throws ProtocolException {
+        if (type == Frame.WELCOME && welcome == null) {
+            welcome = Welcome.decode(body, worker.limits().maxAddressSize());
+            check.objection(candidate, welcome, peer()).ifPresent(this::fail);
+            if (failure == null && probeSize > 0) {
+                channel().send(Frame.of(Frame.PROBE, new byte[probeSize]));
+                return;
+            }
+            confirmed = failure == null;
+        } else if (type == Frame.PROBE && welcome != null && !confirmed && body.length == probeSize) {
+            confirmed = true;
+        } else {
+            throw FrameParser.unexpected(type);
+        }
+        onChange.run();
+    }
+
+    @Override
+    public void onLost(IOException cause) {
+        fail(report(cause));
+        onChange.run();
+    }
+
+    private void fail(PathReport report) {
+        failure = report;
+        confirmed = false;
+        close();
+    }
+
+    private PathReport report(Exception cause) {
+        if (cause instanceof TransportException explained) {
+            return candidate.unreachable(
+                    "link-failed", PeerText.escape(explained.reason()), PeerText.escape(explained.remedy()));
+        }
+        return candidate.unreachable(
+                cause instanceof ProtocolException ? "protocol" : "link-failed",
+                PeerText.escape(Channel.describe(cause)),
+                "");
+    }
+}

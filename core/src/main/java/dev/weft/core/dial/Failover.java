@@ -1,0 +1,273 @@
+package dev.weft.core.dial;
+
+import dev.weft.ErrorCode;
+import dev.weft.NodeDescription;
+import dev.weft.PathReport;
+import dev.weft.Peer;
+import dev.weft.core.loop.Timers;
+import dev.weft.core.path.Candidate;
+import dev.weft.core.path.Plan;
+import dev.weft.core.path.Rank;
+import dev.weft.core.session.Redialler;
+import dev.weft.core.session.Session;
+import dev.weft.core.session.WorkerContext;
+import dev.weft.core.wire.Hello;
+import dev.weft.core.wire.Welcome;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a dialled session on the best link that works. It searches when the link is lost or silent, and now and then
+ * while the link is worse than the best that was ever plausible.
+ */
+final class Failover implements Redialler {
+    private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
+    private static final long FIRST_PAUSE = SECOND / 50;
+    private static final long LONGEST_PAUSE = SECOND / 2;
+    private static final long FIRST_RETURN_INTERVAL = SECOND;
+    private static final long LONGEST_RETURN_INTERVAL = 16 * SECOND;
+    /** A path that is lost within this time of moving back to it is flapping. */
+    private static final long STABLE = 10 * SECOND;
+
+    /** A better path must answer this many searches in a row before the session moves back. */
+    private static final int ANSWERS_TO_RETURN = 2;
+
+    private enum Purpose {
+        NONE,
+        RESCUE,
+        RETURN
+    }
+
+    private final WorkerContext worker;
+    private final Hello hello;
+    private final String scheme;
+    private final KnownPeer known;
+    private final Timers.Timer nextSearch;
+
+    @SuppressWarnings("NullAway.Init") // serve() follows the session's constructor, which needs this object.
+    private Session session;
+
+    private Candidate current;
+    private Rank best;
+    private Purpose purpose = Purpose.NONE;
+    private String cause = "";
+    private @Nullable Race race;
+    private List<PathReport> lastSearch = List.of();
+    /** Rises when a search is called off, so that its late description is ignored. */
+    private int search;
+
+    private int fruitless;
+    private int answers;
+    private long lastRescue = -STABLE;
+    private long returnedAt = -STABLE;
+    private long holdDown = FIRST_RETURN_INTERVAL;
+    private long returnInterval = FIRST_RETURN_INTERVAL;
+    private boolean hostGone;
+    private boolean replaced;
+
+    Failover(WorkerContext worker, Hello hello, String scheme, KnownPeer known, Candidate current, Rank best) {
+        this.worker = worker;
+        this.hello = hello;
+        this.scheme = scheme;
+        this.known = known;
+        this.current = current;
+        this.best = best;
+        this.nextSearch = worker.loop().timers().create(this::search);
+    }
+
+    void serve(Session session) {
+        this.session = session;
+        settle();
+    }
+
+    @Override
+    public void onLinkLost(String cause) {
+        onSuspect(cause);
+        this.cause = cause;
+    }
+
+    @Override
+    public void onSuspect(String cause) {
+        if (purpose == Purpose.RESCUE) {
+            return;
+        }
+        stop();
+        this.cause = cause;
+        purpose = Purpose.RESCUE;
+        long now = worker.loop().clock().now();
+        holdDown = now - returnedAt < STABLE ? Math.min(2 * holdDown, LONGEST_RETURN_INTERVAL) : FIRST_RETURN_INTERVAL;
+        returnedAt = -STABLE;
+        // Links that die as soon as they are attached must not be redialled in a tight loop.
+        nextSearch.start(lastRescue + FIRST_PAUSE - now);
+    }
+
+    @Override
+    public void onAnswer() {
+        if (purpose == Purpose.RESCUE) {
+            settle();
+        }
+    }
+
+    @Override
+    public boolean isHostGone() {
+        return hostGone && (race == null || race.attempts().stream().noneMatch(Attempt::hasConnected));
+    }
+
+    @Override
+    public boolean isPeerReplaced() {
+        return replaced;
+    }
+
+    @Override
+    public List<PathReport> lastSearch() {
+        return lastSearch;
+    }
+
+    @Override
+    public void stop() {
+        purpose = Purpose.NONE;
+        search++;
+        nextSearch.cancel();
+        if (race != null) {
+            race.cancel();
+            race = null;
+        }
+    }
+
+    /** Carries on with the current link, and looks for a better one if there has been any. */
+    private void settle() {
+        stop();
+        fruitless = 0;
+        answers = 0;
+        hostGone = false;
+        replaced = false;
+        lastSearch = List.of();
+        if (best.isBetterThan(current.rank())) {
+            purpose = Purpose.RETURN;
+            returnInterval = holdDown;
+            nextSearch.start(returnInterval);
+        }
+    }
+
+    private void search() {
+        int mine = search;
+        worker.loop().executeBlocking(() -> {
+            NodeDescription local = worker.node().recentDescription(scheme);
+            worker.loop().execute(() -> {
+                if (mine == search) {
+                    race(known.plan(worker.node(), local, known.welcome().address()));
+                }
+            });
+        });
+    }
+
+    private void race(Plan plan) {
+        List<Candidate> paths = new ArrayList<>(plan.candidates());
+        if (!paths.isEmpty() && paths.get(0).rank().isBetterThan(best)) {
+            best = paths.get(0).rank();
+        }
+        List<Attempt> attempts;
+        if (purpose == Purpose.RETURN) {
+            attempts = paths.stream()
+                    .filter(path -> path.rank().isBetterThan(current.rank()) && !path.isSamePath(current))
+                    .map(path -> new Attempt(worker, path).withFullSizeProbe())
+                    .toList();
+        } else {
+            if (session.hasChannel()) {
+                // A path that has fallen silent is probably a black hole; one that failed loudly answers or fails fast.
+                paths.sort(Comparator.comparing(current::isSamePath));
+            }
+            if (paths.stream().noneMatch(known.firstLink()::isSamePath)) {
+                // It may not carry the session, but it tells whether the peer has restarted.
+                paths.add(known.firstLink());
+            }
+            attempts = paths.stream().map(path -> new Attempt(worker, path)).toList();
+        }
+        // Each search gets longer, so that a slow path has its chance.
+        long timeout = Math.min(
+                Math.max(SECOND, 4 * worker.limits().pathTimeout()) * (1 + fruitless / 2),
+                worker.limits().connectTimeout());
+        race = new Race(
+                worker,
+                attempts,
+                hello,
+                (path, welcome, peer) -> objection(plan, path, welcome, peer),
+                timeout,
+                winner -> onResult(plan, winner));
+    }
+
+    private Optional<PathReport> objection(Plan plan, Candidate path, Welcome welcome, Peer peer) {
+        return known.objection(path, welcome, peer).or(() -> {
+            if (welcome.worker() != known.welcome().worker()) {
+                return Optional.of(path.unreachable("other-worker", "it leads to another of the peer's workers", ""));
+            }
+            return plan.candidates().contains(path)
+                    ? Optional.empty()
+                    : Optional.of(
+                            path.unreachable("disabled", "it may not carry messages", "see transports and interfaces"));
+        });
+    }
+
+    private void onResult(Plan plan, Optional<Attempt> winner) {
+        Race finished = Objects.requireNonNull(race);
+        race = null;
+        if (purpose == Purpose.RETURN) {
+            onReturnResult(winner);
+        } else if (winner.isPresent()) {
+            lastRescue = worker.loop().clock().now();
+            session.onLinkAbandoned(cause);
+            move(winner.get(), "failover from " + current + ": " + cause);
+        } else {
+            onNoRescue(plan, finished);
+        }
+    }
+
+    private void onNoRescue(Plan plan, Race finished) {
+        lastSearch = plan.after(finished.failures());
+        List<Attempt> attempts = finished.attempts();
+        hostGone = attempts.stream().noneMatch(Attempt::hasConnected)
+                && attempts.stream().anyMatch(attempt -> attempt.isHostSilent() && wasUsed(attempt.candidate()));
+        Optional<PathReport> stranger = attempts.stream()
+                .filter(attempt -> attempt.hasFailed()
+                        && attempt.failure().code().equals(Attempt.OTHER_NODE)
+                        && wasUsed(attempt.candidate()))
+                .map(Attempt::failure)
+                .findFirst();
+        replaced = stranger.isPresent();
+        if (replaced && !session.hasChannel()) {
+            session.failUnlessDrained(
+                    ErrorCode.PEER_RESTARTED, stranger.orElseThrow().reason(), null);
+        } else {
+            nextSearch.start(Math.min(FIRST_PAUSE << Math.min(fruitless++, 10), LONGEST_PAUSE));
+        }
+    }
+
+    private boolean wasUsed(Candidate path) {
+        return path.isSamePath(current) || path.isSamePath(known.firstLink());
+    }
+
+    private void onReturnResult(Optional<Attempt> winner) {
+        answers = winner.isPresent() ? answers + 1 : 0;
+        if (answers == ANSWERS_TO_RETURN) {
+            returnedAt = worker.loop().clock().now();
+            move(winner.orElseThrow(), "a better path answers");
+        } else if (winner.isPresent()) {
+            winner.get().close();
+            nextSearch.start(FIRST_RETURN_INTERVAL / 2);
+        } else {
+            returnInterval = Math.min(returnInterval + returnInterval / 4, LONGEST_RETURN_INTERVAL);
+            nextSearch.start(returnInterval);
+        }
+    }
+
+    private void move(Attempt winner, String reason) {
+        current = winner.candidate();
+        settle();
+        session.moveTo(winner.channel(), winner.path(reason));
+    }
+}

@@ -1,0 +1,128 @@
+package dev.weft.core.dial;
+
+import dev.weft.PathReport;
+import dev.weft.core.loop.Timers;
+import dev.weft.core.session.WorkerContext;
+import dev.weft.core.wire.Hello;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tries ranked paths with a short stagger, and picks the best that answers. Once one has answered, all the better ones
+ * together cost at most {@code path-timeout}, unless the peer is seen to be working on one.
+ */
+final class Race {
+    private static final long LONGEST_STAGGER_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+    /** How many times longer a path is waited for once the peer's process has shown itself on it. */
+    private static final int ANSWERING_PATIENCE = 8;
+
+    private final WorkerContext worker;
+    private final List<Attempt> attempts;
+    private final Hello hello;
+    private final Attempt.Check check;
+    private final Timers.Timer timer;
+    private final long pathTimeout;
+    private final long stagger;
+    private final long began;
+    private final long timeout;
+    private final Consumer<Optional<Attempt>> onResult;
+    private long nextStart;
+    private long lastStart;
+    private boolean done;
+
+    /** Starts with the next pass; {@code onResult} gets the winner, whose link is the only one left open. */
+    Race(
+            WorkerContext worker,
+            List<Attempt> attempts,
+            Hello hello,
+            Attempt.Check check,
+            long timeoutNanos,
+            Consumer<Optional<Attempt>> onResult) {
+        this.worker = worker;
+        this.attempts = attempts;
+        this.hello = hello;
+        this.check = check;
+        this.timeout = timeoutNanos;
+        this.onResult = onResult;
+        this.timer = worker.loop().timers().create(this::advance);
+        this.pathTimeout = Math.min(worker.limits().pathTimeout(), timeoutNanos / 2);
+        this.stagger = Math.min(LONGEST_STAGGER_NANOS, pathTimeout / 2 / Math.max(1, attempts.size()));
+        this.began = worker.loop().clock().awake();
+        attempts.forEach(attempt -> attempt.reportTo(this::advance));
+        worker.loop().execute(this::advance);
+    }
+
+    List<Attempt> attempts() {
+        return attempts;
+    }
+
+    /** Returns the reports of the paths that failed, best first. */
+    List<PathReport> failures() {
+        return attempts.stream()
+                .filter(Attempt::hasFailed)
+                .map(Attempt::failure)
+                .toList();
+    }
+
+    void cancel() {
+        done = true;
+        timer.cancel();
+        attempts.forEach(Attempt::close);
+    }
+
+    private void advance() {
+        if (done) {
+            return;
+        }
+        long elapsed = worker.loop().clock().awake() - began;
+        Attempt confirmed = null;
+        long patience = 0;
+        long wakeAt = timeout;
+        for (Attempt attempt : attempts) {
+            if (!attempt.isStarted() && (patience == 0 || elapsed >= nextStart)) {
+                attempt.start(hello, check);
+                nextStart = elapsed + stagger;
+                lastStart = elapsed;
+            }
+            if (attempt.isConfirmed()) {
+                confirmed = attempt;
+                break;
+            }
+            if (!attempt.isStarted()) {
+                wakeAt = Math.min(wakeAt, nextStart);
+                patience = Long.MAX_VALUE;
+            } else if (!attempt.hasFailed()) {
+                long allowed = attempt.isAnswering() ? ANSWERING_PATIENCE * pathTimeout : pathTimeout;
+                // A path that a stall made late still gets half of its time.
+                patience = Math.max(patience, Math.max(allowed, lastStart + pathTimeout / 2));
+            }
+        }
+        if (patience == 0
+                || elapsed >= timeout
+                || (confirmed != null && elapsed >= Math.min(patience, timeout * 3 / 4))) {
+            finish(confirmed, elapsed);
+        } else {
+            timer.startAwake(
+                    (confirmed == null ? wakeAt : Math.min(Math.min(wakeAt, patience), timeout * 3 / 4)) - elapsed);
+        }
+    }
+
+    private void finish(@Nullable Attempt winner, long elapsed) {
+        done = true;
+        timer.cancel();
+        boolean better = true;
+        for (Attempt attempt : attempts) {
+            if (attempt.equals(winner)) {
+                better = false;
+            } else if (better && !attempt.hasFailed()) {
+                attempt.giveUp(Math.min(elapsed, timeout));
+            } else {
+                attempt.close();
+            }
+        }
+        onResult.accept(Optional.ofNullable(winner));
+    }
+}

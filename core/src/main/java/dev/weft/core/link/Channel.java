@@ -1,0 +1,356 @@
+package dev.weft.core.link;
+
+import dev.weft.core.loop.Timers.Timer;
+import dev.weft.core.tls.Tls;
+import dev.weft.core.tls.TlsLink;
+import dev.weft.core.wire.FrameParser;
+import dev.weft.core.wire.Preamble;
+import dev.weft.spi.BorrowingLink;
+import dev.weft.spi.LinkHandler;
+import dev.weft.spi.StreamLink;
+import dev.weft.spi.TransportException;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.security.cert.X509Certificate;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A link that carries frames, for one owner at a time: first a handshake, then a session. Worker's thread only. */
+public final class Channel implements LinkHandler {
+    private static final Logger LOG = LoggerFactory.getLogger(Channel.class);
+    private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(1);
+    /** After a failed write, how long input is still read: it may hold the peer's reason. */
+    private static final long LAST_WORDS_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+
+    /** Takes a channel's events. None comes from inside a call that writes or closes. */
+    public interface Owner extends FrameParser.Sink {
+        /** Says that frames can be sent. */
+        default void onReady() {}
+
+        /** Says that the channel is no longer {@link #isBlocked blocked}. */
+        default void onWritable() {}
+
+        /** Says that the channel has ended; by a {@link ProtocolException} if the peer broke the rules. */
+        void onLost(IOException cause);
+
+        /** Like {@link LinkHandler#receiveTarget}, for at most {@code limit} bytes of stream data. */
+        default @Nullable ByteBuffer receiveTarget(int limit) {
+            return null;
+        }
+
+        default void onTargetFilled(int count) throws ProtocolException {}
+    }
+
+    /** How far a dial has come. */
+    public enum Progress {
+        SILENT,
+        HOST_ANSWERED,
+        PEER_ANSWERED
+    }
+
+    /** Says that a link ended in the middle of a frame. */
+    static final class CutException extends IOException {
+        private static final long serialVersionUID = 1;
+
+        CutException(IOException cause) {
+            super("the link was cut in the middle of a frame: " + describe(cause), cause);
+        }
+    }
+
+    static final Owner NOBODY = new Owner() {
+        @Override
+        public void onFrame(int type, int flags, byte[] body) {}
+
+        @Override
+        public void onLost(IOException cause) {}
+    };
+
+    private final OpenPort port;
+    private final StreamLink wire;
+    private final FrameParser parser;
+    private StreamLink link;
+    private Owner owner;
+    private Progress progress = Progress.SILENT;
+    private @Nullable ByteBuffer unwritten;
+    private @Nullable Runnable whenWritten;
+    private @Nullable Runnable whenClosed;
+    private @Nullable Timer ending;
+    private @Nullable IOException writeFailure;
+    private boolean blocked;
+    private boolean lingering;
+    private boolean closed;
+
+    Channel(OpenPort port, StreamLink wire, Owner owner) {
+        this.port = port;
+        this.wire = wire;
+        this.link = wire;
+        this.owner = owner;
+        this.parser = new FrameParser(owner);
+        port.channels().add(this);
+    }
+
+    /** Returns a failure's message, or its type if it has none. */
+    public static String describe(Throwable failure) {
+        String message = failure.getMessage();
+        return message == null ? failure.toString() : message;
+    }
+
+    public void handTo(Owner owner) {
+        this.owner = owner;
+        parser.redirect(owner);
+    }
+
+    public OpenPort port() {
+        return port;
+    }
+
+    /** Returns the plugin's link, for its names and counters. */
+    public StreamLink wire() {
+        return wire;
+    }
+
+    public Progress progress() {
+        return progress;
+    }
+
+    /** Returns the chain that the peer has proved; empty without TLS. */
+    public List<X509Certificate> peerCertificates() {
+        return link instanceof TlsLink tls ? tls.peerCertificates() : List.of();
+    }
+
+    /** Returns whether a loss came from what the peer sent, rather than from its leaving. */
+    public boolean isPeerAtFault(IOException cause) {
+        return lingering || cause instanceof CutException || cause.getCause() instanceof SSLException;
+    }
+
+    /** Returns whether {@link #write} must wait for {@link Owner#onWritable}. */
+    public boolean isBlocked() {
+        return blocked;
+    }
+
+    /** Writes what the link takes, and advances the position. Only while not blocked. */
+    public void write(ByteBuffer bytes) {
+        try {
+            link.write(bytes);
+            blocked = bytes.hasRemaining();
+        } catch (IOException | RuntimeException | OutOfMemoryError e) {
+            onWriteFailure(e);
+        }
+    }
+
+    /** Like {@link #write} for {@code head} and then {@code body}, which stays unchanged until it is acknowledged. */
+    public void writeBorrowed(ByteBuffer head, ByteBuffer body) {
+        if (link instanceof BorrowingLink borrowing && body.isDirect()) {
+            try {
+                borrowing.writeBorrowed(head, body);
+                blocked = head.hasRemaining() || body.hasRemaining();
+            } catch (IOException | RuntimeException | OutOfMemoryError e) {
+                onWriteFailure(e);
+            }
+            return;
+        }
+        if (head.hasRemaining()) {
+            write(head);
+        }
+        if (!blocked) {
+            write(body);
+        }
+    }
+
+    /** Ends a batch of writes. */
+    public void flush() {
+        if (!closed && writeFailure == null) {
+            try {
+                link.flush();
+            } catch (IOException | RuntimeException | OutOfMemoryError e) {
+                onWriteFailure(e);
+            }
+        }
+    }
+
+    /** Sends all of {@code bytes}, keeping a copy of what the link does not take now. */
+    public void send(ByteBuffer bytes) {
+        if (!blocked) {
+            write(bytes);
+            flush();
+        }
+        if (bytes.hasRemaining() && !closed) {
+            ByteBuffer before = unwritten == null ? ByteBuffer.allocate(0) : unwritten;
+            unwritten = ByteBuffer.allocate(before.remaining() + bytes.remaining())
+                    .put(before)
+                    .put(bytes)
+                    .flip();
+        }
+    }
+
+    /** Drops the owner, and closes once the peer has, or after a second: closing at once might lose the last frames. */
+    public void linger() {
+        if (!closed && !lingering) {
+            lingering = true;
+            handTo(NOBODY);
+            parser.stop();
+            endIn(LINGER_NANOS, this::close);
+        }
+    }
+
+    /** Refuses an accepted channel before its handshake, and without keeping its descriptor. */
+    public void turnAway() {
+        linger();
+        port.execute(() -> {
+            send(Preamble.of(port.tls().isPresent(), true));
+            endIn(LAST_WORDS_NANOS, this::close);
+        });
+    }
+
+    /** Runs {@code action} when the link has been closed, at once if it has. It replaces an earlier action. */
+    public void whenClosed(Runnable action) {
+        if (closed) {
+            action.run();
+        } else {
+            whenClosed = action;
+        }
+    }
+
+    /** Ends the link at once. The owner hears nothing more. */
+    public void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        blocked = true;
+        unwritten = null;
+        handTo(NOBODY);
+        parser.stop();
+        port.channels().remove(this);
+        if (ending != null) {
+            ending.cancel();
+        }
+        try {
+            link.close();
+        } catch (RuntimeException e) {
+            LOG.warn("Transport {} failed to close a link", port.name(), e);
+        }
+        if (whenClosed != null) {
+            whenClosed.run();
+        }
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    boolean isLingering() {
+        return lingering;
+    }
+
+    void reached(Progress progress) {
+        this.progress = progress;
+    }
+
+    void whenWritten(Runnable action) {
+        if (blocked) {
+            whenWritten = action;
+        } else {
+            action.run();
+        }
+    }
+
+    LinkHandler secure(Tls tls, boolean dialler) {
+        TlsLink secured = tls.wrap(wire, dialler, this, port.loop());
+        link = secured;
+        return secured;
+    }
+
+    void failAfterWriting(IOException cause) {
+        Owner told = owner;
+        linger();
+        told.onLost(cause);
+    }
+
+    private void onWriteFailure(Throwable failure) {
+        IOException cause = failure instanceof IOException io ? io : new IOException(failure);
+        blocked = true;
+        writeFailure = cause;
+        endIn(LAST_WORDS_NANOS, () -> onFailed(cause));
+    }
+
+    private void endIn(long nanos, Runnable action) {
+        if (ending != null) {
+            ending.cancel();
+        }
+        if (!closed) {
+            ending = port.loop().timers().create(action);
+            ending.startAwake(nanos);
+        }
+    }
+
+    @Override
+    public void onConnected() {
+        owner.onReady();
+    }
+
+    @Override
+    public void onBytes(ByteBuffer bytes) {
+        try {
+            parser.parse(bytes);
+        } catch (ProtocolException e) {
+            failAfterWriting(e);
+        }
+    }
+
+    @Override
+    public @Nullable ByteBuffer receiveTarget() {
+        int left = parser.dataLeft();
+        return left > 0 ? owner.receiveTarget(left) : null;
+    }
+
+    @Override
+    public void onTargetFilled(int count) {
+        try {
+            owner.onTargetFilled(count);
+            parser.skipData(count);
+        } catch (ProtocolException e) {
+            failAfterWriting(e);
+        }
+    }
+
+    @Override
+    public void onWritable() {
+        if (closed || writeFailure != null) {
+            return;
+        }
+        blocked = false;
+        ByteBuffer rest = unwritten;
+        if (rest != null) {
+            write(rest);
+            flush();
+            if (blocked) {
+                return;
+            }
+            unwritten = null;
+        }
+        Runnable action = whenWritten;
+        whenWritten = null;
+        if (action != null) {
+            action.run();
+        }
+        owner.onWritable();
+    }
+
+    @Override
+    public void onFailed(IOException cause) {
+        Owner told = owner;
+        close();
+        if (cause instanceof ProtocolException) {
+            // The plugin's own protocol was broken, not the session's, so only this link is lost.
+            told.onLost(new TransportException(describe(cause), "", cause));
+        } else {
+            told.onLost(parser.isInsideFrame() ? new CutException(cause) : cause);
+        }
+    }
+}

@@ -1,0 +1,105 @@
+package dev.weft.core.link;
+
+import dev.weft.core.wire.Preamble;
+import dev.weft.spi.LinkHandler;
+import dev.weft.spi.StreamLink;
+import dev.weft.spi.TransportException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Stands between a plugin's link and its channel: it exchanges the preambles, and then puts TLS in between if that is on. */
+final class Opening implements LinkHandler {
+    private final OpenPort port;
+    private final boolean dialler;
+    private final byte[] preamble = new byte[Preamble.SIZE];
+    private int received;
+
+    @SuppressWarnings("NullAway.Init") // A plugin calls no handler before it has returned the link to begin().
+    private Channel channel;
+
+    @SuppressWarnings("NullAway.Init") // As above.
+    private LinkHandler above;
+
+    Opening(OpenPort port, boolean dialler) {
+        this.port = port;
+        this.dialler = dialler;
+    }
+
+    Channel begin(StreamLink link, Channel.Owner owner) {
+        channel = new Channel(port, link, owner);
+        above = channel;
+        return channel;
+    }
+
+    @Override
+    public void onConnected() {
+        channel.reached(port.connectsInKernel() ? Channel.Progress.HOST_ANSWERED : Channel.Progress.PEER_ANSWERED);
+        greet();
+    }
+
+    private void greet() {
+        channel.send(Preamble.of(port.tls().isPresent(), false));
+        channel.whenWritten(() -> {
+            above = port.tls()
+                    .<LinkHandler>map(tls -> channel.secure(tls, dialler))
+                    .orElse(channel);
+            above.onConnected();
+        });
+    }
+
+    @Override
+    public void onBytes(ByteBuffer bytes) {
+        if (received < Preamble.SIZE) {
+            readPreamble(bytes);
+        }
+        if (bytes.hasRemaining() && !channel.isClosed()) {
+            above.onBytes(bytes);
+        }
+    }
+
+    private void readPreamble(ByteBuffer bytes) {
+        int count = Math.min(bytes.remaining(), Preamble.SIZE - received);
+        bytes.get(preamble, received, count);
+        received += count;
+        if (!Preamble.startsWell(preamble, received)) {
+            channel.failAfterWriting(Preamble.stranger(preamble, received));
+            channel.close();
+        } else if (received == Preamble.SIZE && !channel.isLingering()) {
+            channel.reached(Channel.Progress.PEER_ANSWERED);
+            try {
+                Preamble.check(preamble, port.tls().isPresent());
+                if (!dialler) {
+                    greet();
+                }
+            } catch (TransportException mismatch) {
+                if (!dialler) {
+                    // Our preamble lets the dialler name the mismatch too.
+                    channel.send(Preamble.of(port.tls().isPresent(), false));
+                }
+                channel.failAfterWriting(mismatch);
+            }
+        }
+    }
+
+    @Override
+    public void onWritable() {
+        above.onWritable();
+    }
+
+    @Override
+    public void onFailed(IOException cause) {
+        boolean cut = received > 0 && received < Preamble.SIZE;
+        above.onFailed(cut ? new Channel.CutException(cause) : cause);
+    }
+
+    @Override
+    public @Nullable ByteBuffer receiveTarget() {
+        return above.receiveTarget();
+    }
+
+    @Override
+    public void onTargetFilled(int count) {
+        above.onTargetFilled(count);
+    }
+}

@@ -1,0 +1,94 @@
+package dev.weft.core.listen;
+
+import dev.weft.MessageHandler;
+import dev.weft.core.link.Channel;
+import dev.weft.core.session.WorkerContext;
+import dev.weft.spi.Binding;
+import dev.weft.spi.ListenRequest;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One listener's part on one worker: its bindings, and what it tells diallers. Worker's thread only. */
+final class Door {
+    private static final Logger LOG = LoggerFactory.getLogger(Door.class);
+
+    private final List<Binding> bindings = new ArrayList<>();
+    private final List<Greeting> early = new ArrayList<>();
+    private final WorkerContext worker;
+    private final int index;
+    private final MessageHandler handler;
+    private @Nullable Frontage frontage;
+    private boolean closed;
+
+    Door(WorkerContext worker, int index, MessageHandler handler) {
+        this.worker = worker;
+        this.index = index;
+        this.handler = handler;
+    }
+
+    WorkerContext worker() {
+        return worker;
+    }
+
+    MessageHandler handler() {
+        return handler;
+    }
+
+    int index() {
+        return index;
+    }
+
+    boolean isOpen() {
+        return !closed && !worker.isClosing();
+    }
+
+    Binding bind(String transport, ListenRequest request) throws IOException {
+        if (!isOpen()) {
+            throw new IOException("the node or the listener is closed");
+        }
+        Binding binding = worker.ports().get(transport).listen(request, this::onAccepted);
+        bindings.add(binding);
+        return binding;
+    }
+
+    /** Starts to answer, now that every worker's addresses are known. */
+    void open(Frontage frontage) {
+        this.frontage = frontage;
+        early.forEach(greeting -> greeting.welcome(frontage));
+        early.clear();
+    }
+
+    /** Answers a greeting now, or as soon as the listener is complete. */
+    void answer(Greeting greeting) {
+        if (frontage == null) {
+            early.add(greeting);
+        } else {
+            greeting.welcome(frontage);
+        }
+    }
+
+    void close() {
+        closed = true;
+        if (!worker.loop().isStopped()) {
+            bindings.forEach(Binding::close);
+            worker.loop().releaseClosedChannels();
+        }
+        bindings.clear();
+    }
+
+    private void onAccepted(Channel channel) {
+        if (worker.handshakes().tryAcquire()) {
+            channel.handTo(new Greeting(this, channel));
+        } else {
+            LOG.warn(
+                    "Turned away a link from {}: this worker has max-handshakes, {}, unfinished",
+                    channel.wire().remoteAddress(),
+                    worker.limits().maxHandshakes());
+            channel.turnAway();
+        }
+    }
+}

@@ -1,0 +1,167 @@
+package dev.weft.core.listen;
+
+import dev.weft.ErrorCode;
+import dev.weft.Path;
+import dev.weft.Peer;
+import dev.weft.WeftException;
+import dev.weft.core.link.Channel;
+import dev.weft.core.loop.Timers;
+import dev.weft.core.session.Limits;
+import dev.weft.core.session.Session;
+import dev.weft.core.session.WorkerContext;
+import dev.weft.core.wire.Attach;
+import dev.weft.core.wire.Frame;
+import dev.weft.core.wire.FrameParser;
+import dev.weft.core.wire.Hello;
+import dev.weft.core.wire.Reset;
+import dev.weft.core.wire.Terms;
+import dev.weft.core.wire.Welcome;
+import dev.weft.spi.PeerText;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+
+/** The listener's side of one link's handshake, until the link joins a session. */
+final class Greeting implements Channel.Owner {
+    private static final Logger LOG = LoggerFactory.getLogger(Greeting.class);
+
+    private final Door door;
+    private final WorkerContext worker;
+    private final Channel channel;
+    private final String remoteAddress;
+    private final Timers.Timer deadline;
+    private @Nullable Hello hello;
+    private @Nullable Welcome welcome;
+    private long received;
+    private long limit;
+    private boolean probed;
+    private boolean counted = true;
+
+    Greeting(Door door, Channel channel) {
+        this.door = door;
+        this.worker = door.worker();
+        this.channel = channel;
+        this.remoteAddress = PeerText.escape(channel.wire().remoteAddress());
+        this.deadline = worker.loop().timers().create(this::onTimeout);
+        deadline.startAwake(worker.limits().handshakeTimeout());
+        channel.whenClosed(this::end);
+    }
+
+    void welcome(Frontage frontage) {
+        welcome = frontage.welcome(
+                worker.node().terms(),
+                door.index(),
+                channel.port().name(),
+                channel.wire().localDevice(),
+                Objects.requireNonNull(hello));
+        channel.send(Frame.of(Frame.WELCOME, welcome.encode()));
+    }
+
+    @Override
+    public void onHeader(int type, int flags, int length, long received, long limit) throws ProtocolException {
+        boolean inTurn = hello == null
+                ? type == Frame.HELLO
+                : welcome != null && (type == Frame.ATTACH || (type == Frame.PROBE && !probed));
+        if (!inTurn) {
+            throw FrameParser.unexpected(type);
+        }
+        this.received = received;
+        this.limit = limit;
+    }
+
+    @Override
+    public void onFrame(int type, int flags, byte[] body) throws ProtocolException {
+        if (hello == null) {
+            hello = Hello.decode(body);
+            door.answer(this);
+        } else if (type == Frame.PROBE) {
+            probed = true;
+            channel.send(Frame.of(Frame.PROBE, body));
+        } else {
+            attach(hello.terms(), Objects.requireNonNull(welcome), Attach.decode(body));
+        }
+    }
+
+    @Override
+    public void onLost(IOException cause) {
+        // Diallers drop the links that lose a race, and health checks connect and leave: neither is worth a warning.
+        boolean expected = !channel.isPeerAtFault(cause);
+        LOG.atLevel(expected ? Level.DEBUG : Level.WARN)
+                .log(
+                        "Dropped the {} link from {}: {}",
+                        channel.port().name(),
+                        remoteAddress,
+                        PeerText.escape(Channel.describe(cause)));
+    }
+
+    private void attach(Terms terms, Welcome welcome, Attach attach) {
+        Peer peer = new Peer(terms.nodeId(), channel.peerCertificates());
+        Path path = new Path(
+                channel.port().name(),
+                welcome.device(),
+                attach.device(),
+                channel.wire().localAddress(),
+                remoteAddress,
+                attach.reason());
+        try {
+            if (!welcome.objection().isEmpty()) {
+                throw new WeftException(ErrorCode.REFUSED, welcome.objection());
+            }
+            Session session = worker.accepted(attach.token()).orElseGet(() -> create(attach, peer, terms, path));
+            if (!session.peer().equals(peer)) {
+                throw new WeftException(ErrorCode.REFUSED, "the connection belongs to another node");
+            }
+
+            end();
+            session.follow(channel, path, attach.epoch(), received, limit);
+        } catch (WeftException refusal) {
+            LOG.atLevel(attach.create() ? Level.WARN : Level.DEBUG)
+                    .log("Refused {} at {}: {}", peer, remoteAddress, refusal.getMessage(), refusal.getCause());
+            channel.send(Frame.of(Frame.RESET, new Reset(refusal.code(), Channel.describe(refusal)).encode()));
+            channel.linger();
+        }
+    }
+
+    private Session create(Attach attach, Peer peer, Terms terms, Path path) {
+        if (!attach.create() || attach.epoch() < 1) {
+            throw new WeftException(
+                    ErrorCode.PEER_ABORTED,
+                    "the connection is no longer known; it has failed or timed out on that side");
+        }
+        if (!door.isOpen()) {
+            throw new WeftException(ErrorCode.REFUSED, "the listener is closing");
+        }
+        boolean accepted;
+        try {
+            accepted = door.handler().accepts(peer);
+        } catch (RuntimeException e) {
+            throw new WeftException(
+                    ErrorCode.REFUSED, "accepts threw " + e.getClass().getName(), e);
+        }
+        if (!accepted) {
+            throw new WeftException(ErrorCode.REFUSED, "the application refused " + peer);
+        }
+        return new Session(worker, attach.token(), peer, terms, path, door.handler(), null);
+    }
+
+    private void onTimeout() {
+        LOG.warn(
+                "Dropped the {} link from {}: it joined no connection within handshake-timeout, {}",
+                channel.port().name(),
+                remoteAddress,
+                Limits.readable(worker.limits().handshakeTimeout()));
+        channel.close();
+    }
+
+    private void end() {
+        deadline.cancel();
+        if (counted) {
+            counted = false;
+            worker.handshakes().release();
+        }
+    }
+}

@@ -1,0 +1,200 @@
+package dev.weft.core.listen;
+
+import dev.weft.ErrorCode;
+import dev.weft.Listener;
+import dev.weft.MessageHandler;
+import dev.weft.NodeAddress;
+import dev.weft.NodeDescription;
+import dev.weft.TransportStatus;
+import dev.weft.WeftException;
+import dev.weft.core.link.Channel;
+import dev.weft.core.path.Offer;
+import dev.weft.core.path.Uris;
+import dev.weft.core.session.NodeContext;
+import dev.weft.spi.Binding;
+import dev.weft.spi.InterfaceDescription;
+import dev.weft.spi.ListenRequest;
+import dev.weft.spi.Medium;
+import java.io.IOException;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.FutureTask;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A listener: it binds the URI, then the other enabled transports, on each of its workers. */
+public final class NodeListener implements Listener {
+    private static final Logger LOG = LoggerFactory.getLogger(NodeListener.class);
+
+    private final Map<Seat, Door> doors = new LinkedHashMap<>();
+    private final Map<String, String> notOffered = new TreeMap<>();
+    private final Map<String, String> objections = new TreeMap<>();
+    private final NodeContext node;
+    private final URI requested;
+    private final NodeDescription description;
+    private final List<InterfaceDescription> bindable;
+    private final NodeAddress address;
+    private URI uri;
+    private boolean dialable;
+    private boolean hostOnly;
+
+    private NodeListener(List<Seat> seats, URI requested, MessageHandler handler) throws IOException {
+        this.node = seats.get(0).worker().node();
+        this.requested = requested;
+        this.uri = requested;
+        // The URI is bound even where the settings exclude it, since it can still be a first link.
+        this.bindable =
+                usable(node.transports().transport(requested.getScheme()).interfaces());
+        this.description = node.transports().describe(requested.getScheme());
+        try {
+            List<NodeAddress> addresses = new ArrayList<>();
+            for (Seat seat : seats) {
+                Door door = new Door(seat.worker(), doors.size(), handler);
+                doors.put(seat, door);
+                addresses.add(seat.call(() -> bindAll(door)));
+            }
+            this.address = addresses.get(0);
+            // Fails now, rather than in every handshake, if the address is too large.
+            address.toBytes();
+            Frontage frontage = new Frontage(addresses, Map.copyOf(notOffered), Map.copyOf(objections));
+            doors.forEach((seat, door) -> seat.driver().submit(() -> door.open(frontage)));
+        } catch (IOException | RuntimeException e) {
+            close();
+            throw e;
+        }
+        if (address.entries().isEmpty()) {
+            LOG.warn("Listening at {}, but no transport may carry messages there: {}", uri, notOffered);
+        }
+    }
+
+    /** Any thread. */
+    public static Listener open(List<Seat> seats, String uri, MessageHandler handler) {
+        URI parsed = Uris.parse(uri);
+        try {
+            return new NodeListener(seats, parsed, handler);
+        } catch (IllegalArgumentException e) {
+            throw Uris.bad(uri, Channel.describe(e));
+        } catch (IOException e) {
+            throw new WeftException(
+                    ErrorCode.LISTEN_FAILED, "cannot listen at " + parsed + ": " + Channel.describe(e), e);
+        }
+    }
+
+    @Override
+    public URI uri() {
+        return uri;
+    }
+
+    @Override
+    public NodeAddress address() {
+        return address;
+    }
+
+    @Override
+    public String peer() {
+        return dialable ? uri.toString() : address.toString();
+    }
+
+    @Override
+    public void close() {
+        doors.forEach((seat, door) -> {
+            FutureTask<Boolean> closing = new FutureTask<>(door::close, true);
+            if (seat.driver().submit(closing) && !seat.worker().loop().callerMustNotWait()) {
+                try {
+                    seat.await(closing);
+                } catch (IOException e) {
+                    LOG.warn("The listener at {} is not closed yet: {}", uri, e.getMessage());
+                }
+            }
+        });
+    }
+
+    @Override
+    public String toString() {
+        return "listener at " + uri;
+    }
+
+    private NodeAddress bindAll(Door door) throws IOException {
+        List<NodeAddress.Entry> entries = new ArrayList<>();
+        TransportStatus named = description.transports().stream()
+                .filter(status -> status.name().equals(requested.getScheme()))
+                .findFirst()
+                .orElseThrow();
+        boolean first = door.index() == 0;
+        if (first || named.enabled()) {
+            Binding binding = door.bind(named.name(), new ListenRequest(Optional.of(requested), !first, bindable));
+            if (first) {
+                noteFirst(named, binding);
+            }
+            entries.addAll(entries(named, usable(named.interfaces()), binding));
+        }
+        for (TransportStatus status : description.transports()) {
+            if (!status.equals(named)) {
+                entries.addAll(bindBeside(door, status));
+            }
+        }
+        return new NodeAddress(node.terms().nodeId(), description.host(), entries);
+    }
+
+    private void noteFirst(TransportStatus named, Binding binding) {
+        uri = binding.uri().orElse(requested);
+        dialable = binding.isUriDialable();
+        List<NodeAddress.Entry> bound = entries(named, bindable, binding);
+        hostOnly = !bound.isEmpty() && bound.stream().allMatch(entry -> isOnHost(entry.medium()));
+        if (!named.enabled()) {
+            objections.put(named.name(), named.reason());
+            notOffered.put(named.name(), named.reason());
+        }
+        for (InterfaceDescription local : named.interfaces()) {
+            if (!local.isUsable()
+                    && bindable.stream().anyMatch(other -> other.device().equals(local.device()))) {
+                objections.put(named.name() + "/" + local.device(), local.device() + ": " + local.reason());
+                notOffered.putIfAbsent(named.name(), local.device() + ": " + local.reason());
+            }
+        }
+    }
+
+    private List<NodeAddress.Entry> bindBeside(Door door, TransportStatus status) {
+        List<InterfaceDescription> offered = usable(status.interfaces()).stream()
+                .filter(local -> !hostOnly || isOnHost(local.medium()))
+                .toList();
+        String name = status.name();
+        if (!status.available()) {
+            notOffered.put(name, status.reason());
+        } else if (node.transports().provider(name).orElseThrow().listensOnlyWhenNamed()) {
+            notOffered.put(name, "it listens only at a " + name + ":// URI");
+        } else if (offered.isEmpty()) {
+            notOffered.put(name, "the listener is bound to loopback");
+        } else {
+            try {
+                return entries(status, offered, door.bind(name, new ListenRequest(Optional.empty(), false, offered)));
+            } catch (IOException | RuntimeException e) {
+                LOG.warn("The listener at {} cannot offer {}: {}", uri, name, Channel.describe(e));
+                notOffered.put(name, Channel.describe(e));
+            }
+        }
+        return List.of();
+    }
+
+    private static List<NodeAddress.Entry> entries(
+            TransportStatus status, List<InterfaceDescription> interfaces, Binding binding) {
+        return binding.addresses().stream()
+                .flatMap(address -> interfaces.stream()
+                        .filter(local -> local.device().equals(address.device()))
+                        .map(local -> Offer.entry(status.name(), local, address)))
+                .toList();
+    }
+
+    private static List<InterfaceDescription> usable(List<InterfaceDescription> interfaces) {
+        return interfaces.stream().filter(InterfaceDescription::isUsable).toList();
+    }
+
+    private static boolean isOnHost(Medium medium) {
+        return medium == Medium.LOOPBACK || medium == Medium.SHARED_MEMORY;
+    }
+}

@@ -1,0 +1,46 @@
+package dev.weft.core.listen;
+
+import dev.weft.ErrorCode;
+import dev.weft.WeftException;
+import dev.weft.core.loop.Driver;
+import dev.weft.core.session.WorkerContext;
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/** A worker, as a listener that is being opened or closed from any thread needs it. */
+public record Seat(WorkerContext worker, Driver driver) {
+    /** Runs {@code task} as the worker, and waits for it as long as a connect may take. */
+    <T> T call(Callable<T> task) throws IOException {
+        FutureTask<T> call = new FutureTask<>(task);
+        if (!driver.submit(call)) {
+            throw new WeftException(ErrorCode.CLOSED, "the node is closed");
+        }
+        try {
+            return await(call);
+        } finally {
+            call.cancel(false);
+        }
+    }
+
+    /** Waits for a task that was submitted. */
+    <T> T await(FutureTask<T> call) throws IOException {
+        try {
+            return call.get(worker.limits().connectTimeout(), TimeUnit.NANOSECONDS);
+        } catch (ExecutionException e) {
+            if (e.getCause() instanceof RuntimeException unchecked) {
+                throw unchecked;
+            }
+            throw e.getCause() instanceof IOException io ? io : new IOException(e.getCause());
+        } catch (TimeoutException e) {
+            throw new IOException(
+                    "a worker did not respond within connect-timeout; is it blocked, or not being polled?", e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new IOException("interrupted", e);
+        }
+    }
+}

@@ -1,0 +1,334 @@
+package dev.weft.core.loop;
+
+import dev.weft.spi.PortContext;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.SelectableChannel;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One worker's passes: tasks, ports, the selector, timers, and the steps that end a pass. */
+public final class EventLoop implements PortContext {
+    private static final Logger LOG = LoggerFactory.getLogger(EventLoop.class);
+    private static final long MILLISECOND = 1_000_000;
+    private static final long LONGEST_SLEEP_NANOS = TimeUnit.HOURS.toNanos(1);
+    private static final int TASKS_PER_PASS = 256;
+    private static final int IDLE_PASSES_PER_CLOCK_READING = 32;
+
+    private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
+    private final AtomicBoolean wakeable = new AtomicBoolean();
+    private final Consumer<SelectionKey> dispatch = this::dispatch;
+    private final Selector selector;
+    private final Executor blockingExecutor;
+    private final LoopClock clock;
+    private final Timers timers;
+
+    private Poller[] pollers = {};
+    private @Nullable Step firstStep;
+    private @Nullable Step lastStep;
+    private long lastSelect;
+    private int idlePasses;
+    private boolean armed;
+    private boolean dispatching;
+    private long plannedSleep;
+    private volatile boolean wakeRequested;
+    private volatile boolean stopped;
+    private volatile @Nullable Thread owner;
+
+    public EventLoop(LongSupplier nanoTime, Executor blockingExecutor) throws IOException {
+        this.blockingExecutor = blockingExecutor;
+        this.clock = new LoopClock(nanoTime);
+        this.timers = new Timers(clock);
+        this.selector = Selector.open();
+    }
+
+    public LoopClock clock() {
+        return clock;
+    }
+
+    public Timers timers() {
+        return timers;
+    }
+
+    /** Any thread. */
+    public boolean isCurrentThread() {
+        return Thread.currentThread() == owner;
+    }
+
+    /** Returns whether the caller drives this worker, or is the thread of any other. Any thread. */
+    public boolean callerMustNotWait() {
+        return isCurrentThread() || Thread.currentThread() instanceof ThreadDriver.WorkerThread;
+    }
+
+    /** Any thread. */
+    public boolean isStopped() {
+        return stopped;
+    }
+
+    /** Queues a task, and returns false if the loop has stopped, so that it will not run. Any thread. */
+    public boolean offer(Runnable task) {
+        tasks.add(task);
+        if (stopped && tasks.remove(task)) {
+            return false;
+        }
+        interruptSleep();
+        return true;
+    }
+
+    /** Runs {@code task} now if this is the worker's thread, else queues it. Any thread. */
+    public void runOrOffer(Runnable task) {
+        if (isCurrentThread()) {
+            task.run();
+        } else {
+            offer(task);
+        }
+    }
+
+    /** Like {@link #offer}, after a delay. Any thread. */
+    public boolean schedule(Runnable task, long delayNanos) {
+        long due = clock.peek() + Math.min(delayNanos, Long.MAX_VALUE / 4);
+        return offer(() -> timers.create(() -> guarded(task)).start(due - clock.now()));
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        offer(task);
+    }
+
+    @Override
+    public void executeBlocking(Runnable task) {
+        blockingExecutor.execute(task);
+    }
+
+    @Override
+    public long nanoTime() {
+        return clock.sourceNanos();
+    }
+
+    @Override
+    public SelectionKey register(SelectableChannel channel, int interests, Consumer<SelectionKey> onReady)
+            throws IOException {
+        return channel.register(selector, interests, new Ready(onReady));
+    }
+
+    @Override
+    public void wake() {
+        wakeRequested = true;
+        interruptSleep();
+    }
+
+    public void add(Poller poller) {
+        pollers = Stream.concat(Stream.of(pollers), Stream.of(poller)).toArray(Poller[]::new);
+    }
+
+    public void remove(Poller poller) {
+        pollers = Stream.of(pollers).filter(other -> !other.equals(poller)).toArray(Poller[]::new);
+    }
+
+    /** Makes the kernel release the descriptors of channels that were closed, which the selector would put off. */
+    public void releaseClosedChannels() {
+        try {
+            if (!dispatching && selector.isOpen()) {
+                selector.selectNow(key -> {});
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Nullable
+    Thread owner() {
+        return owner;
+    }
+
+    void owner(@Nullable Thread thread) {
+        owner = thread;
+    }
+
+    /** Makes one pass, sleeping at most {@code sleepNanos} if there is nothing to do, and returns the number of events. */
+    int pass(long sleepNanos) {
+        try {
+            int events = work();
+            if (events == 0 && sleepNanos > 0) {
+                events = sleep(sleepNanos) + runSteps() + work();
+            } else if (needsSelect()) {
+                lastSelect = clock.now();
+                events += selector.selectNow(dispatch) + runSteps();
+            }
+            // The clock is read after the output has left, so that it adds nothing to a round trip.
+            if (events > 0 || ++idlePasses == IDLE_PASSES_PER_CLOCK_READING) {
+                idlePasses = 0;
+                clock.read(0);
+            }
+            if (timers.nanosUntilDue() <= 0) {
+                // Input first: a deadline must not fire on an answer that is waiting to be read.
+                events += selector.selectNow(dispatch) + timers.runDue() + runSteps();
+            }
+            return events;
+        } catch (IOException | RuntimeException | Error e) {
+            LOG.error("A worker's pass failed; the worker carries on", e);
+            return 0;
+        }
+    }
+
+    /** Asks the driver to finish the loop after this pass. */
+    public void stop() {
+        stopped = true;
+    }
+
+    /** Runs what was queued before the stop, so that no future is left open, and closes the selector. */
+    void finish() {
+        while (runTasks() + runSteps() > 0) {
+            clock.read(0);
+        }
+        try {
+            selector.close();
+        } catch (IOException e) {
+            LOG.warn("Could not close a worker's selector", e);
+        }
+    }
+
+    private int work() {
+        int events = runTasks();
+        for (Poller poller : pollers) {
+            events += poller.poll();
+        }
+        return events + runSteps();
+    }
+
+    private boolean needsSelect() {
+        boolean needed = clock.now() - lastSelect >= MILLISECOND;
+        for (Poller poller : pollers) {
+            needed |= poller.needsSelect();
+        }
+        return needed;
+    }
+
+    private int sleep(long limitNanos) throws IOException {
+        clock.read(0);
+        long nanos = Math.min(Math.min(limitNanos, LONGEST_SLEEP_NANOS), timers.nanosUntilDue());
+        wakeable.set(true);
+        armed = true;
+        for (Poller poller : pollers) {
+            nanos = Math.min(nanos, poller.arm());
+        }
+        try {
+            if (nanos <= 0 || wakeRequested || firstStep != null || !tasks.isEmpty()) {
+                plannedSleep = 0;
+                return selector.selectNow(dispatch);
+            }
+            plannedSleep = nanos;
+            return selector.select(dispatch, (nanos + MILLISECOND - 1) / MILLISECOND);
+        } finally {
+            disarm();
+        }
+    }
+
+    private void disarm() {
+        if (armed) {
+            armed = false;
+            wakeable.set(false);
+            wakeRequested = false;
+            clock.read(plannedSleep);
+            lastSelect = clock.now();
+            for (Poller poller : pollers) {
+                poller.disarm();
+            }
+        }
+    }
+
+    private void interruptSleep() {
+        if (wakeable.get() && wakeable.compareAndSet(true, false)) {
+            selector.wakeup();
+        }
+    }
+
+    private void dispatch(SelectionKey key) {
+        disarm();
+        if (key.isValid()) {
+            dispatching = true;
+            try {
+                ((Ready) key.attachment()).action.accept(key);
+            } finally {
+                dispatching = false;
+            }
+        }
+    }
+
+    private int runTasks() {
+        int count = 0;
+        for (Runnable task; count < TASKS_PER_PASS && (task = tasks.poll()) != null; count++) {
+            guarded(task);
+        }
+        return count;
+    }
+
+    private int runSteps() {
+        Step step = firstStep;
+        if (step == null) {
+            return 0;
+        }
+        // Steps that are requested from here on wait for the next round, so none can starve the ports.
+        firstStep = null;
+        lastStep = null;
+        int count = 0;
+        while (step != null) {
+            Step next = step.next;
+            step.next = null;
+            step.requested = false;
+            guarded(step.action);
+            step = next;
+            count++;
+        }
+        return count;
+    }
+
+    private static void guarded(Runnable task) {
+        try {
+            task.run();
+        } catch (RuntimeException | Error e) {
+            LOG.error("A task on a worker failed; the worker carries on", e);
+        }
+    }
+
+    /** Returns a step that is not yet requested. */
+    public Step step(Runnable action) {
+        return new Step(action);
+    }
+
+    private record Ready(Consumer<SelectionKey> action) {}
+
+    /** Work for the end of a pass. However often it is requested, it runs once, and allocates nothing. */
+    public final class Step {
+        private final Runnable action;
+        private boolean requested;
+        private @Nullable Step next;
+
+        private Step(Runnable action) {
+            this.action = action;
+        }
+
+        public void request() {
+            if (!requested) {
+                requested = true;
+                if (lastStep == null) {
+                    firstStep = this;
+                } else {
+                    lastStep.next = this;
+                }
+                lastStep = this;
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package dev.weft.core.loop;
+
+import java.util.concurrent.TimeUnit;
+
+/** Runs a loop on a thread of Weft's own. */
+public final class ThreadDriver implements Driver {
+    private final EventLoop loop;
+    private final long spinNanos;
+    private final Thread thread;
+
+    /** Starts the thread, which spins for {@code spinNanos} after its last event and then sleeps. */
+    public ThreadDriver(EventLoop loop, String name, long spinNanos) {
+        this.loop = loop;
+        this.spinNanos = spinNanos;
+        this.thread = new WorkerThread(this::run, name);
+        loop.owner(thread);
+        thread.start();
+    }
+
+    private void run() {
+        long lastEvent = 0;
+        while (!loop.isStopped()) {
+            boolean spinning = loop.clock().now() - lastEvent < spinNanos;
+            if (loop.pass(spinning ? 0 : Long.MAX_VALUE) > 0) {
+                lastEvent = loop.clock().now();
+            } else if (spinning) {
+                Thread.onSpinWait();
+            } else {
+                // An interrupt that a handler left behind would keep the selector from ever sleeping.
+                Thread.interrupted();
+            }
+        }
+        loop.finish();
+    }
+
+    @Override
+    public int poll(long timeoutNanos) {
+        throw new IllegalStateException("this worker has its own thread; set progress = manual to poll it yourself");
+    }
+
+    @Override
+    public boolean submit(Runnable task) {
+        if (loop.isCurrentThread() && !loop.isStopped()) {
+            task.run();
+            return true;
+        }
+        return loop.offer(task);
+    }
+
+    @Override
+    public void awaitFinish(long timeoutNanos) {
+        if (!loop.callerMustNotWait()) {
+            try {
+                TimeUnit.NANOSECONDS.timedJoin(thread, timeoutNanos);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    /** Not a daemon, so that a JVM does not exit with accepted messages unsent while its node is open. */
+    static final class WorkerThread extends Thread {
+        WorkerThread(Runnable body, String name) {
+            super(body, name);
+            setDaemon(false);
+        }
+    }
+}

@@ -1,0 +1,58 @@
+package dev.weft.core.path;
+
+import dev.weft.NodeAddress;
+import dev.weft.PathReport;
+import dev.weft.spi.InterfaceDescription;
+import java.util.Arrays;
+import java.util.Comparator;
+
+/**
+ * A path that is worth trying.
+ *
+ * @param remoteName the remote device and address, readably
+ * @param plausibility why it should work
+ */
+public record Candidate(
+        InterfaceDescription local, NodeAddress.Entry remote, String remoteName, Rank rank, String plausibility) {
+    /** Best first; default routes break ties, the local one before the remote one. */
+    static final Comparator<Candidate> BEST_FIRST = Comparator.comparing(Candidate::rank)
+            .thenComparing(candidate -> !candidate.local.hasDefaultRoute())
+            .thenComparing(candidate -> !candidate.remote.defaultRoute());
+
+    public String transport() {
+        return remote.transport();
+    }
+
+    /** Returns whether both lead from the same interface to the same address, whatever else has changed. */
+    public boolean isSamePath(Candidate other) {
+        return transport().equals(other.transport())
+                && local.device().equals(other.local.device())
+                && Arrays.equals(
+                        remote.address().bytes(), other.remote.address().bytes());
+    }
+
+    Candidate ranked(Rank better) {
+        return new Candidate(local, remote, remoteName, better, plausibility);
+    }
+
+    public PathReport plausible(boolean chosen) {
+        return report(PathReport.Verdict.PLAUSIBLE, "", plausibility, "", chosen);
+    }
+
+    public PathReport confirmed(String reason, boolean chosen) {
+        return report(PathReport.Verdict.CONFIRMED, "", reason, "", chosen);
+    }
+
+    public PathReport unreachable(String code, String reason, String remedy) {
+        return report(PathReport.Verdict.UNREACHABLE, code, reason, remedy, false);
+    }
+
+    private PathReport report(PathReport.Verdict verdict, String code, String reason, String remedy, boolean chosen) {
+        return new PathReport(transport(), local.device(), remoteName, verdict, code, reason, remedy, chosen);
+    }
+
+    @Override
+    public String toString() {
+        return transport() + " " + local.device() + " -> " + remoteName;
+    }
+}

@@ -1,0 +1,109 @@
+package dev.weft.core.session;
+
+import dev.weft.Counters;
+import dev.weft.ErrorCode;
+import dev.weft.NodeDescription;
+import dev.weft.Path;
+import dev.weft.Settings;
+import dev.weft.WeftException;
+import dev.weft.core.buffer.ReassemblyBudget;
+import dev.weft.core.plugin.Transports;
+import dev.weft.core.settings.CoreSettings;
+import dev.weft.core.wire.Terms;
+import java.security.SecureRandom;
+import java.util.Collections;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.LongSupplier;
+
+/** What the workers of one node share. Any thread. */
+public final class NodeContext {
+    private static final long RECENT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    private final SecureRandom random = new SecureRandom();
+    private final AtomicInteger connections = new AtomicInteger();
+    private final AtomicInteger tickets = new AtomicInteger(random.nextInt());
+    private final Map<String, Tally> interfaceTallies = new ConcurrentHashMap<>();
+    private final Map<String, Snapshot> snapshots = new ConcurrentHashMap<>();
+    private final PathLog pathLog = new PathLog();
+    private final Limits limits;
+    private final Terms terms;
+    private final Transports transports;
+    private final ReassemblyBudget budget;
+    private final LongSupplier clock;
+
+    public NodeContext(Settings settings, Transports transports, LongSupplier clock) {
+        this.limits = Limits.of(settings);
+        this.terms = new Terms(
+                UUID.randomUUID(), (int) TimeUnit.NANOSECONDS.toMillis(limits.peerTimeout()), limits.maxMessageSize());
+        this.transports = transports;
+        this.budget = new ReassemblyBudget(settings.get(CoreSettings.REASSEMBLY_BUDGET));
+        this.clock = clock;
+    }
+
+    public Limits limits() {
+        return limits;
+    }
+
+    public Terms terms() {
+        return terms;
+    }
+
+    public Transports transports() {
+        return transports;
+    }
+
+    public PathLog pathLog() {
+        return pathLog;
+    }
+
+    public Map<String, Counters> interfaceCounters() {
+        return Collections.unmodifiableMap(new TreeMap<>(interfaceTallies));
+    }
+
+    /** Returns a description from the last moment, so that thousands of sessions that fail over read the host once. */
+    public NodeDescription recentDescription(String named) {
+        return snapshots.compute(
+                        named,
+                        (name, last) -> last != null && clock.getAsLong() - last.taken < RECENT_NANOS
+                                ? last
+                                : new Snapshot(transports.describe(name), clock.getAsLong()))
+                .description;
+    }
+
+    public int nextTicket() {
+        return tickets.getAndIncrement();
+    }
+
+    /** Returns 128 random bits. */
+    public UUID newToken() {
+        return new UUID(random.nextLong(), random.nextLong());
+    }
+
+    /** Counts one more connection, or throws {@link ErrorCode#LIMIT}. */
+    void addConnection() {
+        if (connections.incrementAndGet() > limits.maxConnections()) {
+            connections.decrementAndGet();
+            throw new WeftException(
+                    ErrorCode.LIMIT, "the node has reached max-connections, " + limits.maxConnections());
+        }
+    }
+
+    void removeConnection() {
+        connections.decrementAndGet();
+    }
+
+    ReassemblyBudget budget() {
+        return budget;
+    }
+
+    Tally interfaceTally(Path path) {
+        return interfaceTallies.computeIfAbsent(path.transport() + "/" + path.localDevice(), name -> new Tally());
+    }
+
+    private record Snapshot(NodeDescription description, long taken) {}
+}

@@ -1,0 +1,106 @@
+package dev.weft.core.session;
+
+import dev.weft.WeftException;
+
+/** Admits an application's messages to a session's send buffer, and keeps the promises about back-pressure. */
+final class Outlet {
+    /** A long run of sends is written in pieces of this size, so that the peer can work meanwhile. */
+    static final long FLUSH_SIZE = 64 << 10;
+
+    private final Session session;
+    private final WorkerContext worker;
+    private final SendBuffer buffer;
+    private final Tally tally;
+    private final SendQueue queue;
+    private final long fullLimit;
+    /** Turned off only by this connection's own sends, so that {@link #isWritable} keeps its word. */
+    private boolean writable = true;
+
+    Outlet(Session session, WorkerContext worker, SendBuffer buffer, Tally tally) {
+        this.session = session;
+        this.worker = worker;
+        this.buffer = buffer;
+        this.tally = tally;
+        this.fullLimit = worker.limits().sendBuffer();
+        // The worker takes a whole queue at once, so two half queues can stand on top of the buffer.
+        this.queue = new SendQueue(worker.pool(), fullLimit / 2);
+    }
+
+    /** Any thread. */
+    SendQueue queue() {
+        return queue;
+    }
+
+    long limit() {
+        return worker.pool().isTight() ? Limits.TIGHT_BUFFER : fullLimit;
+    }
+
+    /** Returns whether nothing more will enter the send buffer. */
+    boolean isExhausted() {
+        return queue.isClosed() && queue.isEmpty();
+    }
+
+    /** Returns whether a message may be appended now, behind all that other threads have queued. */
+    boolean isWritable() {
+        if (!queue.isEmpty()) {
+            admitQueued();
+            if (!queue.isEmpty()) {
+                block();
+            }
+        }
+        return writable && !queue.isClosed();
+    }
+
+    void onAppended(int size) {
+        tally.add(Tally.MESSAGES_SENT, 1);
+        tally.add(Tally.BYTES_SENT, size);
+        if (buffer.buffered() >= limit()) {
+            block();
+        }
+        session.requestService();
+        if (session.transmitter().unsent() >= FLUSH_SIZE) {
+            session.transmit();
+        }
+    }
+
+    void admitQueued() {
+        if (queue.isEmpty() || buffer.buffered() >= limit() || session.hasFailed()) {
+            return;
+        }
+        for (PendingSend send = queue.takeAll(); send != null; ) {
+            PendingSend next = send.next;
+            send.next = null;
+            if (session.hasFailed()) {
+                buffer.await(send, Long.MAX_VALUE);
+            } else {
+                admit(send);
+            }
+            send = next;
+        }
+    }
+
+    /** Returns, once for each spell of back-pressure, that it is over. */
+    boolean becameWritable() {
+        if (writable || buffer.buffered() > limit() / 2 || !queue.isEmpty() || queue.isClosed()) {
+            return false;
+        }
+        writable = true;
+        return true;
+    }
+
+    void admit(PendingSend send) {
+        try {
+            buffer.append(send);
+            onAppended(send.size);
+        } catch (WeftException e) {
+            session.fail(e);
+        }
+    }
+
+    private void block() {
+        if (writable) {
+            writable = false;
+            tally.add(Tally.BACK_PRESSURE, 1);
+        }
+    }
+}

@@ -1,0 +1,231 @@
+package dev.weft.core.session;
+
+import dev.weft.Message;
+import dev.weft.core.buffer.ReassemblyBudget;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns a session's incoming bytes into messages, and decides the peer's credit. A whole message is delivered from
+ * the link's buffer; the rest waits in the backlog. Whatever stores bytes throws {@link WeftException} if memory runs out.
+ */
+final class Receiver {
+    private static final int UNKNOWN = -1;
+    /** Below this, a read of its own costs more than the copy that it saves. */
+    private static final int SMALLEST_DIRECT_READ = 32 << 10;
+
+    private final WorkerContext worker;
+    private final Consumer<Message> handler;
+    private final Runnable onGranted;
+    private final Tally tally;
+    private final MessageView view;
+    private final Backlog backlog;
+    private final int maxMessageSize;
+    private final long fullWindow;
+
+    private long received;
+    private long delivered;
+    private long limit;
+    private long announcedReceived;
+    private long announcedLimit;
+    /** The size of the first undelivered message, once its header has been taken from the backlog. */
+    private int nextSize = UNKNOWN;
+
+    private ReassemblyBudget.@Nullable Claim claim;
+    private boolean reserved;
+    private boolean held;
+
+    /** Makes a receiver; {@code onGranted} may run on any thread, and should lead to {@link #extendCredit}. */
+    Receiver(WorkerContext worker, Tally tally, Consumer<Message> handler, Runnable onGranted) {
+        this.worker = worker;
+        this.tally = tally;
+        this.handler = handler;
+        this.onGranted = onGranted;
+        this.view = new MessageView(worker.loop());
+        this.backlog = new Backlog(worker.pool());
+        this.maxMessageSize = worker.limits().maxMessageSize();
+        this.fullWindow = worker.limits().receiveWindow();
+        this.limit = window();
+    }
+
+    long received() {
+        return received;
+    }
+
+    long announceReceived() {
+        announcedReceived = received;
+        return received;
+    }
+
+    long announceLimit() {
+        announcedLimit = limit;
+        return limit;
+    }
+
+    boolean owesAcknowledgement() {
+        return announcedReceived != received;
+    }
+
+    /** Returns whether every byte that came has been delivered. */
+    boolean isEmpty() {
+        return delivered == received;
+    }
+
+    /** Returns whether a message has its turn in the reassembly budget and is not complete. */
+    boolean isUsingBudget() {
+        return reserved && missing() > 0;
+    }
+
+    boolean isHeld() {
+        return held;
+    }
+
+    /** Stops or allows delivery, from the next message on. */
+    void hold(boolean held) {
+        this.held = held;
+    }
+
+    void checkCredit(int frameLength) throws ProtocolException {
+        if (received + frameLength > announcedLimit) {
+            throw new ProtocolException(
+                    "the peer sent " + (received + frameLength - announcedLimit) + " bytes past its credit");
+        }
+    }
+
+    void onData(ByteBuffer bytes, int start, int length) throws ProtocolException {
+        int index = start;
+        int end = start + length;
+        deliverBacklog();
+        while (!isEmpty() && !held && index < end) {
+            int count = (int) Math.min(missing(), end - index);
+            store(bytes, index, count, nextSize == UNKNOWN ? count : missing());
+            index += count;
+            deliverBacklog();
+        }
+        if (isEmpty()) {
+            index = deliverInPlace(bytes, index, end);
+        }
+        if (index < end) {
+            store(bytes, index, end - index, Long.MAX_VALUE);
+            deliverBacklog();
+        }
+    }
+
+    @Nullable
+    ByteBuffer target(int frameLeft) {
+        if (nextSize == UNKNOWN || held || Math.min(frameLeft, missing()) < SMALLEST_DIRECT_READ) {
+            return null;
+        }
+        return backlog.room((int) Math.min(frameLeft, missing()), missing());
+    }
+
+    void onTargetFilled(int count) throws ProtocolException {
+        backlog.filled(count);
+        received += count;
+        deliverBacklog();
+    }
+
+    void deliverBacklog() throws ProtocolException {
+        while (!isEmpty() && !held && missing() <= 0) {
+            if (nextSize == UNKNOWN) {
+                nextSize = checked(backlog.takeInt());
+            } else {
+                view.lend(backlog.head(), nextSize);
+                deliver(nextSize);
+                view.forgetChunks();
+                backlog.skip(nextSize);
+                releaseClaim();
+                nextSize = UNKNOWN;
+            }
+        }
+    }
+
+    /** Raises the peer's credit as far as it may go, and returns whether that is worth a frame of its own. */
+    boolean extendCredit() {
+        long window = window();
+        long wanted = delivered + window;
+        if (nextSize != UNKNOWN) {
+            long needed = Integer.BYTES + (long) nextSize;
+            if (claim == null && !held && delivered + needed > Math.max(limit, wanted)) {
+                claim = worker.node().budget().claim(needed, onGranted);
+            }
+            if (claim != null && claim.isGranted()) {
+                if (!reserved) {
+                    reserved = true;
+                    worker.pool().reserve(nextSize);
+                }
+                wanted += needed;
+            }
+        }
+        limit = Math.max(limit, wanted);
+        return limit > announcedLimit
+                && announcedLimit - received <= window / 2
+                && (limit - announcedLimit >= window / 4 || received == announcedLimit);
+    }
+
+    void discard() {
+        held = true;
+        backlog.skip(backlog.size());
+        releaseClaim();
+    }
+
+    private int deliverInPlace(ByteBuffer bytes, int start, int end) throws ProtocolException {
+        int index = start;
+        view.over(bytes);
+        while (end - index >= Integer.BYTES && !held) {
+            int size = checked(bytes.getInt(index));
+            int payload = index + Integer.BYTES;
+            if (size > end - payload) {
+                break;
+            }
+            index = payload + size;
+            received += Integer.BYTES + size;
+            view.lend(payload, size);
+            deliver(size);
+        }
+        return index;
+    }
+
+    private void deliver(int size) {
+        tally.add(Tally.MESSAGES_RECEIVED, 1);
+        tally.add(Tally.BYTES_RECEIVED, size);
+        handler.accept(view);
+        view.revoke();
+        delivered += Integer.BYTES + size;
+    }
+
+    private void store(ByteBuffer bytes, int index, int count, long expected) {
+        backlog.add(bytes, index, count, expected);
+        received += count;
+    }
+
+    /** Returns how many more bytes the next header or message needs. */
+    private long missing() {
+        return (nextSize == UNKNOWN ? Integer.BYTES : nextSize) - backlog.size();
+    }
+
+    private int checked(int size) throws ProtocolException {
+        if (size < 0 || size > maxMessageSize) {
+            throw new ProtocolException("the peer announced a message of " + Integer.toUnsignedString(size)
+                    + " bytes, but max-message-size is " + maxMessageSize);
+        }
+        return size;
+    }
+
+    private long window() {
+        return worker.pool().isTight() ? Limits.TIGHT_BUFFER : fullWindow;
+    }
+
+    private void releaseClaim() {
+        if (claim != null) {
+            worker.node().budget().release(claim);
+            claim = null;
+        }
+        if (reserved) {
+            reserved = false;
+            worker.pool().reserve(-nextSize);
+        }
+    }
+}

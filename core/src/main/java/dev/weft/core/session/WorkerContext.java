@@ -1,0 +1,158 @@
+package dev.weft.core.session;
+
+import dev.weft.ErrorCode;
+import dev.weft.Worker;
+import dev.weft.core.buffer.BufferPool;
+import dev.weft.core.link.Ports;
+import dev.weft.core.loop.EventLoop;
+import dev.weft.core.loop.Timers;
+import dev.weft.core.wire.Frame;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+
+/** What the sessions of one worker share. Worker's thread only, but for the getters. */
+public final class WorkerContext {
+    /** How often sessions with traffic are looked at; also the longest that an acknowledgement is put off. */
+    static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
+
+    private final Set<Session> sessions = new LinkedHashSet<>();
+    private final Map<UUID, Session> accepted = new HashMap<>();
+    private final List<Liveness> watched = new ArrayList<>();
+    private final ByteBuffer header = ByteBuffer.allocateDirect(Frame.HEADER_SIZE);
+    private final Set<Runnable> whenClosing = new LinkedHashSet<>();
+    private final Semaphore handshakes;
+    private final NodeContext node;
+    private final Worker api;
+    private final EventLoop loop;
+    private final Ports ports;
+    private final BufferPool pool;
+    private final Timers.Timer tick;
+    private boolean closing;
+
+    public WorkerContext(NodeContext node, Worker api, EventLoop loop, Ports ports, BufferPool pool) {
+        this.node = node;
+        this.handshakes = new Semaphore(node.limits().maxHandshakes());
+        this.api = api;
+        this.loop = loop;
+        this.ports = ports;
+        this.pool = pool;
+        this.tick = loop.timers().create(this::tick);
+    }
+
+    public NodeContext node() {
+        return node;
+    }
+
+    public Limits limits() {
+        return node.limits();
+    }
+
+    public EventLoop loop() {
+        return loop;
+    }
+
+    public Ports ports() {
+        return ports;
+    }
+
+    /** Returns the session that a peer opened with {@code token}. */
+    public Optional<Session> accepted(UUID token) {
+        return Optional.ofNullable(accepted.get(token));
+    }
+
+    /** Returns whether the node is closing, so that no new session may start. */
+    public boolean isClosing() {
+        return closing;
+    }
+
+    /** Returns the permits for accepted links that have not joined a session. */
+    public Semaphore handshakes() {
+        return handshakes;
+    }
+
+    /** Returns the actions that call off connects in progress when the node closes. */
+    public Set<Runnable> whenClosing() {
+        return whenClosing;
+    }
+
+    /** Starts to drain every session. */
+    public void beginClosing() {
+        closing = true;
+        List.copyOf(whenClosing).forEach(Runnable::run);
+        List.copyOf(sessions).forEach(Session::closeWithNode);
+    }
+
+    /** Returns whether the application has been told of every session's end. */
+    public boolean isDrained() {
+        return sessions.stream().allMatch(Session::isOver);
+    }
+
+    /** Returns whether also the peers have been told. */
+    public boolean isQuiet() {
+        return sessions.isEmpty() && !ports.anyLingering();
+    }
+
+    /** Ends what is left, and the loop. */
+    public void stop() {
+        List.copyOf(sessions).forEach(session -> session.fail(ErrorCode.CLOSED, "the node was closed", null));
+        ports.close();
+        loop.stop();
+    }
+
+    Worker api() {
+        return api;
+    }
+
+    BufferPool pool() {
+        return pool;
+    }
+
+    /** Returns a buffer for one frame header, which is the caller's until it returns to the loop. */
+    ByteBuffer header() {
+        return header.clear();
+    }
+
+    void add(Session session, UUID token, boolean isAccepted) {
+        sessions.add(session);
+        if (isAccepted) {
+            accepted.put(token, session);
+        }
+    }
+
+    void remove(Session session, UUID token) {
+        sessions.remove(session);
+        accepted.remove(token, session);
+    }
+
+    void watch(Liveness liveness) {
+        watched.add(liveness);
+        if (!tick.isRunning()) {
+            tick.start(TICK_NANOS);
+        }
+    }
+
+    private void tick() {
+        int kept = 0;
+        for (int i = 0; i < watched.size(); i++) {
+            Liveness liveness = watched.get(i);
+            if (liveness.tick()) {
+                watched.set(kept++, liveness);
+            }
+        }
+        while (watched.size() > kept) {
+            watched.remove(watched.size() - 1);
+        }
+        if (kept > 0) {
+            tick.start(TICK_NANOS);
+        }
+    }
+}

@@ -1,0 +1,38 @@
+package dev.weft.core.wire;
+
+import java.net.ProtocolException;
+import java.util.UUID;
+
+/**
+ * Makes a link the one that carries a session.
+ *
+ * @param token 128 random bits that name the session
+ * @param epoch higher for each link of the session
+ * @param create whether the dialler has not yet seen the session open
+ * @param device the dialler's interface
+ * @param reason why the dialler chose this path
+ */
+public record Attach(UUID token, int epoch, boolean create, String device, String reason) {
+    public byte[] encode() {
+        return Fields.encode(out -> {
+            Fields.putId(out, token);
+            out.writeInt(epoch);
+            out.writeBoolean(create);
+            Fields.putText(out, device);
+            Fields.putText(out, reason);
+        });
+    }
+
+    public static Attach decode(byte[] body) throws ProtocolException {
+        return Fields.decode(
+                "ATTACH",
+                body,
+                in -> new Attach(Fields.id(in), in.getInt(), in.get() != 0, Fields.text(in), Fields.text(in)));
+    }
+
+    /** Leaves out the token, which must not reach a log. */
+    @Override
+    public String toString() {
+        return "Attach[epoch " + epoch + " from " + device + "]";
+    }
+}

@@ -1,0 +1,27 @@
+package dev.weft.core.wire;
+
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.util.UUID;
+
+/** What each end tells the other about itself. */
+public record Terms(UUID nodeId, int peerTimeoutMillis, int maxMessageSize) {
+    private static final int SHORTEST_TIMEOUT_MILLIS = 100;
+
+    void write(DataOutputStream out) throws IOException {
+        Fields.putId(out, nodeId);
+        out.writeInt(peerTimeoutMillis);
+        out.writeInt(maxMessageSize);
+    }
+
+    static Terms read(ByteBuffer in) throws ProtocolException {
+        Terms terms = new Terms(Fields.id(in), in.getInt(), in.getInt());
+        if (terms.peerTimeoutMillis < SHORTEST_TIMEOUT_MILLIS || terms.maxMessageSize < 0) {
+            throw new ProtocolException("the peer's peer-timeout of " + terms.peerTimeoutMillis
+                    + " ms or max-message-size of " + terms.maxMessageSize + " is out of range");
+        }
+        return terms;
+    }
+}
