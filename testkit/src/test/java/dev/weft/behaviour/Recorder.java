@@ -1,0 +1,51 @@
+package dev.weft.behaviour;
+
+import dev.weft.Connection;
+import dev.weft.Message;
+import dev.weft.MessageHandler;
+import dev.weft.Path;
+import dev.weft.Peer;
+import dev.weft.WeftException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** Notes all that a handler is told. */
+final class Recorder implements MessageHandler {
+    final List<Connection> opened = new ArrayList<>();
+    final List<byte[]> messages = new ArrayList<>();
+    final List<String> events = new ArrayList<>();
+    MessageHandler alsoOnMessage = (from, message) -> {};
+    Predicate<Peer> accepting = peer -> true;
+
+    @Override
+    public boolean accepts(Peer peer) {
+        return accepting.test(peer);
+    }
+
+    @Override
+    public void onOpen(Connection connection) {
+        opened.add(connection);
+    }
+
+    @Override
+    public void onMessage(Connection from, Message message) {
+        messages.add(message.toByteArray());
+        alsoOnMessage.onMessage(from, message);
+    }
+
+    @Override
+    public void onWritable(Connection connection) {
+        events.add("writable");
+    }
+
+    @Override
+    public void onPathChanged(Connection connection, Path previous) {
+        events.add(previous.transport() + ">" + connection.path().transport());
+    }
+
+    @Override
+    public void onClose(Connection connection, WeftException failure) {
+        events.add(failure == null ? "closed" : failure.code().name());
+    }
+}
