@@ -15,6 +15,8 @@ final class Outlet {
     private final long fullLimit;
     /** Turned off only by this connection's own sends, so that {@link #isWritable} keeps its word. */
     private boolean writable = true;
+    /** Messages have left the queue and are not all in the send buffer yet. */
+    private boolean admitting;
 
     Outlet(Session session, WorkerContext worker, SendBuffer buffer, Tally tally) {
         this.session = session;
@@ -37,7 +39,7 @@ final class Outlet {
 
     /** Returns whether nothing more will enter the send buffer. */
     boolean isExhausted() {
-        return queue.isClosed() && queue.isEmpty();
+        return queue.isClosed() && queue.isEmpty() && !admitting;
     }
 
     /** Returns whether a message may be appended now, behind all that other threads have queued. */
@@ -67,6 +69,7 @@ final class Outlet {
         if (queue.isEmpty() || buffer.buffered() >= limit() || session.hasFailed()) {
             return;
         }
+        admitting = true;
         for (PendingSend send = queue.takeAll(); send != null; ) {
             PendingSend next = send.next;
             send.next = null;
@@ -77,6 +80,7 @@ final class Outlet {
             }
             send = next;
         }
+        admitting = false;
     }
 
     /** Returns, once for each spell of back-pressure, that it is over. */
