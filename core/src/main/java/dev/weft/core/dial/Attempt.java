@@ -17,15 +17,18 @@ import dev.weft.spi.StreamLink;
 import dev.weft.spi.TransportException;
 import java.io.IOException;
 import java.net.ProtocolException;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Tries one path: it dials, greets, and learns who answers. It opens no session. */
 final class Attempt implements Channel.Owner {
     static final String OTHER_NODE = "other-node";
 
-    private static final int LARGEST_PROBE = 2 * 64 * 1024;
+    /** What the layers below add to a packet: TCP on IPv4, TCP on IPv6, and enough for TLS or any other transport. */
+    private static final List<Integer> PACKET_OVERHEADS = List.of(52, 72, 128);
 
     /** Decides whether whoever answered will do. */
     interface Check {
@@ -38,7 +41,9 @@ final class Attempt implements Channel.Owner {
     private Runnable onChange = () -> {};
     private Check check = (path, welcome, peer) -> Optional.empty();
     private byte[] hello = {};
-    private int probeSize;
+    /** The sizes of the probes that are still to be answered, the one under way first. */
+    private List<Integer> probes = List.of();
+
     private @Nullable Channel channel;
     private @Nullable Welcome welcome;
     private @Nullable PathReport failure;
@@ -52,9 +57,17 @@ final class Attempt implements Channel.Owner {
         this.candidate = candidate;
     }
 
-    /** Makes this attempt confirm the path with frames that fill the MTU, too. */
+    /**
+     * Makes this attempt confirm the path with frames that fill the MTU, too. Most probes fit one packet, because a
+     * longer one is left to segmentation offload, and virtual links pass such a packet whatever their MTU.
+     */
     Attempt withFullSizeProbe() {
-        probeSize = (int) Math.min(2L * candidate.local().mtu(), LARGEST_PROBE);
+        int mtu = Math.min(candidate.local().mtu(), Frame.MAX_CONTROL / 2);
+        probes = Stream.concat(
+                        PACKET_OVERHEADS.stream().map(overhead -> mtu - overhead - Frame.HEADER_SIZE),
+                        Stream.of(2 * mtu))
+                .filter(size -> size > 0)
+                .toList();
         return this;
     }
 
@@ -185,16 +198,16 @@ final class Attempt implements Channel.Owner {
         if (type == Frame.WELCOME && welcome == null) {
             welcome = Welcome.decode(body, worker.limits().maxAddressSize());
             check.objection(candidate, welcome, peer()).ifPresent(this::fail);
-            if (failure == null && probeSize > 0) {
-                channel().send(Frame.of(Frame.PROBE, new byte[probeSize]));
-                return;
-            }
-            confirmed = failure == null;
-        } else if (type == Frame.PROBE && welcome != null && !confirmed && body.length == probeSize) {
-            confirmed = true;
+        } else if (type == Frame.PROBE && welcome != null && !probes.isEmpty() && body.length == probes.get(0)) {
+            probes = probes.subList(1, probes.size());
         } else {
             throw FrameParser.unexpected(type);
         }
+        if (failure == null && !probes.isEmpty()) {
+            channel().send(Frame.of(Frame.PROBE, new byte[probes.get(0)]));
+            return;
+        }
+        confirmed = failure == null;
         onChange.run();
     }
 

@@ -96,7 +96,7 @@ public final class Connector extends Approach<Connection> {
                         : "fallback, because " + failed.get(0).candidate() + " failed: "
                                 + failed.get(0).failure().reason());
         if (!failed.isEmpty()) {
-            worker.node().pathLog().fellBack(known.peer(), path);
+            worker.node().pathLog().fellBack(known.peer(), path, failed.get(0).failure());
         }
         KnownPeer owner = new KnownPeer(known.peer(), winner.welcome(), known.firstLink(), known.firstLinkObjection());
         Failover failover = new Failover(

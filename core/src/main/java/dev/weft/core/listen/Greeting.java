@@ -38,7 +38,7 @@ final class Greeting implements Channel.Owner {
     private @Nullable Welcome welcome;
     private long received;
     private long limit;
-    private boolean probed;
+    private int probes;
     private boolean counted = true;
 
     Greeting(Door door, Channel channel) {
@@ -65,7 +65,7 @@ final class Greeting implements Channel.Owner {
     public void onHeader(int type, int flags, int length, long received, long limit) throws ProtocolException {
         boolean inTurn = hello == null
                 ? type == Frame.HELLO
-                : welcome != null && (type == Frame.ATTACH || (type == Frame.PROBE && !probed));
+                : welcome != null && (type == Frame.ATTACH || (type == Frame.PROBE && probes < Frame.MAX_PROBES));
         if (!inTurn) {
             throw FrameParser.unexpected(type);
         }
@@ -79,7 +79,7 @@ final class Greeting implements Channel.Owner {
             hello = Hello.decode(body);
             door.answer(this);
         } else if (type == Frame.PROBE) {
-            probed = true;
+            probes++;
             channel.send(Frame.of(Frame.PROBE, body));
         } else {
             attach(hello.terms(), Objects.requireNonNull(welcome), Attach.decode(body));

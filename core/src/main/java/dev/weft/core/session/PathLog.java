@@ -1,6 +1,7 @@
 package dev.weft.core.session;
 
 import dev.weft.Path;
+import dev.weft.PathReport;
 import dev.weft.Peer;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -20,9 +21,11 @@ public final class PathLog {
 
     private final Set<String> fallbacks = new LinkedHashSet<>();
 
-    /** Logs that a better path failed, once for each peer and reason, however many connections meet it. */
-    public synchronized void fellBack(Peer peer, Path path) {
-        if (fallbacks.add(peer.nodeId() + path.reason())) {
+    /** Logs that a better path failed, once for each peer and {@code failure}, however many connections meet it. */
+    public synchronized void fellBack(Peer peer, Path path, PathReport failure) {
+        // The words of a failure hold times and ports, which differ from one attempt to the next.
+        if (fallbacks.add(
+                String.join(" ", peer.nodeId().toString(), failure.transport(), failure.local(), failure.code()))) {
             LOG.warn("Connecting to {} over {}", peer, path);
             if (fallbacks.size() > REMEMBERED_FALLBACKS) {
                 fallbacks.remove(fallbacks.iterator().next());

@@ -12,6 +12,9 @@ public final class Frame {
     /** The longest body of any other frame. */
     public static final int MAX_CONTROL = 128 << 10;
 
+    /** How many {@link #PROBE} frames a listener answers on one link. */
+    public static final int MAX_PROBES = 4;
+
     public static final int HELLO = 1;
     public static final int WELCOME = 2;
     public static final int PROBE = 3;
