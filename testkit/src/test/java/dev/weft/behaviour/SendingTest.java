@@ -152,6 +152,18 @@ class SendingTest {
     }
 
     @Test
+    void aCloseFromAnotherThreadComesAfterAllThatItQueued() {
+        Connection peer = world.connect();
+        CompletableFuture.runAsync(() -> {
+                    IntStream.range(0, 300).forEach(i -> peer.send(message(1000)));
+                    peer.close();
+                })
+                .join();
+        world.await(peer.closed());
+        assertEquals(300, world.atServer.messages.size());
+    }
+
+    @Test
     void aFailureFailsEveryOpenFuture() {
         Connection peer = world.connect("send-buffer=64KiB", "receive-window=16KiB");
         world.accepted().pause();

@@ -61,7 +61,7 @@ final class Outlet {
         }
         session.requestService();
         if (session.transmitter().unsent() >= FLUSH_SIZE) {
-            session.transmit();
+            session.transmitData();
         }
     }
 

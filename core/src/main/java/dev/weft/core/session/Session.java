@@ -254,15 +254,20 @@ public final class Session {
         }
     }
 
-    /** Writes what is due. It runs no callback, so the application's calls may lead here. */
-    void transmit() {
+    /** Writes the data that is due, but never the end: more of a queue that was taken may still follow. */
+    void transmitData() {
         Carrier current = carrier;
-        if (current == null || !current.isAttached() || current.channel().isBlocked()) {
-            return;
+        if (current != null && current.isAttached() && !current.channel().isBlocked()) {
+            transmitter.transmit(current.channel(), outlet.limit());
+            liveness.watch();
         }
-        transmitter.transmit(current.channel(), outlet.limit());
-        liveness.watch();
+    }
+
+    private void transmitEnd() {
+        Carrier current = carrier;
         if (outlet.isExhausted()
+                && current != null
+                && current.isAttached()
                 && transmitter.unsent() == 0
                 && !aborting
                 && ending.transmit(transmitter, current.channel())) {
@@ -365,7 +370,8 @@ public final class Session {
                 callbacks.writable();
             }
         }
-        transmit();
+        transmitData();
+        transmitEnd();
         if (!over && (failure == null ? inputEnded && ending.isDrained() : !lending)) {
             finish();
         }

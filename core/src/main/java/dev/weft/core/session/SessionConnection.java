@@ -211,7 +211,7 @@ final class SessionConnection implements Connection {
     public void flush() {
         if (loop.isCurrentThread()) {
             outlet.admitQueued();
-            session.transmit();
+            session.transmitData();
         } else {
             loop.execute(service);
         }
