@@ -37,8 +37,8 @@ final class RunReport {
 
             @Override
             public void onPathChanged(Path previous, Path current) {
-                output.note(
-                        "path changed from " + previous.transport() + " " + previous.localDevice() + " to " + current);
+                output.note("path changed from " + previous.transport() + " " + previous.localDevice() + " to "
+                        + current.transport() + " " + current.localDevice());
                 PathJson.write(current, pathChanges.addObject());
             }
         };

@@ -14,9 +14,7 @@ final class OneWay extends Load {
     private static final int SMALLEST_COST_BYTES = 64;
 
     private final int batch;
-    private final Runnable nextBatch = this::nextBatch;
     private @Nullable ByteBuffer start;
-    private boolean batchQueued;
     private boolean awaitingReport;
     private long markedCount;
     private long markedNanos = System.nanoTime();
@@ -24,28 +22,26 @@ final class OneWay extends Load {
 
     OneWay(Connection connection, int size, boolean verify) {
         super(connection, size, verify);
-        batch = Math.max(4, BATCH_BYTES / Math.max(size, SMALLEST_COST_BYTES));
+        batch = Math.max(1, BATCH_BYTES / Math.max(size, SMALLEST_COST_BYTES));
         start = Control.encode(size, Control.START, size, verify ? 1 : 0);
     }
 
     @Override
     void pump() {
-        if (!isRunning() || batchQueued || !started() || !markIfDue() || leftToSend() == 0) {
-            return;
+        // Back-pressure ends this loop, and with it the worker's pass.
+        boolean room = isRunning() && started();
+        while (room && markIfDue() && leftToSend() > 0) {
+            room = sendBatch();
         }
-        for (long left = Math.min(batch, leftToSend()); left > 0; left--) {
-            if (!source.offer()) {
-                return;
-            }
-        }
-        // Ending the worker's pass flushes the batch and lets acknowledgements in.
-        batchQueued = true;
-        connection.worker().execute(nextBatch);
     }
 
-    private void nextBatch() {
-        batchQueued = false;
-        pump();
+    private boolean sendBatch() {
+        for (long left = Math.min(batch, leftToSend()); left > 0; left--) {
+            if (!source.offer()) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private boolean started() {

@@ -10,16 +10,12 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The serving end. It echoes each message, except on a connection that opens a one-way run, whose messages it counts
  * or verifies. It stops reading while its answers are back-pressured. One instance serves any number of workers.
  */
 public final class Responder implements MessageHandler {
-    private static final Logger LOG = LoggerFactory.getLogger(Responder.class);
-
     private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
 
     /** Fails every connection that is still open. Any thread. */
@@ -31,7 +27,6 @@ public final class Responder implements MessageHandler {
     public void onOpen(Connection connection) {
         connection.attach(new Conversation(connection));
         connections.add(connection);
-        LOG.debug("{} connected over {}", connection.peer(), connection.path());
     }
 
     @Override
@@ -52,9 +47,6 @@ public final class Responder implements MessageHandler {
     @Override
     public void onClose(Connection connection, @Nullable WeftException failure) {
         connections.remove(connection);
-        if (failure != null) {
-            LOG.warn("{}", failure.getMessage());
-        }
     }
 
     private static Conversation conversation(Connection connection) {

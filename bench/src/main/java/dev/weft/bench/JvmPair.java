@@ -1,0 +1,110 @@
+package dev.weft.bench;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Two JVMs that run one {@link Contender}. They start and warm up at their first trial, and sleep between trials.
+ * Unlike work spoils the compiler's profile, so give each kind of work its own pair.
+ */
+public final class JvmPair {
+    private static final ObjectMapper JSON = new ObjectMapper();
+    private static final List<String> COMMON_OPTIONS = List.of(
+            "-Xms256m",
+            "-Xmx256m",
+            "-XX:MaxDirectMemorySize=2g",
+            "--enable-native-access=ALL-UNNAMED",
+            "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
+    private static final int WARM_UP_RUNS = 2;
+    private static final int LEAD_IN_DIVISOR = 4;
+
+    private final Lab lab;
+    private final Class<? extends Contender> contender;
+    private final List<String> jvmOptions;
+    private List<String> serverLauncher = List.of();
+    private List<String> clientLauncher = List.of();
+    private @Nullable Running running;
+
+    private record Running(Child server, Child client) {}
+
+    JvmPair(Lab lab, Class<? extends Contender> contender, List<String> jvmOptions) {
+        this.lab = lab;
+        this.contender = contender;
+        this.jvmOptions = jvmOptions;
+    }
+
+    /** Puts words such as {@code ip netns exec a} or {@code env KEY=VALUE} before each JVM's command. */
+    public JvmPair launchedBy(List<String> server, List<String> client) {
+        serverLauncher = server;
+        clientLauncher = client;
+        return this;
+    }
+
+    /** Returns a trial in which these JVMs do {@code work}. */
+    public Trial trial(String name, Work work) {
+        return Trial.of(name, length -> run(work, length));
+    }
+
+    /** Does {@code work} once. */
+    public Map<Metric, Double> run(Work work, Duration length) throws IOException, InterruptedException {
+        try {
+            Running jvms = running;
+            if (jvms == null) {
+                jvms = new Running(start(serverLauncher), start(clientLauncher));
+                running = jvms;
+                // More than one run, so that the compiler has seen a connection end and another begin.
+                for (int i = 0; i < WARM_UP_RUNS && !lab.warmUp().isZero(); i++) {
+                    runOn(jvms, work, Duration.ZERO, lab.warmUp().dividedBy(WARM_UP_RUNS));
+                }
+            }
+            return runOn(jvms, work, length.dividedBy(LEAD_IN_DIVISOR), length);
+        } catch (IOException e) {
+            stop();
+            throw e;
+        }
+    }
+
+    void stop() throws IOException, InterruptedException {
+        Running jvms = running;
+        running = null;
+        if (jvms != null) {
+            jvms.client().endInput();
+            jvms.server().endInput();
+        }
+    }
+
+    private static Map<Metric, Double> runOn(Running jvms, Work work, Duration leadIn, Duration length)
+            throws IOException, InterruptedException {
+        String address = ask(jvms.server(), new Agent.Order(Agent.Verb.SERVE, work, "", 0, 0))
+                .address();
+        Map<Metric, Double> figures = new HashMap<>(
+                ask(jvms.client(), new Agent.Order(Agent.Verb.RUN, work, address, leadIn.toNanos(), length.toNanos()))
+                        .figures());
+        ask(jvms.server(), new Agent.Order(Agent.Verb.STOP, work, "", 0, 0))
+                .figures()
+                .forEach((metric, value) -> figures.merge(metric, value, Double::sum));
+        return figures;
+    }
+
+    private static Agent.Answer ask(Child jvm, Agent.Order order) throws IOException, InterruptedException {
+        jvm.writeLine(JSON.writeValueAsString(order));
+        return JSON.readValue(jvm.awaitLine(Agent.ANSWER), Agent.Answer.class);
+    }
+
+    private Child start(List<String> launcher) throws IOException {
+        List<String> command = new ArrayList<>(launcher);
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(COMMON_OPTIONS);
+        command.addAll(jvmOptions);
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), Agent.class.getName()));
+        command.add(contender.getName());
+        return lab.start(contender.getSimpleName(), command);
+    }
+}

@@ -1,0 +1,63 @@
+package dev.weft.bench;
+
+import dev.weft.Connection;
+import dev.weft.MessageHandler;
+import dev.weft.Node;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+
+/** Weft, streaming with {@code send} from a thread that is not the worker's. It takes the options of {@link WeftContender}. */
+public final class WeftSendContender implements Contender {
+    private static final int MESSAGES_PER_CLOCK_READ = 256;
+
+    @Override
+    public Server serve(Work work) {
+        Node node = WeftContender.open(work, "server:");
+        MessageHandler answerEmptyMessages = (from, message) -> {
+            if (message.size() == 0) {
+                from.send(message);
+            }
+        };
+        return Server.of(WeftContender.listen(node, work, answerEmptyMessages), node);
+    }
+
+    @Override
+    public Map<Metric, Double> run(String address, Work work, Duration leadIn, Duration length)
+            throws InterruptedException {
+        try (Node node = WeftContender.open(work, "client:")) {
+            BlockingQueue<Boolean> answers = new LinkedBlockingQueue<>();
+            Connection connection =
+                    node.connect(address, (from, message) -> answers.add(true)).join();
+            stream(connection, answers, work.size(), leadIn);
+            return stream(connection, answers, work.size(), length);
+        }
+    }
+
+    private static Map<Metric, Double> stream(
+            Connection connection, BlockingQueue<Boolean> answers, int size, Duration length)
+            throws InterruptedException {
+        byte[] message = new byte[size];
+        long acceptedBefore = connection.counters().messagesSent();
+        long start = System.nanoTime();
+        long sent = 0;
+        do {
+            sendBatch(connection, message);
+            sent += MESSAGES_PER_CLOCK_READ;
+        } while (System.nanoTime() - start < length.toNanos());
+        connection.send(new byte[0]).join();
+        if (answers.poll(1, TimeUnit.MINUTES) == null
+                || connection.counters().messagesSent() - acceptedBefore != sent + 1) {
+            throw new IllegalStateException("not every message was accepted and received");
+        }
+        return Figures.stream(sent, size, System.nanoTime() - start);
+    }
+
+    private static void sendBatch(Connection connection, byte[] message) {
+        for (int i = 0; i < MESSAGES_PER_CLOCK_READ; i++) {
+            connection.send(message);
+        }
+    }
+}
