@@ -62,6 +62,12 @@ public final class Command {
         return this;
     }
 
+    /** Loads classes from jars, as an installed program does: a folder needs a free descriptor for each class. */
+    public Command fromJars() {
+        words.set(words.indexOf("-cp") + 1, Jars.CLASS_PATH);
+        return this;
+    }
+
     /** Runs it through a program that ends by becoming it, such as {@code prlimit --nofile=64}. */
     public Command under(String... wrapper) {
         wrappers.addAll(0, List.of(wrapper));
@@ -103,8 +109,7 @@ public final class Command {
         builder.environment().keySet().removeIf(name -> name.startsWith("WEFT_"));
         builder.environment().putAll(environment);
         try {
-            return new Child(
-                    String.join(" ", line).replace(System.getProperty("java.class.path"), "..."), builder.start());
+            return new Child(String.join(" ", line).replaceAll(" -cp \\S+", " -cp ..."), builder.start());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
