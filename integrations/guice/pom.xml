@@ -12,14 +12,22 @@
   <artifactId>weft-guice</artifactId>
   <description>A Guice module for Weft</description>
 
+  <properties>
+    <doclint>all,-missing</doclint>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.weft</groupId>
       <artifactId>weft-api</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.google.inject</groupId>
+      <artifactId>guice</artifactId>
+    </dependency>
+    <dependency>
       <groupId>dev.weft</groupId>
-      <artifactId>weft-testkit</artifactId>
+      <artifactId>weft-core</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>
