@@ -17,6 +17,7 @@
   </licenses>
 
   <modules>
+    <module>bom</module>
     <module>api</module>
     <module>core</module>
     <module>testkit</module>
@@ -30,6 +31,7 @@
     <module>integrations/guice</module>
     <module>integrations/netty</module>
     <module>cli</module>
+    <module>dist</module>
     <module>examples</module>
     <module>bench</module>
     <module>it-tests</module>
@@ -38,6 +40,10 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- True in a module that is no library: it gets no source or Javadoc jar. -->
+    <unpublished>false</unpublished>
+    <!-- The modules that applications compile against turn this on. -->
+    <doclint>none</doclint>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:FutureReturnValueIgnored:OFF</errorprone>
     <!-- The limits for one module's tests and for one test. scripts/soak raises both. -->
     <tests.seconds>900</tests.seconds>
@@ -244,6 +250,8 @@
             <forkedProcessTimeoutInSeconds>${tests.seconds}</forkedProcessTimeoutInSeconds>
             <systemPropertyVariables>
               <project.root>${maven.multiModuleProjectDirectory}</project.root>
+              <project.version>${project.version}</project.version>
+              <maven.home>${maven.home}</maven.home>
             </systemPropertyVariables>
             <properties>
               <configurationParameters>
@@ -326,6 +334,54 @@
               <execution>
                 <goals>
                   <goal>check</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- Source and Javadoc jars. -Dquick leaves them out. -->
+    <profile>
+      <id>documented</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <configuration>
+              <skipSource>${unpublished}</skipSource>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <skip>${unpublished}</skip>
+              <quiet>true</quiet>
+              <notimestamp>true</notimestamp>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <additionalJOptions>
+                <option>-J-XX:TieredStopAtLevel=1</option>
+                <option>-J-XX:+UseSerialGC</option>
+              </additionalJOptions>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
                 </goals>
               </execution>
             </executions>

@@ -10,4 +10,8 @@
 
   <artifactId>weft-api</artifactId>
   <description>What applications call and what plugins implement</description>
+
+  <properties>
+    <doclint>all,-missing</doclint>
+  </properties>
 </project>

@@ -11,6 +11,10 @@
   <artifactId>weft-bench</artifactId>
   <description>Weft and its peers side by side</description>
 
+  <properties>
+    <unpublished>true</unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.weft</groupId>

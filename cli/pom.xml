@@ -11,6 +11,10 @@
   <artifactId>weft-cli</artifactId>
   <description>The weft command</description>
 
+  <properties>
+    <unpublished>true</unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.weft</groupId>

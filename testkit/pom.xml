@@ -11,6 +11,10 @@
   <artifactId>weft-testkit</artifactId>
   <description>The contract suite for plugins, and an in-memory transport</description>
 
+  <properties>
+    <doclint>all,-missing</doclint>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.weft</groupId>

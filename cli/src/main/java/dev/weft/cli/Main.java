@@ -2,6 +2,7 @@ package dev.weft.cli;
 
 import java.io.PrintStream;
 import java.util.List;
+import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -21,6 +22,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             PingCommand.class,
             PerfCommand.class,
             ReachCommand.class,
+            AutoComplete.GenerateCompletion.class,
             CommandLine.HelpCommand.class,
         })
 public final class Main {

@@ -51,7 +51,7 @@ public final class Plugins implements AutoCloseable {
      * Finds the plugins and asks each for its name and settings.
      *
      * @param timeout how long a plugin may take to be made, and again to answer
-     * @throws SettingsException if a folder cannot be listed
+     * @throws dev.weft.SettingsException if a folder cannot be listed
      */
     public static Plugins discover(PluginSources sources, Duration timeout) {
         Plugins plugins = new Plugins(timeout);
@@ -88,7 +88,7 @@ public final class Plugins implements AutoCloseable {
     /**
      * Probes the enabled plugins, all at once. The result owns this object.
      *
-     * @throws SettingsException if {@code interfaces} names something that the host does not have
+     * @throws dev.weft.SettingsException if {@code interfaces} names something that the host does not have
      */
     public Transports probe(CheckedSettings settings, Host host, LongSupplier clock) {
         ProbedTransports transports = new ProbedTransports(this, settings, host, clock);

@@ -24,7 +24,7 @@ public interface Transports extends AutoCloseable {
      * Returns the transport of that name, unfiltered. One that is not enabled is probed on the first call, which may
      * block; later calls do not.
      *
-     * @throws WeftException with {@link ErrorCode#BAD_ADDRESS} if there is no such plugin, listing those found
+     * @throws dev.weft.WeftException with {@code BAD_ADDRESS} if there is no such plugin, listing those found
      * @throws IOException with the reason that its probe failed
      */
     Transport transport(String name) throws IOException;
