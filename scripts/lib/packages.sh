@@ -5,6 +5,7 @@ packages=(
   default-jdk-headless maven shellcheck
   iproute2 nftables util-linux procps
   gcc libc6-dev
+  libfabric-dev libibumad-dev libibverbs-dev ibsim-utils libumad2sim0 opensm infiniband-diags
 )
 
 # Installs those of $packages that are missing.
