@@ -7,6 +7,8 @@ module dev.weft.verbs {
     requires com.sun.jna;
     requires transitive org.jspecify;
 
+    exports dev.weft.verbs.umad to
+            dev.weft.ib;
     exports dev.weft.verbs to
             dev.weft.ib,
             dev.weft.raweth;

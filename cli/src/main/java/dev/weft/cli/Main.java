@@ -1,5 +1,7 @@
 package dev.weft.cli;
 
+import dev.weft.cli.ibping.IbpingCommand;
+import dev.weft.cli.usnic.DevinfoCommand;
 import java.io.PrintStream;
 import java.util.List;
 import picocli.AutoComplete;
@@ -23,6 +25,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             PerfCommand.class,
             ReachCommand.class,
             AutoComplete.GenerateCompletion.class,
+            IbpingCommand.class,
+            DevinfoCommand.class,
             CommandLine.HelpCommand.class,
         })
 public final class Main {

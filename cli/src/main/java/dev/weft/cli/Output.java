@@ -55,6 +55,14 @@ public final class Output {
         }
     }
 
+    /** Like {@link #line}, indented by a tab. */
+    public synchronized void tabbedLine(String text) {
+        if (!json) {
+            clearProgress();
+            out.println("\t" + PeerText.escape(text));
+        }
+    }
+
     /** Prints a table of the result; with {@code --json}, does nothing. */
     public synchronized void table(Table table) {
         table.lines().forEach(this::line);
