@@ -24,7 +24,7 @@ final class Failures {
         } else if (cause instanceof BindException) {
             remedy = "listen on an address of this host (weft info lists them), or on 0.0.0.0";
         }
-        return failure("cannot listen on " + where, cause, remedy);
+        return failure("binding " + where + " failed", cause, remedy);
     }
 
     static TransportException ofDial(InterfaceDescription local, InetSocketAddress remote, IOException cause) {

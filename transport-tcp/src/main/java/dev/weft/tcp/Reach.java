@@ -116,9 +116,15 @@ final class Reach {
                 "give both hosts an address of the same family");
     }
 
-    /** Nothing says which link the peer is on, so only devices that have no better address try their luck. */
+    /**
+     * Nothing says which link the peer is on, so this is a last resort: a host of containers may have a hundred devices
+     * with only such an address, and each pair of them would be a black hole.
+     */
     private Reachability toLinkLocal() {
-        if (host.addressesOf(device).stream().allMatch(own -> Addresses.needsZone(own.address()))) {
+        if (host.addressesOf(device).stream().allMatch(own -> Addresses.needsZone(own.address()))
+                && host.routes().stream()
+                        .noneMatch(route -> route.destination().length() == 0
+                                && !route.device().equals(device))) {
             return plausible("both ends have only link-local addresses, and may share a link");
         }
         return unreachable(

@@ -58,7 +58,7 @@ final class TcpTransport implements Transport {
         for (NetworkDevice device : devices) {
             InterfaceDescription.Builder description =
                     describe(device).defaultRoute(withDefaultRoute.contains(device.name()));
-            if (!device.addresses().isEmpty()) {
+            if (device.whyUnusable().isEmpty() && !device.addresses().isEmpty()) {
                 properties.forEach(description::property);
             }
             interfaces.add(description.build());

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A host's addresses and routes. They travel as properties of each interface's description, so that a path can be
@@ -25,6 +26,11 @@ record Topology(List<Held> addresses, List<IpRoute> routes) {
     private static final String GATEWAY = "gateway";
     private static final String DIRECT = "direct";
 
+    /** A plan judges every pair of interface and address, and all of a host's interfaces carry the same text. */
+    private static volatile @Nullable Parsed lastParsed;
+
+    private record Parsed(List<String> text, Topology topology) {}
+
     /** An address and the device that holds it. */
     record Held(String device, IpPrefix prefix) {}
 
@@ -37,18 +43,30 @@ record Topology(List<Held> addresses, List<IpRoute> routes) {
     }
 
     static Topology of(InterfaceDescription local) {
+        List<String> text = List.of(
+                local.properties().getOrDefault(ADDRESSES, ""),
+                local.properties().getOrDefault(ROUTES, ""));
+        Parsed parsed = lastParsed;
+        if (parsed == null || !parsed.text().equals(text)) {
+            parsed = new Parsed(text, parse(text.get(0), text.get(1)));
+            lastParsed = parsed;
+        }
+        return parsed.topology();
+    }
+
+    private static Topology parse(String addresses, String routes) {
         return new Topology(
-                rows(local, ADDRESSES)
+                rows(addresses)
                         .map(row -> new Held(row[0], Addresses.parsePrefix(row[1])))
                         .toList(),
-                rows(local, ROUTES)
+                rows(routes)
                         .map(row -> new IpRoute(
                                 row[0], Addresses.parsePrefix(row[1]), row[2].equals(GATEWAY), Long.parseLong(row[3])))
                         .toList());
     }
 
-    private static Stream<String[]> rows(InterfaceDescription local, String property) {
-        return Arrays.stream(local.properties().getOrDefault(property, "").split(SEPARATOR, -1))
+    private static Stream<String[]> rows(String text) {
+        return Arrays.stream(text.split(SEPARATOR, -1))
                 .filter(row -> !row.isEmpty())
                 .map(row -> row.split(" ", -1));
     }

@@ -60,8 +60,7 @@ class ReachTest {
         "a6,      fd01::2,     REMOTE,         no-route",
         "a0,      fd00::2,     REMOTE,         address-family",
         "a6,      10.9.0.2,    REMOTE,         address-family",
-        "cable,   fe80::2,     REMOTE,         ''",
-        "cable,   fe80::a0,    REMOTE,         ''",
+        "cable,   fe80::2,     REMOTE,         link-local",
         "cable,   fe80::1,     REMOTE,         duplicate-address",
         "a0,      fe80::2,     REMOTE,         link-local",
         "a0,      169.254.7.7, REMOTE,         link-local",
@@ -79,6 +78,17 @@ class ReachTest {
         assertEquals(
                 "a0 has only IPv4, and fd00::2 is IPv6",
                 reach(host, "a0", "fd00::2", Locality.REMOTE).reason());
+    }
+
+    @Test
+    void aHostWithoutADefaultRouteTriesDevicesThatAreOnlyLinkLocal() throws IOException {
+        FakeHost island =
+                new FakeHost().device("a0", "10.9.0.1/24", "fe80::a0/64").device("cable", "fe80::1/64");
+        assertTrue(reach(island, "cable", "fe80::2", Locality.REMOTE).isPlausible());
+        assertTrue(reach(island, "cable", "fe80::a0", Locality.REMOTE).isPlausible());
+        assertEquals(
+                "link-local", reach(island, "a0", "fe80::2", Locality.REMOTE).code());
+        assertEquals(List.of("cable [fe80::2]:7000"), resolve(island, "tcp://[fe80::2]:7000"));
     }
 
     @Test
@@ -105,8 +115,7 @@ class ReachTest {
         "tcp://172.17.0.1:7000,      docker0 172.17.0.1:7000",
         "tcp://[fd01::2]:7000,       a6 [fd01::2]:7000",
         "tcp://[fe80::2%a0]:7000,    a0 [fe80::2]:7000",
-        "tcp://[fe80::2%25a0]:7000,  a0 [fe80::2]:7000",
-        "tcp://[fe80::2]:7000,       cable [fe80::2]:7000"
+        "tcp://[fe80::2%25a0]:7000,  a0 [fe80::2]:7000"
     })
     void aUriLeavesFromTheLikeliestInterfaceEvenWithoutARoute(String uri, String target) throws IOException {
         assertEquals(List.of(target), resolve(host, uri));
