@@ -17,7 +17,7 @@ public interface NodeBuilder {
     /** Adds a plugin that was made in code. */
     NodeBuilder provider(TransportProvider provider);
 
-    /** Looks for plugins in this class loader instead of the thread's context class loader. */
+    /** Looks for plugins and {@code weft.conf} in this class loader instead of the thread's context class loader. */
     NodeBuilder classLoader(ClassLoader loader);
 
     /** Also looks for plugins in the jars of this folder. May be called more than once. */

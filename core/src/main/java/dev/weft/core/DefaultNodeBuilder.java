@@ -107,7 +107,7 @@ final class DefaultNodeBuilder implements NodeBuilder {
         Runnable release = plugins::close;
         try {
             CheckedSettings settings =
-                    CheckedSettings.load(SettingsSources.ofProcess(settingsFile, overrides), plugins.schema());
+                    CheckedSettings.load(SettingsSources.ofProcess(settingsFile, loader, overrides), plugins.schema());
             Transports transports = plugins.probe(settings, Hosts.open(settings), clock);
             release = transports::close;
             return DefaultNode.open(new NodeSetup(settings, transports, sslContext, clock, blockingExecutor));

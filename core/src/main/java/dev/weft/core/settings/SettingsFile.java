@@ -14,6 +14,7 @@ import dev.weft.SettingsException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.StringReader;
+import java.net.URL;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;
@@ -39,23 +40,41 @@ final class SettingsFile {
     private static final String QUOTING_HINT =
             "Check the brackets, and put values that hold any of $ \" : = , + # ? ! @ * & \\ in double quotes.";
 
-    private final Path file;
+    private interface Opener {
+        InputStream open() throws IOException;
+    }
+
+    private final String file;
+    private final Opener opener;
+    private final ConfigParseOptions options;
     private final List<Setting<?>> declared;
 
-    SettingsFile(Path file, List<Setting<?>> declared) {
+    private SettingsFile(String file, Opener opener, ConfigParseOptions options, List<Setting<?>> declared) {
         this.file = file;
+        this.opener = opener;
+        this.options = options.setOriginDescription(file);
         this.declared = declared;
+    }
+
+    static SettingsFile of(Path file, List<Setting<?>> declared) {
+        ConfigParseOptions options = ConfigParseOptions.defaults().setIncluder(new SiblingIncluder(file));
+        return new SettingsFile(file.toString(), () -> Files.newInputStream(file), options, declared);
+    }
+
+    /** What a resource includes is looked for on the class path too. */
+    static SettingsFile of(URL resource, List<Setting<?>> declared) {
+        return new SettingsFile(resource.toString(), resource::openStream, ConfigParseOptions.defaults(), declared);
     }
 
     Map<String, ConfigValue> read() {
         List<String> lines = lines();
-        return file.toString().toLowerCase(Locale.ROOT).endsWith(".properties")
+        return file.toLowerCase(Locale.ROOT).endsWith(".properties")
                 ? parseProperties(lines)
                 : parseHocon(String.join("\n", lines));
     }
 
     private List<String> lines() {
-        try (InputStream in = Files.newInputStream(file)) {
+        try (InputStream in = opener.open()) {
             byte[] bytes = in.readNBytes(MAX_BYTES + 1);
             if (bytes.length > MAX_BYTES) {
                 throw failure(file + ": a settings file may hold at most 1 MiB");
@@ -110,9 +129,6 @@ final class SettingsFile {
     }
 
     private Map<String, ConfigValue> parseHocon(String text) {
-        ConfigParseOptions options = ConfigParseOptions.defaults()
-                .setOriginDescription(file.toString())
-                .setIncluder(new SiblingIncluder(file));
         try {
             Map<String, ConfigValue> values = new LinkedHashMap<>();
             ConfigFactory.parseString(quoteBareLists(text), options).resolve().entrySet().stream()
@@ -142,7 +158,7 @@ final class SettingsFile {
     }
 
     private String explain(ConfigException e, String text) {
-        String where = e.origin() == null ? file.toString() : e.origin().description();
+        String where = e.origin() == null ? file : e.origin().description();
         String detail = String.valueOf(e.getMessage()).replace(where + ": ", "");
         // The parser quotes what it read, which may be a secret.
         boolean mayQuoteSecret = e instanceof ConfigException.Parse

@@ -39,7 +39,10 @@ final class SettingsLoader {
     }
 
     CheckedSettings load(SettingsSources sources) {
-        sources.file().ifPresent(file -> addFile(new SettingsFile(file, schema.declared()).read()));
+        sources.file()
+                .map(file -> SettingsFile.of(file, schema.declared()))
+                .or(() -> sources.resource().map(url -> SettingsFile.of(url, schema.declared())))
+                .ifPresent(file -> addFile(file.read()));
         new TreeMap<>(sources.environment()).forEach(this::addVariable);
         new TreeMap<>(sources.systemProperties()).forEach((name, text) -> {
             if (name.startsWith(PREFIX)) {
@@ -72,7 +75,8 @@ final class SettingsLoader {
         });
         outside.forEach((key, value) -> {
             boolean meantForWeft = given.isEmpty()
-                    || Spelling.isClose(sectionOf(key), "weft")
+                    || (Spelling.isClose(sectionOf(key), "weft")
+                            && declaredByLowerKey.containsKey(lower(key.substring(key.indexOf('.') + 1))))
                     || (declaredByLowerKey.containsKey(lower(key)) && !given.containsKey(lower(key)));
             if (meantForWeft && problems.size() < MOST_KEYS_EXPLAINED) {
                 List<String> valid =

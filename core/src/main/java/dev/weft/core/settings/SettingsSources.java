@@ -1,5 +1,6 @@
 package dev.weft.core.settings;
 
+import java.net.URL;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -11,18 +12,20 @@ import java.util.stream.Stream;
  * Where settings come from, weakest first.
  *
  * @param file the settings file, if there is one
+ * @param resource the class path's settings, which are read only if there is no file
  * @param environment all variables; those that start with {@code WEFT_} are settings
  * @param systemProperties all properties; those that start with {@code weft.} are settings
  * @param overrides keys without the prefix, from code or {@code --set}
  */
 public record SettingsSources(
         Optional<Path> file,
+        Optional<URL> resource,
         Map<String, String> environment,
         Map<String, String> systemProperties,
         Map<String, String> overrides) {
 
     /** Returns this process's sources. Without a {@code file}, the working directory's is used, if it has one. */
-    public static SettingsSources ofProcess(Optional<Path> file, Map<String, String> overrides) {
+    public static SettingsSources ofProcess(Optional<Path> file, ClassLoader loader, Map<String, String> overrides) {
         Map<String, String> properties = new HashMap<>();
         for (String name : System.getProperties().stringPropertyNames()) {
             properties.put(name, System.getProperty(name, ""));
@@ -32,6 +35,7 @@ public record SettingsSources(
                         .map(Path::of)
                         .filter(Files::exists)
                         .findFirst()),
+                Optional.ofNullable(loader.getResource("weft.conf")),
                 System.getenv(),
                 properties,
                 overrides);

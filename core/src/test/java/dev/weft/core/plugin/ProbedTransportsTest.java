@@ -208,7 +208,7 @@ class ProbedTransportsTest {
         Plugins plugins = Plugins.discover(
                 new PluginSources(List.of(tcp, other), getClass().getClassLoader(), false, List.of(), any -> {}),
                 Duration.ofMinutes(1));
-        SettingsSources sources = new SettingsSources(Optional.empty(), Map.of(), Map.of(), values);
+        SettingsSources sources = new SettingsSources(Optional.empty(), Optional.empty(), Map.of(), Map.of(), values);
         return plugins.probe(CheckedSettings.load(sources, plugins.schema()), host, System::nanoTime);
     }
 

@@ -9,6 +9,8 @@ import dev.weft.Setting;
 import dev.weft.Settings;
 import dev.weft.SettingsException;
 import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,6 +42,7 @@ class CheckedSettingsTest {
         Settings settings = CheckedSettings.load(
                 new SettingsSources(
                         Optional.of(file),
+                        Optional.empty(),
                         Map.of("WEFT_SPIN_TIME", "2ms", "WEFT_PROGRESS", "sleep", "WEFT_TCP_NO_DELAY", "on", "X", ""),
                         Map.of("weft.progress", "MANUAL", "weft.send-buffer", "2M", "other", ""),
                         Map.of("send-buffer", "3 MiB")),
@@ -122,13 +125,14 @@ class CheckedSettingsTest {
 
     @Test
     void aMistypedVariableIsAnsweredWithAVariable() {
-        SettingsSources sources =
-                new SettingsSources(Optional.empty(), Map.of("WEFT_CONECT_TIMEOUT", "5s"), Map.of(), Map.of());
+        SettingsSources sources = new SettingsSources(
+                Optional.empty(), Optional.empty(), Map.of("WEFT_CONECT_TIMEOUT", "5s"), Map.of(), Map.of());
         assertFails(() -> CheckedSettings.load(sources, SCHEMA), "did you mean 'WEFT_CONNECT_TIMEOUT'?");
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"workers = 2", "wfet.workers = 2", "weft.progress = spin\nworkers = 2"})
+    @ValueSource(
+            strings = {"workers = 2", "weft.progress = spin\nwfet.workers = 2", "weft.progress = spin\nworkers = 2"})
     void keysMeantForWeftMustBeInItsSection(String text) throws IOException {
         Path file = write("weft.conf", text);
         assertFails(() -> read(file), "outside the weft { } section", "weft.workers");
@@ -190,6 +194,27 @@ class CheckedSettingsTest {
     }
 
     @Test
+    void theClassPathIsReadOnlyWithoutAFile() throws IOException {
+        write("weft.conf", "weft.workers = 3\nweft.progress = spin");
+        Optional<Path> file = Optional.of(write("site.conf", "weft.workers = 4"));
+        try (URLClassLoader loader =
+                new URLClassLoader(new URL[] {folder.toUri().toURL()}, null)) {
+            Settings packaged =
+                    CheckedSettings.load(SettingsSources.ofProcess(Optional.empty(), loader, Map.of()), SCHEMA);
+            Settings given = CheckedSettings.load(SettingsSources.ofProcess(file, loader, Map.of()), SCHEMA);
+            assertEquals(3, packaged.get(CoreSettings.WORKERS));
+            assertEquals(4, given.get(CoreSettings.WORKERS));
+            assertEquals("adaptive", given.get(CoreSettings.PROGRESS));
+        }
+    }
+
+    @Test
+    void anApplicationsOwnKeysAreLeftAlone() throws IOException {
+        Path file = write("weft.conf", "west.host = a\nworkers = 2\nweft.workers = ${workers}");
+        assertEquals(2, read(file).get(CoreSettings.WORKERS));
+    }
+
+    @Test
     void anUnreadableFileNamesTheCause() throws IOException {
         assertFails(() -> read(folder.resolve("gone.conf")), "no such settings file");
         assertFails(() -> read(folder), "cannot be read");
@@ -212,11 +237,13 @@ class CheckedSettingsTest {
     }
 
     private static Settings read(Path file) {
-        return CheckedSettings.load(new SettingsSources(Optional.of(file), Map.of(), Map.of(), Map.of()), SCHEMA);
+        return CheckedSettings.load(
+                new SettingsSources(Optional.of(file), Optional.empty(), Map.of(), Map.of(), Map.of()), SCHEMA);
     }
 
     private static Settings set(Map<String, String> values) {
-        return CheckedSettings.load(new SettingsSources(Optional.empty(), Map.of(), Map.of(), values), SCHEMA);
+        return CheckedSettings.load(
+                new SettingsSources(Optional.empty(), Optional.empty(), Map.of(), Map.of(), values), SCHEMA);
     }
 
     private static void assertFails(Executable load, String... expected) {
