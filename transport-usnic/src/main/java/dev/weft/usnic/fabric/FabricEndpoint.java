@@ -84,7 +84,8 @@ public final class FabricEndpoint {
             int receiveSize = Slots.size(receiveDepth, offer.prefix(), maxPayload);
             Region region = Region.allocate(sendSize + receiveSize);
             memory = region;
-            long descriptor = offer.needsRegistration() ? register(domain, region) : 0;
+            // A usNIC reaches only registered memory, whichever bit its provider's release uses to say so.
+            long descriptor = isUsnic || offer.needsRegistration() ? register(domain, region) : 0;
 
             // Only receives need wake the worker: sends are collected when their slots are wanted.
             Fid sent = keep(memoryUsers, openQueue(domain, sendDepth, FI_WAIT_NONE));
