@@ -21,8 +21,10 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 import picocli.CommandLine.TypeConversionException;
 
 /** {@code weft ibping}. */
@@ -31,6 +33,10 @@ import picocli.CommandLine.TypeConversionException;
         description = "Ping an InfiniBand port, or answer such pings, like the stock ibping.",
         footer = "%nNumbers may also be written as 0x...")
 public final class IbpingCommand implements Callable<Integer> {
+    @Spec
+    @SuppressWarnings("NullAway.Init")
+    CommandSpec command;
+
     @Mixin
     CommonOptions options = new CommonOptions();
 
@@ -121,12 +127,15 @@ public final class IbpingCommand implements Callable<Integer> {
 
     @Option(
             names = {"-u", "--usage"},
-            usageHelp = true,
             description = "Show this help.")
     boolean usage;
 
     @Override
     public Integer call() throws IOException {
+        if (usage) {
+            command.commandLine().usage(command.commandLine().getOut());
+            return ExitStatus.OK;
+        }
         if (version) {
             String number = Objects.requireNonNullElse(getClass().getPackage().getImplementationVersion(), "unknown");
             options.output().line("weft ibping " + number);

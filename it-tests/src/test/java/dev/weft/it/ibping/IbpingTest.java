@@ -81,6 +81,7 @@ class IbpingTest {
             Result actual = ours("-c", "2", PATIENT, "12").run();
 
             assertEquals(withoutTimes(expected.awaitExit()), withoutTimes(actual));
+            assertFalse(actual.err().contains("WARN"), actual::toString);
             actual.expectText("Pong from " + host + " (Lid 12): time ", "2 packets transmitted, 2 received, 0% ");
         }
     }
