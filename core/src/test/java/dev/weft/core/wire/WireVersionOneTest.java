@@ -1,0 +1,85 @@
+package dev.weft.core.wire;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import dev.weft.ErrorCode;
+import dev.weft.NodeAddress;
+import dev.weft.spi.Address;
+import dev.weft.spi.HostIdentity;
+import dev.weft.spi.Medium;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+
+/** The bytes of docs/wire-protocol.md. If one of these fails, released nodes can no longer be reached. */
+class WireVersionOneTest {
+    private static final UUID ID = new UUID(1, 2);
+    private static final Terms TERMS = new Terms(ID, 30_000, 64 << 20);
+    private static final String TERMS_BYTES = "00000000000000010000000000000002 00007530 04000000";
+    private static final NodeAddress ADDRESS = new NodeAddress(
+            ID,
+            new HostIdentity(3, 4),
+            List.of(new NodeAddress.Entry("tcp", new Address("lo", bytes("abcd")), Medium.LOOPBACK, 5, 6, true)));
+    private static final String ADDRESS_BYTES =
+            "01 00000000000000010000000000000002 0000000000000003 0000000000000004 0001"
+                    + "001f 0003746370 00026c6f 0002abcd 01 01 0000000000000005 0000000000000006 0698eeb2";
+
+    private static byte[] bytes(String hex) {
+        return HexFormat.of().parseHex(hex.replace(" ", ""));
+    }
+
+    private static void assertBytes(String expected, byte[] actual) {
+        assertEquals(expected.replace(" ", ""), HexFormat.of().formatHex(actual));
+    }
+
+    @Test
+    void preamble() {
+        assertBytes("57454654 01 01 00 00", Preamble.of(false, false).array());
+        assertBytes("57454654 01 01 01 00", Preamble.of(true, false).array());
+        assertBytes("57454654 01 01 02 00", Preamble.of(false, true).array());
+    }
+
+    @Test
+    void frameHeader() {
+        assertBytes(
+                "03 00 0000 00000001 0000000000000102 0000000000000304 ff",
+                Frame.of(Frame.PROBE, 0x102, 0x304, bytes("ff")).array());
+    }
+
+    @Test
+    void nodeAddress() {
+        assertBytes(ADDRESS_BYTES, ADDRESS.toBytes());
+        assertEquals(
+                "weft:AQAAAAAAAAABAAAAAAAAAAIAAAAAAAAAAwAAAAAAAAAEAAEAHwADdGNwAAJsbwACq80BAQAAAAAAAAAFAAAAAAAAAAYGmO6y",
+                ADDRESS.toString());
+    }
+
+    @Test
+    void hello() {
+        assertBytes(TERMS_BYTES + "00000009", new Hello(TERMS, 9).encode());
+    }
+
+    @Test
+    void welcome() {
+        assertBytes(
+                TERMS_BYTES + "0002 00026c6f 00026e6f 0048" + ADDRESS_BYTES + "0000 0001 00026962 00036f6666",
+                new Welcome(TERMS, 2, "lo", "no", ADDRESS, Optional.empty(), Map.of("ib", "off")).encode());
+    }
+
+    @Test
+    void attach() {
+        assertBytes(
+                "00000000000000010000000000000002 00000003 01 00026c6f 0002c3a9",
+                new Attach(ID, 3, true, "lo", "é").encode());
+    }
+
+    @Test
+    void reset() {
+        assertBytes("00 00026e6f", new Reset(ErrorCode.ABORTED, "no").encode());
+        assertBytes("01 00026e6f", new Reset(ErrorCode.REFUSED, "no").encode());
+        assertBytes("02 00026e6f", new Reset(ErrorCode.LIMIT, "no").encode());
+    }
+}
