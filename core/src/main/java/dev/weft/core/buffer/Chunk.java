@@ -41,6 +41,10 @@ public final class Chunk {
         return sizeClass < 0;
     }
 
+    public boolean isSmallest() {
+        return sizeClass == 0;
+    }
+
     public int length() {
         return end - start;
     }

@@ -15,8 +15,6 @@ final class Outlet {
     private final long fullLimit;
     /** Turned off only by this connection's own sends, so that {@link #isWritable} keeps its word. */
     private boolean writable = true;
-    /** Messages have left the queue and are not all in the send buffer yet. */
-    private boolean admitting;
 
     Outlet(Session session, WorkerContext worker, SendBuffer buffer, Tally tally) {
         this.session = session;
@@ -39,7 +37,7 @@ final class Outlet {
 
     /** Returns whether nothing more will enter the send buffer. */
     boolean isExhausted() {
-        return queue.isClosed() && queue.isEmpty() && !admitting;
+        return queue.isClosed() && queue.isEmpty();
     }
 
     /** Returns whether a message may be appended now, behind all that other threads have queued. */
@@ -54,8 +52,8 @@ final class Outlet {
     }
 
     void onAppended(int size) {
-        tally.add(Tally.MESSAGES_SENT, 1);
-        tally.add(Tally.BYTES_SENT, size);
+        tally.messagesSent++;
+        tally.bytesSent += size;
         if (buffer.buffered() >= limit()) {
             block();
         }
@@ -69,7 +67,7 @@ final class Outlet {
         if (queue.isEmpty() || buffer.buffered() >= limit() || session.hasFailed()) {
             return;
         }
-        admitting = true;
+
         for (PendingSend send = queue.takeAll(); send != null; ) {
             PendingSend next = send.next;
             send.next = null;
@@ -80,7 +78,6 @@ final class Outlet {
             }
             send = next;
         }
-        admitting = false;
     }
 
     /** Returns, once for each spell of back-pressure, that it is over. */
@@ -104,7 +101,7 @@ final class Outlet {
     private void block() {
         if (writable) {
             writable = false;
-            tally.add(Tally.BACK_PRESSURE, 1);
+            tally.backPressureEvents++;
         }
     }
 }

@@ -189,8 +189,8 @@ final class Receiver {
     }
 
     private void deliver(int size) {
-        tally.add(Tally.MESSAGES_RECEIVED, 1);
-        tally.add(Tally.BYTES_RECEIVED, size);
+        tally.messagesReceived++;
+        tally.bytesReceived += size;
         handler.accept(view);
         view.revoke();
         delivered += Integer.BYTES + size;

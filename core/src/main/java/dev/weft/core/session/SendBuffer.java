@@ -137,7 +137,22 @@ final class SendBuffer {
             lastBurst = end - acknowledged;
         }
         acknowledged = offset;
-        while (head != null && head.offset + head.length() <= offset) {
+        if (offset == end
+                && head != null
+                && head == tail
+                && head.isSmallest()
+                && lastBurst < head.data.capacity() / 2) {
+            // An exchange of small messages keeps its chunk; the next tick frees it if the exchange has paused.
+            head.end = head.start;
+            head.offset = end;
+        } else {
+            freeAcknowledged();
+        }
+    }
+
+    /** Returns the chunks that hold no unacknowledged byte to the pool. */
+    void freeAcknowledged() {
+        while (head != null && head.offset + head.length() <= acknowledged) {
             Chunk done = head;
             head = done.next;
             if (done == cursor) {
@@ -168,7 +183,8 @@ final class SendBuffer {
         PendingSend failed = firstAwaited;
         firstAwaited = null;
         lastAwaited = null;
-        acknowledge(end);
+        acknowledged = end;
+        freeAcknowledged();
         PendingSend.failAll(failed, failure);
     }
 

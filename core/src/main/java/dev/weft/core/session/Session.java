@@ -32,6 +32,9 @@ public final class Session {
     private static final Logger LOG = LoggerFactory.getLogger(Session.class);
 
     private final Tally tally = new Tally();
+    /** What has been added to the interfaces' tallies so far. */
+    private final Tally reported = new Tally();
+
     private final Ending ending = new Ending();
     private final WorkerContext worker;
     private final UUID token;
@@ -279,6 +282,7 @@ public final class Session {
     }
 
     void onTick() {
+        buffer.freeAcknowledged();
         if (receiver.owesAcknowledgement()) {
             answer();
         }
@@ -292,7 +296,7 @@ public final class Session {
         liveness.onHeard();
         Path previous = path;
         if (open) {
-            tally.add(Tally.FAILOVERS, 1);
+            tally.failovers++;
             report();
         }
         path = chosen;
@@ -408,6 +412,7 @@ public final class Session {
         worker.node().removeConnection();
         WeftException cause = failure;
         if (cause == null) {
+            buffer.freeAcknowledged();
             callbacks.close(null);
             closed.complete(null);
             return;
@@ -454,10 +459,11 @@ public final class Session {
 
     private void report() {
         if (carrier != null) {
-            tally.add(Tally.RETRANSMITS, carrier.newRetransmits());
+            tally.retransmits += carrier.newRetransmits();
         }
         if (interfaceTally != null) {
-            tally.reportTo(interfaceTally);
+            interfaceTally.addDifference(tally, reported);
+            reported.addDifference(tally, reported);
         }
     }
 

@@ -1,71 +1,71 @@
 package dev.weft.core.session;
 
 import dev.weft.Counters;
-import java.util.concurrent.atomic.AtomicLongArray;
+import java.lang.invoke.VarHandle;
 
-/** The counters of a connection, which its worker writes, or of an interface, which all workers add to. */
+/**
+ * The counters of a connection or an interface. Its worker writes a connection's with plain stores, because even opaque
+ * ones took a fifth of the time of a small message.
+ */
 final class Tally implements Counters {
-    static final int MESSAGES_SENT = 0;
-    static final int BYTES_SENT = 1;
-    static final int MESSAGES_RECEIVED = 2;
-    static final int BYTES_RECEIVED = 3;
-    static final int RETRANSMITS = 4;
-    static final int BACK_PRESSURE = 5;
-    static final int FAILOVERS = 6;
-    private static final int COUNT = 7;
+    long messagesSent;
+    long bytesSent;
+    long messagesReceived;
+    long bytesReceived;
+    long retransmits;
+    long backPressureEvents;
+    long failovers;
 
-    private final AtomicLongArray values = new AtomicLongArray(COUNT);
-    private final long[] reported = new long[COUNT];
-
-    /** For the one thread that writes this tally. */
-    void add(int counter, long amount) {
-        values.setOpaque(counter, values.getPlain(counter) + amount);
-    }
-
-    /** Adds to {@code total} what has been counted since the last call. */
-    void reportTo(Tally total) {
-        for (int counter = 0; counter < COUNT; counter++) {
-            long value = values.getPlain(counter);
-            if (value != reported[counter]) {
-                total.values.addAndGet(counter, value - reported[counter]);
-                reported[counter] = value;
-            }
-        }
+    /** Adds how far {@code now} is ahead of {@code before}. Several workers may call it on an interface's tally. */
+    synchronized void addDifference(Tally now, Tally before) {
+        messagesSent += now.messagesSent - before.messagesSent;
+        bytesSent += now.bytesSent - before.bytesSent;
+        messagesReceived += now.messagesReceived - before.messagesReceived;
+        bytesReceived += now.bytesReceived - before.bytesReceived;
+        retransmits += now.retransmits - before.retransmits;
+        backPressureEvents += now.backPressureEvents - before.backPressureEvents;
+        failovers += now.failovers - before.failovers;
     }
 
     @Override
     public long messagesSent() {
-        return values.get(MESSAGES_SENT);
+        return fresh(messagesSent);
     }
 
     @Override
     public long messagesReceived() {
-        return values.get(MESSAGES_RECEIVED);
+        return fresh(messagesReceived);
     }
 
     @Override
     public long bytesSent() {
-        return values.get(BYTES_SENT);
+        return fresh(bytesSent);
     }
 
     @Override
     public long bytesReceived() {
-        return values.get(BYTES_RECEIVED);
+        return fresh(bytesReceived);
     }
 
     @Override
     public long retransmits() {
-        return values.get(RETRANSMITS);
+        return fresh(retransmits);
     }
 
     @Override
     public long backPressureEvents() {
-        return values.get(BACK_PRESSURE);
+        return fresh(backPressureEvents);
     }
 
     @Override
     public long failovers() {
-        return values.get(FAILOVERS);
+        return fresh(failovers);
+    }
+
+    /** Keeps the compiler from lifting the read out of a caller's loop. */
+    private static long fresh(long value) {
+        VarHandle.acquireFence();
+        return value;
     }
 
     @Override
