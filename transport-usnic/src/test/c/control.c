@@ -11,7 +11,7 @@ atomic_int fake_receive_error, fake_send_error;
 
 #define IP(a, b, c, d) ((uint32_t)(a) | (b) << 8 | (c) << 16 | (uint32_t)(d) << 24)
 
-/* Only usnic_0 can carry packets. They are out of order on purpose. */
+/* Only usnic_0 can carry packets. They are out of order, and two share a subnet, on purpose. */
 static const struct fi_usnic_info_v2 DEVICES[] = {
     {.ui_devname = "usnic_10", .ui_ifname = "enp130s0f1", .ui_mac_addr = {0x58, 0xac, 0x78, 0xff, 0xe0, 0x0b},
      .ui_mtu = 1500, .ui_link_speed = 2500, .ui_vendor_id = 0x1137, .ui_vendor_part_id = 0xcf, .ui_device_id = 0x4f,
@@ -22,6 +22,8 @@ static const struct fi_usnic_info_v2 DEVICES[] = {
      .ui_firmware = "4.1(1d)", .ui_pid = "UCSB-MLOM-40G-03", .ui_nicname = "VIC 1340", .ui_num_vf = 58,
      .ui_cq_per_vf = 6, .ui_qp_per_vf = 5, .ui_intr_per_vf = 7, .ui_max_cq = 348, .ui_max_qp = 290,
      .ui_max_cqe = MAX_CQ_ENTRIES, .ui_max_send_credits = RING, .ui_max_recv_credits = RING + 1},
+    {.ui_devname = "usnic_2", .ui_ifname = "eth2", .ui_ipaddr_be = IP(127, 0, 0, 2), .ui_netmask_be = IP(255, 0, 0, 0),
+     .ui_prefixlen = 8, .ui_mtu = 1500, .ui_firmware = "4.1(1d)", .ui_pid = "UCSC-PCIE-Y", .ui_nicname = ""},
 };
 static const struct fi_usnic_cap CAPABILITIES[] = {
     {"USD_CAP_CQ_SHARING", 1}, {"USD_CAP_MAP_PER_RES", 1}, {"USD_CAP_PIO", 0},  {"USD_CAP_CQ_INTR", 1},
@@ -150,6 +152,7 @@ static int open_domain(struct fid_fabric *fabric, struct fi_info *info, struct f
     static struct fi_ops_domain domain_ops = {
         .size = sizeof domain_ops, .av_open = open_vector, .cq_open = open_queue, .endpoint = open_endpoint};
     static struct fi_ops_mr region_ops = {.size = sizeof region_ops, .reg = register_region};
+    if (strcmp(info->domain_attr->name, ((struct fabric *)fabric)->device->ui_devname)) return -FI_ENODATA;
     struct domain *domain = new_object(sizeof *domain, FI_CLASS_DOMAIN, &ops);
     domain->fid.ops = &domain_ops;
     domain->fid.mr = &region_ops;
@@ -177,7 +180,7 @@ static int open_fabric(struct fi_fabric_attr *attr, struct fid_fabric **result, 
     static struct fi_ops_fabric fabric_ops = {.size = sizeof fabric_ops, .domain = open_domain, .trywait = try_wait};
     char name[32];
     for (size_t i = 0; i < COUNT(DEVICES); i++) {
-        if (strcmp(attr->name, subnet_of(&DEVICES[i], name)) == 0) {
+        if (strcmp(attr->name, subnet_of(&DEVICES[i], name)) == 0 || strcmp(attr->name, DEVICES[i].ui_devname) == 0) {
             struct fabric *fabric = new_object(sizeof *fabric, FI_CLASS_FABRIC, &ops);
             fabric->fid.ops = &fabric_ops;
             fabric->device = &DEVICES[i];
@@ -185,7 +188,7 @@ static int open_fabric(struct fi_fabric_attr *attr, struct fid_fabric **result, 
             return 0;
         }
     }
-    return -FI_ENODATA;
+    return -FI_ENODEV;
 }
 
 /* Roomy enough for any release's structures, so that one build serves them all. */

@@ -18,7 +18,7 @@ class UsnicDevinfoTest {
     @ParameterizedTest
     @MethodSource("dev.weft.it.usnic.LibfabricBuild#available")
     void printsTheFullForm(LibfabricBuild build) {
-        String[] devices = devinfo(build).run().expectStatus(0).out().split("(?m)^usnic_10:\n", -1);
+        String[] devices = devinfo(build).run().expectStatus(0).out().split("(?m)^usnic_(?:2|10):\n", -1);
 
         assertEquals("""
                 usnic_0:
@@ -62,7 +62,7 @@ class UsnicDevinfoTest {
                         ">> 8 >>",
                         "\tMax CQ Entries:          4294967295",
                         ">> the rest >>"),
-                devices[1].lines().toList());
+                devices[2].lines().toList());
     }
 
     @Test
@@ -70,6 +70,7 @@ class UsnicDevinfoTest {
         assertEquals(
                 List.of(
                         " usnic_0:    lo 00:25:b5:ab:0c:ef      127.0.0.1/8    VIC 1340    4.1(1d)   UP ",
+                        " usnic_2:  eth2 00:00:00:00:00:00      127.0.0.2/8  UCSC-PCIE-Y    4.1(1d) DOWN ",
                         "usnic_10: enp130s0f1 58:ac:78:ff:e0:0b <IP not set>    UCSC-PCIE-X    2.1(1a) DOWN "),
                 devinfo(LibfabricBuild.SYSTEM, "-b")
                         .run()
@@ -91,7 +92,9 @@ class UsnicDevinfoTest {
         assertEquals("usnic_10", devices.at("/0/name").asText());
         assertTrue(devices.at("/0/ipAddress").isNull());
         assertTrue(devices.at("/0/capabilities/USD_CAP_CQ_SHARING").asBoolean());
-        fails(devinfo(LibfabricBuild.SYSTEM, "-d", "usnic_1"), "there is no device usnic_1, only usnic_0, usnic_10");
+        fails(
+                devinfo(LibfabricBuild.SYSTEM, "-d", "usnic_1"),
+                "there is no device usnic_1, only usnic_0, usnic_2, usnic_10");
     }
 
     @Test

@@ -20,7 +20,7 @@ public final class IbPingServer implements AutoCloseable {
     private final int oui;
     private final byte[] name;
 
-    IbPingServer(MadPort port, int oui, String host) throws IOException {
+    private IbPingServer(MadPort port, int oui, String host) throws IOException {
         this.port = port;
         this.oui = oui;
         byte[] bytes = host.getBytes(StandardCharsets.UTF_8);

@@ -59,6 +59,7 @@ final class Abi {
     static final int FI_DOMAIN_ATTR__THREADING = 16;
     static final int FI_DOMAIN_ATTR__AV_TYPE = 32;
     static final int FI_DOMAIN_ATTR__MR_MODE = 36;
+    static final int FI_FABRIC_ATTR__NAME = 8;
     static final int FI_FABRIC_ATTR__PROV_NAME = 16;
     static final int FI_AV_ATTR__TYPE = 0;
     static final int FI_CQ_ATTR__SIZE = 0;

@@ -10,7 +10,9 @@ import com.sun.jna.ptr.PointerByReference;
 import dev.weft.linux.Linux;
 import dev.weft.spi.TransportException;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -81,7 +83,7 @@ public final class Libfabric {
     public void requireProvider(String provider) throws TransportException {
         if (!providers.contains(provider)) {
             throw new TransportException(
-                    this + " has no " + provider + " provider, only " + providers,
+                    this + " has no " + provider + " provider",
                     "use a libfabric that was built with --enable-" + provider
                             + ", such as through the setting usnic.library, and check FI_PROVIDER");
         }
@@ -109,11 +111,40 @@ public final class Libfabric {
                     byDevice.putIfAbsent(Offer.read(info).device(), info);
                 }
             }
+            if (provider.equals(USNIC)) {
+                tellFabricsApart(byDevice);
+            }
             return user.use(List.copyOf(byDevice.values()));
         } finally {
             free(list);
             free(hints);
         }
+    }
+
+    /**
+     * The usnic provider names a fabric after its subnet, and opens the first device in that subnet. It also takes a
+     * device's name, which is the only way to the others.
+     */
+    private void tellFabricsApart(Map<String, Pointer> byDevice) throws IOException {
+        Set<String> subnets = new HashSet<>();
+        for (Map.Entry<String, Pointer> device : byDevice.entrySet()) {
+            Pointer fabric = device.getValue().getPointer(FI_INFO__FABRIC_ATTR);
+            if (!subnets.add(Structs.textAt(fabric, FI_FABRIC_ATTR__NAME))) {
+                replaceText(fabric, FI_FABRIC_ATTR__NAME, device.getKey());
+            }
+        }
+    }
+
+    /** Sets a name that {@code fi_freeinfo} will free. */
+    private void replaceText(Pointer struct, int offset, String text) throws IOException {
+        byte[] bytes = Native.toByteArray(text, StandardCharsets.UTF_8);
+        long copy = Native.malloc(bytes.length);
+        if (copy == 0) {
+            throw failure("malloc", FI_ENOMEM);
+        }
+        new Pointer(copy).write(0, bytes, 0, bytes.length);
+        Native.free(struct.getLong(offset));
+        struct.setLong(offset, copy);
     }
 
     Fid openFabric(Pointer info) throws IOException {
@@ -141,12 +172,10 @@ public final class Libfabric {
     /** The library allocates the hints, because their size depends on its release. */
     private Pointer hints(String provider) throws IOException {
         Pointer hints = library.getFunction("fi_dupinfo").invokePointer(new Object[] {null});
-        long providerName = Native.malloc(provider.length() + 1L);
-        if (hints == null || providerName == 0) {
+        if (hints == null) {
             throw failure("fi_dupinfo", FI_ENOMEM);
         }
-        new Pointer(providerName).setString(0, provider, "US-ASCII");
-        hints.getPointer(FI_INFO__FABRIC_ATTR).setLong(FI_FABRIC_ATTR__PROV_NAME, providerName);
+        replaceText(hints.getPointer(FI_INFO__FABRIC_ATTR), FI_FABRIC_ATTR__PROV_NAME, provider);
         hints.setLong(FI_INFO__CAPS, FI_MSG);
         hints.setLong(FI_INFO__MODE, FI_CONTEXT | FI_CONTEXT2 | FI_MSG_PREFIX);
         hints.setInt(FI_INFO__ADDR_FORMAT, FI_SOCKADDR_IN);

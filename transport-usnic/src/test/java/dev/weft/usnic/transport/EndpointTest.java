@@ -16,6 +16,7 @@ import dev.weft.spi.PortContext;
 import dev.weft.spi.Transport;
 import dev.weft.spi.TransportException;
 import dev.weft.usnic.Tools;
+import dev.weft.usnic.UsnicDevice;
 import dev.weft.usnic.UsnicDevices;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -399,7 +400,9 @@ class EndpointTest implements PortContext {
     void describingDevicesFreesWhatTheCallerOwns() throws IOException {
         long before = fake.getFunction("fake_mapped_bytes").invokeLong(new Object[0]);
 
-        assertEquals(2, UsnicDevices.list().size());
+        assertEquals(
+                List.of("usnic_0", "usnic_2", "usnic_10"),
+                UsnicDevices.list().stream().map(UsnicDevice::name).toList());
 
         long leaked = fake.getFunction("fake_mapped_bytes").invokeLong(new Object[0]) - before;
         assertTrue(leaked < 32 << 20, leaked + " bytes");
