@@ -65,5 +65,10 @@
       <artifactId>slf4j-simple</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -33,6 +33,7 @@ final class DemoCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
+        PerfCommand.requireLength(duration);
         Output output = options.output();
         try (Node node = options.open()) {
             Process server = startServer();

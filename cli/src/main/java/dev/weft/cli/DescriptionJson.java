@@ -152,7 +152,8 @@ final class DescriptionJson {
     private static InterfaceDescription device(JsonNode json) {
         List<Address> addresses = new ArrayList<>();
         for (JsonNode address : list(json, "addresses")) {
-            addresses.add(new Address(text(address, "device"), HEX.parseHex(text(address, "bytes"))));
+            JsonNode bytes = field(address, "bytes", DescriptionJson::isBytes, "pairs of hexadecimal digits");
+            addresses.add(new Address(text(address, "device"), HEX.parseHex(bytes.textValue())));
         }
         String reason = text(json, "reason");
         if (flag(json, "usable") != reason.isEmpty()) {
@@ -182,6 +183,12 @@ final class DescriptionJson {
     private static long identity(JsonNode json, String key) {
         JsonNode digits = field(json, key, value -> value.asText().matches("\\p{XDigit}{16}"), "16 hexadecimal digits");
         return HexFormat.fromHexDigitsToLong(digits.asText());
+    }
+
+    private static boolean isBytes(JsonNode value) {
+        return value.isTextual()
+                && value.textValue().length() % 2 == 0
+                && value.textValue().chars().allMatch(HexFormat::isHexDigit);
     }
 
     private static String text(JsonNode json, String key) {

@@ -4,6 +4,7 @@ import dev.weft.cli.ibping.IbpingCommand;
 import dev.weft.cli.usnic.DevinfoCommand;
 import java.io.PrintStream;
 import java.util.List;
+import java.util.Set;
 import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -82,7 +83,12 @@ public final class Main {
 
     private static int badUsage(Output output, ParameterException mistake) {
         int status = failed(output, CommandFailure.usage(String.valueOf(mistake.getMessage())));
-        UnmatchedArgumentException.printSuggestions(mistake, output.err());
+        Set<String> commands = mistake.getCommandLine().getSubcommands().keySet();
+        if (commands.isEmpty()) {
+            UnmatchedArgumentException.printSuggestions(mistake, output.err());
+        } else {
+            output.note("The commands are: " + String.join(", ", commands));
+        }
         output.note("See '" + mistake.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
         return status;
     }

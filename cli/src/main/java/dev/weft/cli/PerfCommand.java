@@ -76,13 +76,17 @@ final class PerfCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        if (duration.isZero()) {
-            throw CommandFailure.usage("--seconds must be more than 0");
-        }
+        requireLength(duration);
         try (Node node = options.open()) {
             options.output().document(measure(node, options.output(), options.stopRequested()));
         }
         return ExitStatus.OK;
+    }
+
+    static void requireLength(Duration duration) {
+        if (duration.isZero()) {
+            throw CommandFailure.usage("--seconds must be more than 0");
+        }
     }
 
     /** Measures, prints the text form of the result and returns the JSON form. */

@@ -1,0 +1,58 @@
+package dev.weft.bench;
+
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+
+/** Each Java contender runs, briefly and on loopback. Nothing here judges speed. */
+@EnabledOnOs(value = OS.LINUX, architectures = "amd64", disabledReason = "the benchmarks are for Linux on x86-64")
+class ContendersTest {
+    private static final Duration BRIEFLY = Duration.ofMillis(20);
+    private static final Work PING = Work.roundTrips(64).with("transports", "tcp");
+    private static final Work STREAM = Work.stream(64).with("transports", "tcp");
+
+    private static void assertMeasures(Metric metric, Map<Metric, Double> figures) {
+        assertTrue(figures.get(metric) > 0, figures::toString);
+    }
+
+    private static Map<Metric, Double> inThisJvm(Contender contender, Work work) throws Exception {
+        Contender.Server server = contender.serve(work);
+        try {
+            return contender.run(server.address(), work, BRIEFLY, BRIEFLY);
+        } finally {
+            server.stop().call();
+        }
+    }
+
+    @Test
+    void weft() throws Exception {
+        assertMeasures(Metric.RTT_P99, inThisJvm(new WeftContender(), PING));
+        assertMeasures(Metric.RATE, inThisJvm(new WeftContender(), STREAM));
+        assertMeasures(Metric.RATE, inThisJvm(new WeftSendContender(), STREAM));
+        assertMeasures(
+                Metric.RTT_P50, inThisJvm(new WeftIdleContender(), PING.with(WeftIdleContender.CONNECTIONS, "10")));
+    }
+
+    @Test
+    void netty() throws Exception {
+        assertMeasures(Metric.RTT_P50, inThisJvm(new NettyContender(), PING));
+        assertMeasures(Metric.RATE, inThisJvm(new NettyContender(), STREAM.with(NettyContender.PACKED, "true")));
+        assertMeasures(Metric.BANDWIDTH, inThisJvm(new NettyContender(), Work.stream(1 << 20)));
+    }
+
+    @Test
+    void aeronInTwoJvms() throws Exception {
+        // Small terms, which fit the /dev/shm of a container.
+        Lab lab = new Lab(Duration.ZERO, BRIEFLY, List.of("-Daeron.ipc.term.buffer.length=1m"));
+        try {
+            assertMeasures(Metric.RATE, AeronContender.trial(lab, STREAM).run(BRIEFLY));
+        } finally {
+            lab.dismantle();
+        }
+    }
+}
