@@ -93,7 +93,8 @@ final class PerfCommand implements Callable<Integer> {
     ObjectNode measure(Node node, Output output, CompletableFuture<Void> stop) {
         int bytes = size != null ? size : test.defaultSize;
         try (Client client = Client.connect(node, peer, test.pattern, bytes, verify, stop)) {
-            output.note("Measuring " + test + " with messages of " + Units.size(bytes));
+            output.line("Measuring " + test + " with messages of " + Units.size(bytes) + " over "
+                    + brief(client.connection().path()));
             RunReport report = new RunReport(output, client);
             Measurement result = report.measure(() -> {
                 client.warmUp(
@@ -108,6 +109,10 @@ final class PerfCommand implements Callable<Integer> {
         }
     }
 
+    private static String brief(Path path) {
+        return path.transport() + " " + path.localDevice() + " -> " + path.remoteAddress();
+    }
+
     private String progress(int bytes, long elapsedNanos, long sent) {
         double rate = sent * 1e9 / elapsedNanos;
         return String.format(
@@ -120,7 +125,6 @@ final class PerfCommand implements Callable<Integer> {
 
     private Table table(Path path, Measurement result, long failovers) {
         Table table = new Table()
-                .row("path", path)
                 .row(
                         test == Test.LATENCY ? "round trips" : "messages",
                         Units.count(result.messages()) + " of " + Units.size(result.size()) + " in "
@@ -129,7 +133,8 @@ final class PerfCommand implements Callable<Integer> {
                 .row("bandwidth", Units.bandwidth(result.bytesPerSecond()))
                 .row(test == Test.LATENCY ? "round trip" : "under load", RunReport.describe(result.rttNanos()));
         if (failovers > 0) {
-            table.row("failovers", failovers + ", longest pause " + Units.time(result.longestPauseNanos()));
+            table.row("failovers", failovers + ", longest pause " + Units.time(result.longestPauseNanos()))
+                    .row("last path", brief(path));
         }
         return verify ? table.row("verified", result.faults()) : table;
     }

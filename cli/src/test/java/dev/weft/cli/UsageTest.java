@@ -42,7 +42,8 @@ class UsageTest {
 
     @Test
     void withoutJsonAMistakeLeavesStandardOutputEmpty() {
-        assertEquals("", Run.weft("pnig").expect(2).complains("serve, ping, perf").out());
+        assertEquals(
+                "", Run.weft("pnig").expect(2).complains("serve, ping, perf").out());
     }
 
     @ParameterizedTest
