@@ -1,0 +1,75 @@
+package dev.weft.ib;
+
+import dev.weft.Settings;
+import dev.weft.verbs.MemoryRegion;
+import dev.weft.verbs.ProtectionDomain;
+import dev.weft.verbs.VerbsException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.Semaphore;
+
+/** One adapter's registered memory, to which peers have no access. A buffer is named by its offset. */
+final class Buffers {
+    /** The most bytes in one send. Part of the wire protocol, as every receiver must have room for them. */
+    static final int MESSAGE_SIZE = 8 << 10;
+
+    static final int READ_SIZE = 256 << 10;
+
+    private static final int PAGE = 4096;
+
+    final MemoryRegion region;
+    final ByteBuffer bytes;
+    final Pool sends;
+    final Pool reads;
+    /** Bounds the links that have a staging area at one time. The others send large writes in pieces. */
+    final Semaphore stagingPermits = new Semaphore(16);
+
+    private final ByteBuffer view;
+
+    /** Lays out the receive buffers from offset 0, and then the two pools. */
+    Buffers(ProtectionDomain domain, Settings settings) throws VerbsException {
+        int size = bytesNeeded(settings);
+        bytes = ByteBuffer.allocateDirect(size + PAGE).alignedSlice(PAGE).slice(0, size);
+        view = bytes.duplicate();
+        int start = settings.get(IbSettings.RECEIVE_DEPTH) * MESSAGE_SIZE;
+        int sendCount = settings.get(IbSettings.SEND_BUFFERS);
+        sends = new Pool(start, sendCount, MESSAGE_SIZE);
+        reads = new Pool(start + sendCount * MESSAGE_SIZE, settings.get(IbSettings.READ_BUFFERS), READ_SIZE);
+        region = domain.register(bytes, MemoryRegion.Access.LOCAL);
+    }
+
+    static int bytesNeeded(Settings settings) {
+        return (settings.get(IbSettings.RECEIVE_DEPTH) + settings.get(IbSettings.SEND_BUFFERS)) * MESSAGE_SIZE
+                + settings.get(IbSettings.READ_BUFFERS) * READ_SIZE;
+    }
+
+    /** Returns the one view, moved to these bytes. */
+    ByteBuffer view(int offset, int length) {
+        return view.limit(offset + length).position(offset);
+    }
+
+    /** Equal buffers that links share. */
+    static final class Pool {
+        private final int[] free;
+        private int count;
+
+        private Pool(int start, int buffers, int size) {
+            free = new int[buffers];
+            for (; count < buffers; count++) {
+                free[count] = start + count * size;
+            }
+        }
+
+        /** A link may hold no more than is left, so that one whose peer has stopped cannot starve the others. */
+        boolean allows(int alreadyHeld) {
+            return alreadyHeld < count;
+        }
+
+        int take() {
+            return free[--count];
+        }
+
+        void give(int buffer) {
+            free[count++] = buffer;
+        }
+    }
+}

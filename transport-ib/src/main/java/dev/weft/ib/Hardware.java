@@ -1,0 +1,153 @@
+package dev.weft.ib;
+
+import dev.weft.Setting;
+import dev.weft.Settings;
+import dev.weft.linux.Libc;
+import dev.weft.linux.Linux;
+import dev.weft.spi.TransportException;
+import dev.weft.verbs.Device;
+import dev.weft.verbs.DeviceAttributes;
+import dev.weft.verbs.MemoryRegion;
+import dev.weft.verbs.PortAttributes;
+import dev.weft.verbs.ProtectionDomain;
+import dev.weft.verbs.Verbs;
+import dev.weft.verbs.VerbsException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/** Opens adapters, and turns the library's refusals into causes and remedies. Any thread. */
+final class Hardware implements AutoCloseable {
+    private static final String GRANT_ACCESS = "give this user read and write permission on /dev/infiniband/uverbs*";
+
+    private final Path root;
+    private final Verbs verbs;
+    private final Settings settings;
+    // Opening is slow, and every connect asks about every port.
+    private final Map<String, Device> checked = new HashMap<>();
+
+    Hardware(Path root, Settings settings) throws TransportException {
+        this.root = root;
+        this.settings = settings;
+        Optional<String> problem = Linux.problem();
+        if (problem.isPresent()) {
+            throw new TransportException(problem.get(), "");
+        }
+        try {
+            verbs = Verbs.load(settings.get(IbSettings.LIBRARY));
+        } catch (IOException e) {
+            throw new TransportException(
+                    String.valueOf(e.getMessage()),
+                    "install rdma-core's library and drivers (on Debian, libibverbs1 and ibverbs-providers), or set"
+                            + " ib.library",
+                    e);
+        }
+    }
+
+    Device open(String adapter) throws IOException {
+        // The library would wait seconds for another file to appear, and then name the wrong cause.
+        Optional<Path> file = SysfsPort.deviceFile(root, adapter);
+        if (file.isPresent() && !Files.exists(file.get())) {
+            throw new TransportException(
+                    "cannot open " + adapter + ": " + file.get() + " is missing",
+                    "in a container, pass /dev/infiniband into it");
+        }
+        if (file.isPresent() && !(Files.isReadable(file.get()) && Files.isWritable(file.get()))) {
+            throw new TransportException("cannot open " + adapter + ": no permission for " + file.get(), GRANT_ACCESS);
+        }
+        try {
+            return verbs.open(adapter);
+        } catch (VerbsException e) {
+            boolean denied = e.errno() == VerbsException.EACCES || e.errno() == VerbsException.EPERM;
+            String missing = file.isPresent()
+                    ? "install its driver library (on Debian, ibverbs-providers)"
+                    : "load the ib_uverbs module";
+            throw new TransportException(
+                    "cannot open " + adapter + ": " + e.getMessage(), denied ? GRANT_ACCESS : missing, e);
+        }
+    }
+
+    /** Makes sure that a port can be used with these settings, and returns its attributes. */
+    synchronized PortAttributes check(String adapter, int port) throws IOException {
+        Device device = checked.remove(adapter);
+        boolean isNew = device == null;
+        if (device == null) {
+            device = open(adapter);
+        }
+        try {
+            if (isNew) {
+                checkLimits(device);
+            }
+            while (device.nextEvent() != null) {
+                // The kernel would keep these for ever.
+            }
+            PortAttributes attributes = device.port(port);
+            if (!IbAddress.isMtu(attributes.activeMtu())) {
+                throw new IOException("the adapter reports no valid MTU");
+            }
+            checked.put(adapter, device);
+            return attributes;
+        } catch (IOException e) {
+            Teardown.close(device);
+            throw e;
+        }
+    }
+
+    private void checkLimits(Device device) throws IOException {
+        DeviceAttributes limits = device.attributes();
+        if (limits.maxSharedReceives() == 0 || limits.maxReads() == 0) {
+            throw new TransportException("the adapter lacks shared receive queues or RDMA reads", "");
+        }
+        requireAtMost(IbSettings.RECEIVE_DEPTH, limits.maxSharedReceives());
+        requireAtMost(IbSettings.SEND_DEPTH, limits.maxQueueDepth());
+        int need = Buffers.bytesNeeded(settings);
+        // Only a try shows whether the process may exceed its limit.
+        if (Libc.softLimit(Libc.RLIMIT_MEMLOCK) < need) {
+            try (ProtectionDomain domain = device.createProtectionDomain()) {
+                domain.register(ByteBuffer.allocateDirect(need), MemoryRegion.Access.LOCAL)
+                        .close();
+            } catch (VerbsException e) {
+                throw explain(e);
+            }
+        }
+    }
+
+    private void requireAtMost(Setting<Integer> setting, int limit) throws TransportException {
+        if (settings.get(setting) > limit) {
+            throw new TransportException(
+                    setting.key() + " is " + settings.get(setting) + ", but the adapter's limit is " + limit,
+                    "lower it");
+        }
+    }
+
+    /** Names the memlock limit where that is the likely cause of a failure to make a queue or register memory. */
+    IOException explain(VerbsException failure) {
+        long limit;
+        try {
+            limit = Libc.softLimit(Libc.RLIMIT_MEMLOCK);
+        } catch (IOException e) {
+            return failure;
+        }
+        if (limit == Long.MAX_VALUE
+                || (failure.errno() != VerbsException.ENOMEM && failure.errno() != VerbsException.EPERM)) {
+            return failure;
+        }
+        return new TransportException(
+                "the memlock limit is " + limit / 1024 + " KiB, and each worker needs "
+                        + Buffers.bytesNeeded(settings) / 1024 + " KiB and its queues locked for each port ("
+                        + failure.getMessage() + ")",
+                "raise it with ulimit -l unlimited, LimitMEMLOCK=infinity in a systemd unit or --ulimit memlock=-1 for a"
+                        + " container; or lower ib.receive-depth, ib.send-buffers and ib.read-buffers",
+                failure);
+    }
+
+    @Override
+    public synchronized void close() {
+        checked.values().forEach(Teardown::close);
+        checked.clear();
+    }
+}

@@ -1,0 +1,45 @@
+package dev.weft.ib;
+
+import dev.weft.Setting;
+import dev.weft.spi.Address;
+import dev.weft.spi.InterfaceDescription;
+import dev.weft.spi.Locality;
+import dev.weft.spi.Reachability;
+import dev.weft.spi.Transport;
+import dev.weft.spi.TransportContext;
+import dev.weft.spi.TransportProvider;
+import java.io.IOException;
+import java.util.List;
+
+/** The {@code ib} transport: InfiniBand and RoCE. */
+public final class IbProvider implements TransportProvider {
+    @Override
+    public String name() {
+        return "ib";
+    }
+
+    @Override
+    public List<Setting<?>> settings() {
+        return IbSettings.ALL;
+    }
+
+    @Override
+    public Transport probe(TransportContext context) throws IOException {
+        return new IbTransport(context.host().root(), context.host().isSaved(), context.settings());
+    }
+
+    @Override
+    public Reachability reach(InterfaceDescription local, Address remote, Locality locality) {
+        try {
+            return Reachability.plausible(Route.between(LocalPort.of(local), IbAddress.unpack(remote.bytes()))
+                    .toString());
+        } catch (NoRoute e) {
+            return e.verdict();
+        }
+    }
+
+    @Override
+    public String format(Address address) {
+        return IbAddress.unpack(address.bytes()).toString();
+    }
+}

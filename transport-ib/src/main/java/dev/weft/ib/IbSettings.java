@@ -1,0 +1,86 @@
+package dev.weft.ib;
+
+import dev.weft.Setting;
+import dev.weft.verbs.Verbs;
+import java.time.Duration;
+import java.util.List;
+
+/** The plugin's settings. */
+final class IbSettings {
+    static final Setting<List<String>> DEVICES = Setting.list(
+                    "ib.devices", "The adapters or ports to use, such as mlx5_0 or mlx5_0:1. Empty means all.")
+            .withDefault(List.of());
+    static final Setting<Integer> GID_INDEX = Setting.integer(
+            "ib.gid-index", 0, 255, "The only GID to use. Without it, the best one that both ends share is chosen.");
+    static final Setting<Integer> SERVICE_LEVEL = Setting.integer(
+                    "ib.service-level", 0, 15, "The service level of outgoing packets.")
+            .withDefault(0);
+    static final Setting<Integer> TRAFFIC_CLASS = Setting.integer(
+                    "ib.traffic-class", 0, 255, "The traffic class of global route headers; on RoCE v2, DSCP times 4.")
+            .withDefault(0);
+    static final Setting<Integer> PARTITION_KEY = Setting.integer(
+            "ib.partition-key",
+            1,
+            0xffff,
+            "The only partition to use; the membership bit is ignored. Without it, the first shared one is chosen.");
+    static final Setting<Integer> PATH_BITS = Setting.integer(
+                    "ib.path-bits",
+                    0,
+                    127,
+                    "The low bits of both LIDs on links dialled from here; needs an LMC above 0.")
+            .withDefault(0);
+    static final Setting<Boolean> ROUTED = Setting.flag(
+                    "ib.routed", "Whether InfiniBand ports with other subnet prefixes are worth trying.")
+            .withDefault(false);
+    static final Setting<Integer> SEND_DEPTH = Setting.integer(
+                    "ib.send-depth", 8, 4096, "The requests that one link may have under way.")
+            .withDefault(64);
+    static final Setting<Integer> SEND_BUFFERS = Setting.integer(
+                    "ib.send-buffers", 8, 32_768, "The 8 KiB send buffers that one worker's links share on each port.")
+            .withDefault(128);
+    static final Setting<Integer> RECEIVE_DEPTH = Setting.integer(
+                    "ib.receive-depth",
+                    8,
+                    32_768,
+                    "The 8 KiB buffers in one worker's shared receive queue on each port.")
+            .withDefault(256);
+    static final Setting<Integer> READ_BUFFERS = Setting.integer(
+                    "ib.read-buffers", 1, 1024, "The 256 KiB buffers for RDMA reads that one worker has on each port.")
+            .withDefault(8);
+    static final Setting<Integer> INLINE_SIZE = Setting.integer(
+                    "ib.inline-size", 0, 1024, "The most bytes sent inside a request; less if the adapter refuses.")
+            .withDefault(128);
+    static final Setting<Long> LEND_THRESHOLD = Setting.size(
+                    "ib.lend-threshold",
+                    4096,
+                    1L << 30,
+                    "The size from which bytes are lent for an RDMA read, not copied.")
+            .withDefault(128L << 10);
+    static final Setting<Duration> RETRY_TIMEOUT = Setting.duration(
+                    "ib.retry-timeout",
+                    Duration.ofMillis(1),
+                    Duration.ofSeconds(60),
+                    "How long the adapter waits before it repeats a packet. The link fails after 7 repeats.")
+            .withDefault(Duration.ofMillis(64));
+    static final Setting<String> LIBRARY = Setting.text("ib.library", "The name or absolute path of libibverbs.")
+            .withDefault(Verbs.SYSTEM_LIBRARY);
+
+    static final List<Setting<?>> ALL = List.of(
+            DEVICES,
+            GID_INDEX,
+            SERVICE_LEVEL,
+            TRAFFIC_CLASS,
+            PARTITION_KEY,
+            PATH_BITS,
+            ROUTED,
+            SEND_DEPTH,
+            SEND_BUFFERS,
+            RECEIVE_DEPTH,
+            READ_BUFFERS,
+            INLINE_SIZE,
+            LEND_THRESHOLD,
+            RETRY_TIMEOUT,
+            LIBRARY);
+
+    private IbSettings() {}
+}

@@ -1,0 +1,47 @@
+package dev.weft.ib;
+
+import dev.weft.Settings;
+import dev.weft.spi.InterfaceDescription;
+import dev.weft.spi.Port;
+import dev.weft.spi.PortContext;
+import dev.weft.spi.Transport;
+import dev.weft.spi.TransportException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The plugin as probed for one node. */
+final class IbTransport implements Transport {
+    private final Settings settings;
+    private final @Nullable Hardware hardware;
+    private final Inventory inventory;
+
+    IbTransport(Path root, boolean isSaved, Settings settings) throws IOException {
+        // Most hosts have no adapter, and should not pay for loading native code.
+        Inventory.requirePorts(root, settings);
+        this.settings = settings;
+        this.hardware = isSaved ? null : new Hardware(root, settings);
+        this.inventory = new Inventory(root, settings, hardware);
+    }
+
+    @Override
+    public List<InterfaceDescription> interfaces() throws IOException {
+        return inventory.describeAll();
+    }
+
+    @Override
+    public Port open(PortContext context) throws IOException {
+        if (hardware == null) {
+            throw new TransportException("the adapters of a saved host cannot be opened", "unset host.root");
+        }
+        return new IbPort(new Environment(context, settings, hardware, inventory));
+    }
+
+    @Override
+    public void close() {
+        if (hardware != null) {
+            hardware.close();
+        }
+    }
+}

@@ -1,0 +1,170 @@
+package dev.weft.ib;
+
+import dev.weft.verbs.QueuePair;
+import dev.weft.verbs.SendBatch;
+import dev.weft.verbs.VerbsException;
+import java.nio.ByteBuffer;
+
+/** The requests in one link's send queue, oldest first, and the shared buffers that they hold. */
+final class SendWindow {
+    /** Takes the bytes of a finished read. They are lent for the call. */
+    interface Reader {
+        void onRead(ByteBuffer bytes);
+    }
+
+    private static final int NO_BUFFER = -1;
+
+    private final Buffers buffers;
+    private final LinkTable links;
+    private final SendBatch batch;
+    private final int ownIndex;
+    private final int peerIndex;
+    private final int signalInterval;
+    private final int[] held;
+    /** 0 for a send. */
+    private final int[] readLengths;
+
+    private final boolean[] inline;
+    private long added;
+    private long posted;
+    private long completed;
+    private int sendBuffersHeld;
+    private int readBuffersHeld;
+    private int unsignalled;
+    private boolean needsSignal;
+
+    SendWindow(Adapter adapter, QueuePair pair, int depth, int ownIndex, int peerIndex) {
+        this.buffers = adapter.buffers;
+        this.links = adapter.links();
+        this.batch = pair.sends();
+        this.ownIndex = ownIndex;
+        this.peerIndex = peerIndex;
+        this.signalInterval = depth / 4;
+        this.held = new int[depth];
+        this.readLengths = new int[depth];
+        this.inline = new boolean[depth];
+    }
+
+    boolean isEmpty() {
+        return added == completed;
+    }
+
+    boolean canNotify() {
+        return added - completed < held.length;
+    }
+
+    boolean canSend() {
+        return canNotify() && buffers.sends.allows(sendBuffersHeld);
+    }
+
+    boolean canRead() {
+        return canNotify() && buffers.reads.allows(readBuffersHeld);
+    }
+
+    /** Adds a message without bytes. */
+    void notifyPeer(int type) {
+        batch.sendWithImmediate(nextId(), buffers.region, 0, 0, Tag.of(peerIndex, type));
+        needsSignal |= type == Tag.BYE;
+        record(NO_BUFFER, 0, false);
+    }
+
+    /** Adds a message with a copy of the next {@code length} bytes, which it consumes. */
+    void send(int type, ByteBuffer bytes, int length) {
+        int buffer = buffers.sends.take();
+        sendBuffersHeld++;
+        buffers.bytes.put(buffer, bytes, bytes.position(), length);
+        bytes.position(bytes.position() + length);
+        boolean isInline = batch.sendWithImmediate(nextId(), buffers.region, buffer, length, Tag.of(peerIndex, type));
+        // Only a completion frees the buffer, and no later request is sure to come.
+        needsSignal |= !isInline;
+        record(buffer, 0, isInline);
+    }
+
+    void read(long address, int key, int length) {
+        int buffer = buffers.reads.take();
+        readBuffersHeld++;
+        batch.read(nextId(), buffers.region, buffer, length, address, key);
+        record(buffer, length, false);
+    }
+
+    private long nextId() {
+        return RequestId.of(RequestId.LINK_SEND, ownIndex, (int) added);
+    }
+
+    private void record(int buffer, int readLength, boolean isInline) {
+        int at = position(added++);
+        held[at] = buffer;
+        readLengths[at] = readLength;
+        inline[at] = isInline;
+        if (++unsignalled >= signalInterval || readLength > 0) {
+            signal();
+        }
+    }
+
+    private void signal() {
+        batch.signalLast();
+        unsignalled = 0;
+        needsSignal = false;
+    }
+
+    void post() throws VerbsException {
+        if (needsSignal) {
+            signal();
+        }
+        batch.post();
+        for (; posted < added; posted++) {
+            int at = position(posted);
+            if (inline[at]) {
+                release(at);
+            }
+        }
+    }
+
+    /** Retires the requests up to the one with this number, which all succeeded, and says if any was a read. */
+    boolean complete(int number, Reader reader) {
+        boolean read = false;
+        long end = completed + (number - (int) completed) + 1;
+        links.onRoomFreed();
+        while (completed < Math.min(end, posted)) {
+            int at = position(completed++);
+            int buffer = held[at];
+            int readLength = readLengths[at];
+            if (readLength == 0) {
+                release(at);
+            } else {
+                // The reader may add requests, which reuse this position.
+                reader.onRead(buffers.view(buffer, readLength));
+                buffers.reads.give(buffer);
+                readBuffersHeld--;
+                read = true;
+            }
+        }
+        return read;
+    }
+
+    /** Frees every buffer. Only after the pair has been destroyed. */
+    void releaseAll() {
+        while (completed < added) {
+            release(position(completed++));
+        }
+    }
+
+    private void release(int at) {
+        if (held[at] == NO_BUFFER) {
+            return;
+        }
+        if (readLengths[at] > 0) {
+            buffers.reads.give(held[at]);
+            readBuffersHeld--;
+        } else {
+            buffers.sends.give(held[at]);
+            sendBuffersHeld--;
+        }
+        held[at] = NO_BUFFER;
+        links.onRoomFreed();
+    }
+
+    private int position(long request) {
+        return (int) (request % held.length);
+    }
+}
