@@ -6,6 +6,7 @@ packages=(
   iproute2 nftables util-linux procps
   gcc libc6-dev
   libfabric-dev libibumad-dev libibverbs-dev ibsim-utils libumad2sim0 opensm infiniband-diags
+  qemu-system-x86 busybox-static cpio kmod ibverbs-providers ibverbs-utils perftest jq
 )
 
 # Installs those of $packages that are missing.

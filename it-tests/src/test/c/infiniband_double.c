@@ -1,0 +1,409 @@
+/*
+ * A stand-in for libibverbs with InfiniBand adapters inside one process. It shows what Soft-RoCE cannot: routing by
+ * LID, path bits, and events on demand. It is strict about what real adapters are strict about.
+ *
+ * hca0 and hca1 share a fabric; hca2 is alone in another; "locked" cannot be opened.
+ */
+#include <infiniband/verbs.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#undef ibv_query_port
+#undef ibv_reg_mr
+
+enum { DEVICES = 4, LMC_MASK = 3, MOST_INLINE = 100, MOST_EVENTS = 1024, TABLE = 4096, HEADER = 40 };
+
+static struct adapter {
+    struct ibv_device device;
+    int fabric, lid, mtu;
+} adapters[DEVICES] = {
+    {{.name = "hca0"}, 0, 0x10, IBV_MTU_4096},
+    {{.name = "hca1"}, 0, 0x20, IBV_MTU_1024},
+    {{.name = "hca2"}, 1, 0x20, IBV_MTU_4096},
+    {{.name = "locked"}, 2, 0x30, IBV_MTU_4096},
+};
+
+struct context { struct ibv_context ibv; struct ibv_async_event events[MOST_EVENTS]; unsigned first, end; };
+struct region { struct ibv_mr ibv; int access; };
+struct handle { struct ibv_ah ibv; struct ibv_ah_attr to; };
+struct completion { struct completion *next; struct ibv_wc wc; unsigned retires; };
+struct cq { struct ibv_cq ibv; struct completion *first, *last; int size, armed; };
+struct request { struct request *next; struct ibv_send_wr wr; struct ibv_sge sge; char copy[MOST_INLINE]; };
+struct queue { struct request *first, *last; unsigned size, depth; };
+struct srq { struct ibv_srq ibv; struct queue receives; };
+struct qp { struct ibv_qp ibv; struct ibv_qp_attr attr; struct queue sends, receives; unsigned in_use, unsignalled; };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct context *contexts[TABLE];
+static struct region *regions[TABLE];
+static struct qp *pairs[TABLE];
+static unsigned serial;
+static int objects, datagrams_to_drop;
+static long bytes_read;
+
+static void unlock(int *unused) { pthread_mutex_unlock(&lock); }
+#define LOCKED __attribute__((cleanup(unlock))) int held = pthread_mutex_lock(&lock)
+#define FAIL(code) return errno = (code), NULL
+
+static void *make(size_t size) { __atomic_add_fetch(&objects, 1, __ATOMIC_SEQ_CST); return calloc(1, size); }
+static int unmake(void *object) { __atomic_sub_fetch(&objects, 1, __ATOMIC_SEQ_CST); free(object); return 0; }
+static struct adapter *adapter_of(struct ibv_context *context) { return (struct adapter *) context->device; }
+
+/* Returns a number that is not used again soon, and that modulo TABLE is the object's slot. */
+static unsigned enter(void *table, void *object) {
+    void **slots = table;
+    while (slots[++serial % TABLE]) {}
+    slots[serial % TABLE] = object;
+    return serial;
+}
+
+static struct qp *find_pair(unsigned number) {
+    struct qp *qp = pairs[number % TABLE];
+    return qp && qp->ibv.qp_num == number ? qp : NULL;
+}
+
+static void raise_event(struct ibv_context *ibv, struct ibv_async_event event) {
+    struct context *context = (struct context *) ibv;
+    if (context->end - context->first == MOST_EVENTS) return;
+    context->events[context->end++ % MOST_EVENTS] = event;
+    eventfd_write(ibv->async_fd, 1);
+}
+
+static int push(struct queue *queue, struct ibv_send_wr wr) {
+    if (queue->size == queue->depth) return ENOMEM;
+    struct request *request = calloc(1, sizeof *request);
+    request->wr = wr;
+    if (wr.num_sge) request->sge = *wr.sg_list;
+    if (wr.send_flags & IBV_SEND_INLINE) memcpy(request->copy, (void *) request->sge.addr, request->sge.length);
+    *(queue->size++ ? &queue->last->next : &queue->first) = request;
+    queue->last = request;
+    return 0;
+}
+
+static void pop(struct queue *queue) {
+    struct request *request = queue->first;
+    queue->first = request->next;
+    queue->size--;
+    free(request);
+}
+
+static void complete(struct ibv_cq *ibv, struct ibv_wc wc, unsigned retires) {
+    struct cq *cq = (struct cq *) ibv;
+    if (cq->size == ibv->cqe) {
+        raise_event(ibv->context, (struct ibv_async_event) {{.cq = ibv}, IBV_EVENT_CQ_ERR});
+        return;
+    }
+    struct completion *entry = malloc(sizeof *entry);
+    *entry = (struct completion) {NULL, wc, retires};
+    *(cq->size++ ? &cq->last->next : &cq->first) = entry;
+    cq->last = entry;
+    if (cq->armed) eventfd_write(ibv->channel->fd, 1);
+    cq->armed = 0;
+}
+
+static int allows(struct ibv_pd *pd, uint32_t key, uint64_t address, uint32_t length, int access) {
+    struct region *region = regions[key % TABLE];
+    return !length || (region && region->ibv.lkey == key && region->ibv.pd == pd && (region->access & access) == access
+        && address >= (uint64_t) region->ibv.addr && address + length <= (uint64_t) region->ibv.addr + region->ibv.length);
+}
+
+static struct qp *route(struct qp *from, struct ibv_ah_attr *to, unsigned number) {
+    struct qp *peer = find_pair(number);
+    if (!peer || peer->ibv.state != IBV_QPS_RTS || peer->attr.pkey_index != from->attr.pkey_index) return NULL;
+    struct adapter *here = adapter_of(from->ibv.context), *there = adapter_of(peer->ibv.context);
+    return here->fabric == there->fabric && (to->dlid & ~LMC_MASK) == there->lid && !to->is_global ? peer : NULL;
+}
+
+static int agree(struct qp *one, struct qp *other) {
+    return other->attr.dest_qp_num == one->ibv.qp_num && other->attr.path_mtu == one->attr.path_mtu
+        && other->attr.rq_psn == one->attr.sq_psn && other->attr.max_dest_rd_atomic >= one->attr.max_rd_atomic
+        && other->attr.ah_attr.dlid == (adapter_of(one->ibv.context)->lid | one->attr.ah_attr.src_path_bits);
+}
+
+/* Returns the request's status, or -1 while the receiver has no buffer. */
+static int execute(struct qp *qp, struct request *request) {
+    struct ibv_send_wr *wr = &request->wr;
+    struct ibv_sge sge = request->sge;
+    int is_inline = wr->send_flags & IBV_SEND_INLINE, is_datagram = qp->ibv.qp_type == IBV_QPT_UD;
+    if (qp->ibv.state == IBV_QPS_ERR) return IBV_WC_WR_FLUSH_ERR;
+    if (!is_inline && !allows(qp->ibv.pd, sge.lkey, sge.addr, sge.length, 0)) return IBV_WC_LOC_PROT_ERR;
+
+    struct qp *peer = is_datagram ? route(qp, &((struct handle *) wr->wr.ud.ah)->to, wr->wr.ud.remote_qpn)
+                                  : route(qp, &qp->attr.ah_attr, qp->attr.dest_qp_num);
+    if (is_datagram) {
+        int is_dropped = datagrams_to_drop & 1;
+        datagrams_to_drop >>= 1;
+        if (is_dropped) return IBV_WC_SUCCESS;
+        if (!peer || peer->attr.qkey != wr->wr.ud.remote_qkey || !peer->receives.size) return IBV_WC_SUCCESS;
+    } else if (!peer || !agree(qp, peer)) {
+        return IBV_WC_RETRY_EXC_ERR;
+    }
+    if (wr->opcode == IBV_WR_RDMA_READ) {
+        if (!allows(peer->ibv.pd, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr, sge.length, IBV_ACCESS_REMOTE_READ)) {
+            return IBV_WC_REM_ACCESS_ERR;
+        }
+        memcpy((void *) sge.addr, (void *) wr->wr.rdma.remote_addr, sge.length);
+        bytes_read += sge.length;
+        return IBV_WC_SUCCESS;
+    }
+
+    struct queue *receives = peer->ibv.srq ? &((struct srq *) peer->ibv.srq)->receives : &peer->receives;
+    if (!receives->size) return -1;
+    struct request *buffer = receives->first;
+    unsigned skip = is_datagram ? HEADER : 0;
+    if (skip + sge.length > buffer->sge.length) return IBV_WC_REM_INV_REQ_ERR;
+    memcpy((char *) buffer->sge.addr + skip, is_inline ? request->copy : (char *) sge.addr, sge.length);
+    complete(peer->ibv.recv_cq, (struct ibv_wc) {
+        .wr_id = buffer->wr.wr_id, .opcode = IBV_WC_RECV, .byte_len = skip + sge.length, .imm_data = wr->imm_data,
+        .qp_num = peer->ibv.qp_num, .src_qp = qp->ibv.qp_num,
+        .wc_flags = wr->opcode == IBV_WR_SEND_WITH_IMM ? IBV_WC_WITH_IMM : 0}, 0);
+    pop(receives);
+    return IBV_WC_SUCCESS;
+}
+
+static void advance(struct qp *qp) {
+    for (int status; qp->sends.size && (status = execute(qp, qp->sends.first)) >= 0; pop(&qp->sends)) {
+        struct ibv_send_wr *wr = &qp->sends.first->wr;
+        qp->unsignalled++;
+        if (status) qp->ibv.state = IBV_QPS_ERR;
+        if (status || wr->send_flags & IBV_SEND_SIGNALED) {
+            struct ibv_wc wc = {.wr_id = wr->wr_id, .status = status, .qp_num = qp->ibv.qp_num};
+            complete(qp->ibv.send_cq, wc, qp->unsignalled);
+            qp->unsignalled = 0;
+        }
+    }
+}
+
+static void advance_all(void) {
+    for (int slot = 0; slot < TABLE; slot++) {
+        if (pairs[slot]) advance(pairs[slot]);
+    }
+}
+
+static int post_send(struct ibv_qp *ibv, struct ibv_send_wr *wr, struct ibv_send_wr **bad) {
+    LOCKED;
+    struct qp *qp = (struct qp *) ibv;
+    for (; (*bad = wr); wr = wr->next, qp->in_use++) {
+        if (ibv->state < IBV_QPS_RTS) return EINVAL;
+        if (wr->send_flags & IBV_SEND_INLINE && wr->sg_list->length > qp->attr.cap.max_inline_data) return EINVAL;
+        if (qp->in_use == qp->sends.depth || push(&qp->sends, *wr)) return ENOMEM;
+    }
+    advance(qp);
+    return 0;
+}
+
+static int add_buffers(struct queue *queue, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad) {
+    LOCKED;
+    int was_empty = !queue->size;
+    for (; (*bad = wr); wr = wr->next) {
+        if (push(queue, (struct ibv_send_wr) {.wr_id = wr->wr_id, .sg_list = wr->sg_list, .num_sge = 1})) return ENOMEM;
+    }
+    if (was_empty) advance_all();
+    return 0;
+}
+
+static int post_recv(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad) {
+    return add_buffers(&((struct qp *) qp)->receives, wr, bad);
+}
+
+static int post_srq_recv(struct ibv_srq *srq, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad) {
+    return add_buffers(&((struct srq *) srq)->receives, wr, bad);
+}
+
+static int poll_cq(struct ibv_cq *ibv, int most, struct ibv_wc *out) {
+    struct cq *cq = (struct cq *) ibv;
+    if (!__atomic_load_n(&cq->size, __ATOMIC_SEQ_CST)) return 0;
+    LOCKED;
+    int count = 0;
+    for (; count < most && cq->size; cq->size--) {
+        struct completion *entry = cq->first;
+        struct qp *qp = find_pair(entry->wc.qp_num);
+        if (qp) qp->in_use -= entry->retires;
+        out[count++] = entry->wc;
+        cq->first = entry->next;
+        free(entry);
+    }
+    return count;
+}
+
+static int req_notify_cq(struct ibv_cq *cq, int solicited) { LOCKED; ((struct cq *) cq)->armed = 1; return 0; }
+
+int ibv_fork_init(void) { return 0; }
+void ibv_free_device_list(struct ibv_device **list) { free(list); }
+const char *ibv_get_device_name(struct ibv_device *device) { return device->name; }
+
+struct ibv_device **ibv_get_device_list(int *count) {
+    struct ibv_device **list = calloc(DEVICES + 1, sizeof *list);
+    for (int i = 0; i < DEVICES; i++) list[i] = &adapters[i].device;
+    return list;
+}
+
+struct ibv_context *ibv_open_device(struct ibv_device *device) {
+    LOCKED;
+    if (!strcmp(device->name, "locked")) FAIL(EACCES);
+    struct context *context = make(sizeof *context);
+    context->ibv = (struct ibv_context) {
+        .device = device, .async_fd = eventfd(0, EFD_SEMAPHORE), .cmd_fd = enter(contexts, context) % TABLE,
+        .ops = {.poll_cq = poll_cq, .req_notify_cq = req_notify_cq, .post_send = post_send, .post_recv = post_recv,
+                .post_srq_recv = post_srq_recv}};
+    return &context->ibv;
+}
+
+int ibv_close_device(struct ibv_context *context) {
+    LOCKED;
+    contexts[context->cmd_fd] = NULL;
+    close(context->async_fd);
+    return unmake(context);
+}
+
+int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *attr) {
+    *attr = (struct ibv_device_attr) {.max_qp_wr = 16384, .max_cqe = 32767, .max_srq = 64, .max_srq_wr = 16384,
+                                      .max_qp_rd_atom = 4, .max_qp_init_rd_atom = 4, .phys_port_cnt = 1};
+    return 0;
+}
+
+int ibv_query_port(struct ibv_context *context, uint8_t port, struct _compat_ibv_port_attr *attr) {
+    *(struct ibv_port_attr *) attr = (struct ibv_port_attr) {
+        .state = IBV_PORT_ACTIVE, .active_mtu = adapter_of(context)->mtu, .link_layer = IBV_LINK_LAYER_INFINIBAND};
+    return port == 1 ? 0 : EINVAL;
+}
+
+int ibv_get_async_event(struct ibv_context *ibv, struct ibv_async_event *event) {
+    LOCKED;
+    struct context *context = (struct context *) ibv;
+    for (eventfd_t one; !eventfd_read(ibv->async_fd, &one);) {
+        *event = context->events[context->first++ % MOST_EVENTS];
+        if (event->event_type != IBV_EVENT_QP_LAST_WQE_REACHED) return 0;
+        /* The event holds the pair's number, because one about a destroyed pair must not be delivered. */
+        if ((event->element.qp = (struct ibv_qp *) find_pair(event->element.port_num))) return 0;
+    }
+    return -1;
+}
+
+void ibv_ack_async_event(struct ibv_async_event *event) {}
+
+struct ibv_pd *ibv_alloc_pd(struct ibv_context *context) {
+    struct ibv_pd *pd = make(sizeof *pd);
+    pd->context = context;
+    return pd;
+}
+
+int ibv_dealloc_pd(struct ibv_pd *pd) { return unmake(pd); }
+
+struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *address, size_t length, int access) {
+    LOCKED;
+    struct region *region = make(sizeof *region);
+    unsigned key = enter(regions, region);
+    *region = (struct region) {{pd->context, pd, address, length, 0, key, key}, access};
+    return &region->ibv;
+}
+
+int ibv_dereg_mr(struct ibv_mr *mr) { LOCKED; regions[mr->lkey % TABLE] = NULL; return unmake(mr); }
+
+struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *context) {
+    struct ibv_comp_channel *channel = make(sizeof *channel);
+    channel->fd = eventfd(0, EFD_SEMAPHORE);
+    return channel;
+}
+
+int ibv_destroy_comp_channel(struct ibv_comp_channel *channel) { close(channel->fd); return unmake(channel); }
+
+struct ibv_cq *ibv_create_cq(struct ibv_context *context, int size, void *data, struct ibv_comp_channel *channel, int vector) {
+    struct cq *cq = make(sizeof *cq);
+    cq->ibv = (struct ibv_cq) {.context = context, .channel = channel, .cqe = size};
+    return &cq->ibv;
+}
+
+int ibv_resize_cq(struct ibv_cq *cq, int size) { LOCKED; cq->cqe = size; return 0; }
+
+int ibv_destroy_cq(struct ibv_cq *cq) {
+    for (struct ibv_wc wc; poll_cq(cq, 1, &wc);) {}
+    return unmake(cq);
+}
+
+int ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **cq, void **data) {
+    eventfd_t one;
+    return eventfd_read(channel->fd, &one);
+}
+
+void ibv_ack_cq_events(struct ibv_cq *cq, unsigned count) {}
+
+struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *attr) {
+    struct srq *srq = make(sizeof *srq);
+    srq->receives.depth = attr->attr.max_wr;
+    return &srq->ibv;
+}
+
+static void empty(struct queue *queue) { while (queue->size) pop(queue); }
+
+int ibv_destroy_srq(struct ibv_srq *srq) { empty(&((struct srq *) srq)->receives); return unmake(srq); }
+
+struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *init) {
+    LOCKED;
+    if (init->cap.max_inline_data > MOST_INLINE) FAIL(EINVAL);
+    struct qp *qp = make(sizeof *qp);
+    qp->ibv = (struct ibv_qp) {.context = pd->context, .pd = pd, .send_cq = init->send_cq, .recv_cq = init->recv_cq,
+                               .srq = init->srq, .qp_num = enter(pairs, qp), .qp_type = init->qp_type};
+    qp->attr.cap = init->cap;
+    qp->sends.depth = init->cap.max_send_wr;
+    qp->receives.depth = init->cap.max_recv_wr;
+    return &qp->ibv;
+}
+
+int ibv_modify_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask) {
+    LOCKED;
+    struct qp *qp = (struct qp *) ibv;
+    if (attr->qp_state == IBV_QPS_ERR ? ibv->state == IBV_QPS_RESET : attr->qp_state != ibv->state + 1) return EINVAL;
+    if (mask & IBV_QP_PATH_MTU && (int) attr->path_mtu > adapter_of(ibv->context)->mtu) return EINVAL;
+    ibv->state = attr->qp_state;
+    if (ibv->state == IBV_QPS_ERR) {
+        advance_all();
+        raise_event(ibv->context, (struct ibv_async_event) {{.port_num = ibv->qp_num}, IBV_EVENT_QP_LAST_WQE_REACHED});
+    } else {
+        struct ibv_qp_cap cap = qp->attr.cap;
+        qp->attr = *attr;
+        qp->attr.cap = cap;
+    }
+    return 0;
+}
+
+int ibv_destroy_qp(struct ibv_qp *ibv) {
+    LOCKED;
+    struct qp *qp = (struct qp *) ibv;
+    pairs[ibv->qp_num % TABLE] = NULL;
+    empty(&qp->sends);
+    empty(&qp->receives);
+    return unmake(qp);
+}
+
+struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr) {
+    struct handle *handle = make(sizeof *handle);
+    handle->to = *attr;
+    return &handle->ibv;
+}
+
+int ibv_destroy_ah(struct ibv_ah *ah) { return unmake(ah); }
+
+/* The tests' controls. */
+
+int double_objects(void) { return __atomic_load_n(&objects, __ATOMIC_SEQ_CST); }
+long double_bytes_read(void) { LOCKED; return bytes_read; }
+void double_drop_datagrams(int mask) { LOCKED; datagrams_to_drop = mask; }
+
+long double_bytes_open_to_peers(void) {
+    LOCKED;
+    long bytes = 0;
+    for (int slot = 0; slot < TABLE; slot++) {
+        if (regions[slot] && regions[slot]->access != IBV_ACCESS_LOCAL_WRITE) bytes += regions[slot]->ibv.length;
+    }
+    return bytes;
+}
+
+void double_raise(const char *name, int is_fatal) {
+    LOCKED;
+    struct ibv_async_event event = {{.port_num = 1}, is_fatal ? IBV_EVENT_DEVICE_FATAL : IBV_EVENT_PORT_ERR};
+    for (int slot = 0; slot < TABLE; slot++) {
+        if (contexts[slot] && !strcmp(contexts[slot]->ibv.device->name, name)) raise_event(&contexts[slot]->ibv, event);
+    }
+}

@@ -1,0 +1,33 @@
+package dev.weft.ib;
+
+import dev.weft.NodeBuilder;
+import dev.weft.testkit.TransportContract;
+
+class ContractInGuest extends TransportContract {
+    @Override
+    protected String transport() {
+        return "ib";
+    }
+
+    @Override
+    protected String listenUri() {
+        return "ib://rxe1:1";
+    }
+
+    @Override
+    protected void configure(Side side, NodeBuilder builder) {
+        SoftRoce.attach(builder, side == Side.LISTENER ? 1 : 0);
+        // So that messages of a size that emulation can afford are lent.
+        builder.set("ib.lend-threshold", "32 KiB");
+    }
+
+    @Override
+    protected int largestMessage() {
+        return 600_000;
+    }
+
+    @Override
+    protected int messageCount() {
+        return 200;
+    }
+}

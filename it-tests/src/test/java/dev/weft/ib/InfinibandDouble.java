@@ -1,0 +1,98 @@
+package dev.weft.ib;
+
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.sun.jna.NativeLibrary;
+import dev.weft.NodeBuilder;
+import dev.weft.it.harness.Command;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+
+/** Builds {@code infiniband_double.c} and the sysfs tree that goes with it. */
+final class InfinibandDouble {
+    private static Path folder;
+
+    private InfinibandDouble() {}
+
+    static synchronized Path folder() {
+        assumeTrue(
+                Files.exists(Path.of("/usr/include/infiniband/verbs.h")) && Files.exists(Path.of("/usr/bin/gcc")),
+                "needs gcc and libibverbs-dev");
+        if (folder == null) {
+            Path module = Path.of(System.getProperty("project.root"), "it-tests");
+            Path target = module.resolve("target/infiniband-double");
+            Map.of("hca0", "0x10", "hca1", "0x20", "hca2", "0x20", "locked", "0x30")
+                    .forEach(
+                            (name, lid) -> writePort(target.resolve("sys/class/infiniband/" + name + "/ports/1"), lid));
+            Command.of("gcc", "-shared", "-fPIC", "-O1", "-Wall", "-Werror", "-o")
+                    .with(target + "/libdouble.so", module + "/src/test/c/infiniband_double.c")
+                    .run()
+                    .expectStatus(0);
+            folder = target;
+        }
+        return folder;
+    }
+
+    static String library() {
+        return folder() + "/libdouble.so";
+    }
+
+    private static void writePort(Path port, String lid) {
+        Map.of(
+                        "state", "4: ACTIVE",
+                        "link_layer", "InfiniBand",
+                        "rate", "100 Gb/sec (4X EDR)",
+                        "lid", lid,
+                        "lid_mask_count", "2",
+                        "gids/0", "fe80:0000:0000:0000:0002:c903:0000:00" + lid.substring(2),
+                        "pkeys/0", "0x7fff",
+                        "pkeys/1", "0x8042")
+                .forEach((file, text) -> {
+                    try {
+                        Files.createDirectories(port.resolve(file).getParent());
+                        Files.writeString(port.resolve(file), text + "\n");
+                    } catch (IOException e) {
+                        throw new UncheckedIOException(e);
+                    }
+                });
+    }
+
+    static int objects() {
+        return control("double_objects").invokeInt(new Object[0]);
+    }
+
+    static long bytesRead() {
+        return control("double_bytes_read").invokeLong(new Object[0]);
+    }
+
+    static long bytesOpenToPeers() {
+        return control("double_bytes_open_to_peers").invokeLong(new Object[0]);
+    }
+
+    /** Drops those of the next datagrams whose bits are set, lowest first. */
+    static void dropDatagrams(int mask) {
+        control("double_drop_datagrams").invokeVoid(new Object[] {mask});
+    }
+
+    static void takePortDown(String adapter) {
+        control("double_raise").invokeVoid(new Object[] {adapter, 0});
+    }
+
+    static void breakAdapter(String adapter) {
+        control("double_raise").invokeVoid(new Object[] {adapter, 1});
+    }
+
+    private static com.sun.jna.Function control(String name) {
+        return NativeLibrary.getInstance(library()).getFunction(name);
+    }
+
+    /** Makes a node use one of the double's adapters. */
+    static ObservedIb attach(NodeBuilder builder, String adapter) {
+        ObservedIb provider = new ObservedIb(folder());
+        builder.discovery(false).provider(provider).set("ib.library", library()).set("ib.devices", adapter);
+        return provider;
+    }
+}

@@ -1,0 +1,177 @@
+package dev.weft.ib;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.weft.Connection;
+import dev.weft.Node;
+import dev.weft.NodeBuilder;
+import dev.weft.PathReport;
+import dev.weft.TransportStatus;
+import dev.weft.Weft;
+import dev.weft.WeftException;
+import dev.weft.ib.LinkRig.End;
+import dev.weft.ib.LinkRig.Side;
+import dev.weft.spi.Binding;
+import dev.weft.testkit.MemoryTransport;
+import dev.weft.verbs.Device;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class InfinibandDoubleLinkTest extends LinkChecks {
+    @Override
+    ObservedIb attach(NodeBuilder builder, int adapter) {
+        return InfinibandDouble.attach(builder, "hca" + adapter);
+    }
+
+    @Override
+    Device openDevice() throws IOException {
+        return open(InfinibandDouble.library(), "hca0");
+    }
+
+    @Test
+    void peersMayReadOnlyWhatIsLentAndOnlyUntilTheyReturnIt() throws IOException {
+        End end = connect();
+        assertEquals(0, InfinibandDouble.bytesOpenToPeers());
+        long readBefore = InfinibandDouble.bytesRead();
+
+        assertTrue(end.offer(random(500_000).position(1000).limit(301_000)));
+
+        assertEquals(300_000, InfinibandDouble.bytesOpenToPeers());
+        rig.until(() -> InfinibandDouble.bytesOpenToPeers() == 0);
+        assertEquals(300_000, InfinibandDouble.bytesRead() - readBefore);
+        assertEquals(300_000, end.other.received.size());
+    }
+
+    @Test
+    void aLargeCopyIsReadFromAStagingAreaThatAnIdleLinkGivesUp() throws IOException {
+        End end = connect();
+        long readBefore = InfinibandDouble.bytesRead();
+        ByteBuffer bytes = onHeap(random(3 << 20));
+
+        rig.until(() -> end.offer(bytes) && end.other.received.size() == 3 << 20);
+
+        assertEquals(bytes.rewind(), ByteBuffer.wrap(end.other.received.toByteArray()));
+        assertEquals(3 << 20, InfinibandDouble.bytesRead() - readBefore);
+        rig.until(() -> InfinibandDouble.bytesOpenToPeers() == 0);
+    }
+
+    @Test
+    void lostRequestsAndAcceptancesAreRepeatedAndMakeOneLink() throws IOException {
+        Side listener = side(1);
+        Side dialler = side(0);
+        Binding binding = listener.listen();
+        // Two requests, and then the acceptance of the third.
+        InfinibandDouble.dropDatagrams(0b1011);
+        End end = dialler.dial(binding);
+        rig.until(() -> end.isConnected && !listener.accepted.isEmpty());
+        assertEquals(1, listener.adapter().wireup().links().size());
+    }
+
+    @Test
+    void aPortThatGoesDownFailsItsLinksInWordsAndTellsThePeer() throws IOException {
+        End end = connect();
+        InfinibandDouble.takePortDown("hca0");
+        rig.until(() -> end.failure != null && end.other.failure != null);
+        assertEquals("hca0:1: the port went down", end.failure.getMessage());
+        assertSays("the port went down", end.other.failure);
+    }
+
+    @Test
+    void aFailedAdapterIsOpenedAfreshByTheNextDial() throws IOException {
+        Side listener = side(1);
+        Side dialler = side(0);
+        Binding binding = listener.listen();
+        End end = rig.connect(dialler, listener, binding);
+        InfinibandDouble.breakAdapter("hca0");
+        rig.until(() -> end.failure != null);
+        assertSays("the adapter failed", end.failure);
+        assertCarries(rig.connect(dialler, listener, binding));
+    }
+
+    @Test
+    void aSendToAVanishedPeerFailsInWords() throws IOException {
+        Side listener = side(1);
+        End end = rig.connect(side(0), listener, listener.listen());
+        InfinibandDouble.dropDatagrams(1);
+        listener.adapter().wireup().links().forEach(IbLink::destroy);
+        assertNull(end.failure);
+
+        end.offer(random(1));
+
+        rig.until(() -> end.failure != null);
+        assertSays("the peer is gone or the path is cut (IBV_WC_RETRY_EXC_ERR)", end.failure);
+    }
+
+    @Test
+    void anAdapterWithoutPermissionSaysWhatToDo() {
+        NodeBuilder builder = Weft.builder();
+        InfinibandDouble.attach(builder, "locked");
+        try (Node node = builder.open()) {
+            TransportStatus status = node.describe().transports().get(0);
+            assertFalse(status.available());
+            String reason = status.interfaces().get(3).reason();
+            assertTrue(reason.contains("Permission denied") && reason.contains("/dev/infiniband/uverbs*"), reason);
+        }
+    }
+
+    @Test
+    void aMissingLibrarySaysWhatToInstall() {
+        NodeBuilder builder = Weft.builder();
+        attach(builder, 0);
+        try (Node node = builder.set("ib.library", "/nowhere/libibverbs.so.1").open()) {
+            TransportStatus status = node.describe().transports().get(0);
+            assertTrue(status.reason().contains("cannot load /nowhere/libibverbs.so.1"), status.reason());
+            assertTrue(status.remedy().contains("libibverbs1"), status.remedy());
+        }
+    }
+
+    @Test
+    void aUriMustNameAUsablePort() {
+        NodeBuilder builder = Weft.builder();
+        attach(builder, 0);
+        try (Node node = builder.open()) {
+            assertSays("[hca0:1]", assertThrows(WeftException.class, () -> node.listen("ib://mlx5_0:1", (c, m) -> {})));
+            assertSays(
+                    "ib://ADAPTER", assertThrows(WeftException.class, () -> node.listen("ib://hca0/1", (c, m) -> {})));
+        }
+    }
+
+    @Test
+    void unconnectedFabricsWithOnePrefixArePlausibleAndThenGiveWayToTheNextPath() {
+        MemoryTransport fallback = MemoryTransport.streams("mem");
+        List<Node> nodes = Stream.of(0, 2)
+                .map(adapter -> {
+                    NodeBuilder builder = Weft.builder().set("transports", "ib,mem");
+                    attach(builder, adapter);
+                    return builder.provider(fallback).open();
+                })
+                .toList();
+        PrintStream err = System.err;
+        ByteArrayOutputStream log = new ByteArrayOutputStream();
+        System.setErr(new PrintStream(log, true, StandardCharsets.UTF_8));
+        try (Node dialler = nodes.get(0);
+                Node listener = nodes.get(1)) {
+            PathReport best =
+                    dialler.reach(dialler.describe(), listener.describe()).get(0);
+            assertEquals("ib PLAUSIBLE", best.transport() + " " + best.verdict());
+
+            String peer = listener.listen("ib://hca2", (from, message) -> {}).peer();
+            Connection connection = dialler.connect(peer, (from, message) -> {}).join();
+
+            assertEquals("mem", connection.path().transport());
+        } finally {
+            System.setErr(err);
+        }
+        assertTrue(log.toString(StandardCharsets.UTF_8).contains("ib hca0:1"), log.toString(StandardCharsets.UTF_8));
+    }
+}

@@ -1,0 +1,161 @@
+package dev.weft.ib;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.weft.Connection;
+import dev.weft.ErrorCode;
+import dev.weft.Node;
+import dev.weft.NodeBuilder;
+import dev.weft.Weft;
+import dev.weft.WeftException;
+import dev.weft.it.harness.Child;
+import dev.weft.it.harness.Command;
+import dev.weft.it.harness.Result;
+import dev.weft.it.harness.Soak;
+import dev.weft.it.harness.Wait;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** Whole nodes with the plugins as they are found, and the command. A JVM takes long to start here, so there are few. */
+class NodesInGuest {
+    static final Duration PATIENCE = Duration.ofMinutes(4);
+
+    @Test
+    void aTcpUriMovesToIbByItselfAndCarriesALargeMessageWhole() throws Exception {
+        // On one host, shared memory would win.
+        try (Node listener = Weft.builder().set("interfaces", "!memory,!rxe0:1").open();
+                Node dialler =
+                        Weft.builder().set("interfaces", "!memory,!rxe1:1").open()) {
+            CompletableFuture<byte[]> received = new CompletableFuture<>();
+            String uri = listener.listen(
+                            "tcp://198.51.100.2:0", (from, message) -> received.complete(message.toByteArray()))
+                    .peer();
+            assertTrue(uri.startsWith("tcp://"), uri);
+
+            Connection connection = dialler.connect(uri, (from, message) -> {}).get();
+
+            System.out.println("connect ended on " + connection.path());
+            // Emulation can make the first attempt miss path-timeout; the connection then moves a little later.
+            Wait.until(() -> connection.path().transport().equals("ib"), connection.path()::toString);
+            assertEquals(
+                    "rxe0:1 rxe1:1",
+                    connection.path().localDevice() + " " + connection.path().remoteDevice());
+            byte[] expected = new byte[5_000_001];
+            ByteBuffer message = LinkChecks.random(expected.length).get(0, expected);
+            connection.sendBorrowed(message).get();
+            assertArrayEquals(expected, received.get());
+        }
+    }
+
+    @Test
+    void infoNamesTheMemlockLimitAndAMissingPermission() {
+        SoftRoce.shell("chmod 0 /dev/infiniband/uverbs1");
+        try (Child info = Command.weft("info", "--json")
+                .set("transports=ib", "probe-timeout=2m")
+                .under("prlimit", "--memlock=65536", "setpriv", "--bounding-set=-ipc_lock,-dac_override")
+                .start()) {
+            Result result = info.awaitExit(PATIENCE).expectNoStackTrace();
+            result.expectText("the memlock limit is 64 KiB", "needs 5120 KiB", "ulimit -l unlimited");
+            result.expectText("cannot open rxe1", "permission on /dev/infiniband/uverbs*");
+        } finally {
+            SoftRoce.shell("chmod 666 /dev/infiniband/uverbs1");
+        }
+    }
+
+    @Test
+    void processesSurviveCutsAndPausesAndReportAKill() throws Exception {
+        try (Child server = start("rxe1", Command.weft("serve", "tcp://198.51.100.2:0"))) {
+            Wait.until(PATIENCE, () -> server.count("^listening ") > 0 || !server.isAlive(), server::toString);
+            String peer = server.awaitListening();
+            try (Child perf = start("rxe0", perf(peer).interruptible())) {
+                int cuts = Soak.count(2, 10);
+                for (int cut = 0; cut < cuts; cut++) {
+                    awaitTrafficOnIb(perf);
+                    int moves = perf.count("^path changed from ib .* to tcp");
+                    SoftRoce.lose(100);
+                    try {
+                        perf.await("^path changed from ib .* to tcp", moves + 1);
+                    } finally {
+                        SoftRoce.stopLosing();
+                    }
+                }
+                for (int round = Soak.count(1, 5); round > 0; round--) {
+                    pause(server, perf);
+                    pause(perf, perf);
+                }
+                awaitTrafficOnIb(perf);
+                perf.signal("INT");
+                JsonNode report = perf.awaitExit(PATIENCE).expectStatus(0).json();
+                for (String fault : List.of("lost", "duplicated", "reordered", "corrupt")) {
+                    assertEquals(0, report.required(fault).asLong(), report::toString);
+                }
+                assertTrue(report.required("failovers").asLong() >= 2L * cuts, report::toString);
+            }
+            try (Node node = impatientNode("rxe0")) {
+                Connection connection =
+                        node.connect(peer, (from, message) -> {}).get();
+                server.kill();
+                connection.send(new byte[1]);
+                assertTimesOut(connection);
+            }
+        }
+    }
+
+    private static Command perf(String peer) {
+        return Command.weft("perf", peer, "--test", "bandwidth", "-s", "150000", "--verify", "--json")
+                .with("--warmup", "0", "--seconds", "800")
+                .set("send-buffer=300KiB");
+    }
+
+    private static Child start(String adapter, Command command) {
+        return command.set("transports=ib,tcp", "ib.devices=" + adapter, "path-timeout=1s", "suspect-timeout=1s")
+                .set("probe-timeout=2m", "connect-timeout=2m", "handshake-timeout=2m", "peer-timeout=2m")
+                .start();
+    }
+
+    static Node impatientNode(String adapter) {
+        NodeBuilder builder = Weft.builder().set("transports", "ib").set("ib.devices", adapter);
+        Stream.of("probe", "connect", "handshake").forEach(wait -> builder.set(wait + "-timeout", "2m"));
+        return builder.set("peer-timeout", "5s").open();
+    }
+
+    static void assertTimesOut(Connection connection) {
+        assertEquals("ib", connection.path().transport());
+        Throwable failure = assertThrows(
+                        ExecutionException.class, () -> connection.closed().get(2, TimeUnit.MINUTES))
+                .getCause();
+        assertEquals(
+                ErrorCode.PEER_TIMEOUT,
+                assertInstanceOf(WeftException.class, failure).code(),
+                failure::toString);
+    }
+
+    private static void pause(Child process, Child perf) {
+        awaitTrafficOnIb(perf);
+        process.signal("STOP");
+        Wait.sleep(Duration.ofMillis(1500));
+        process.signal("CONT");
+    }
+
+    /** Waits for more packets than any probe of the path takes. */
+    private static void awaitTrafficOnIb(Child perf) {
+        long before = packetsReceived();
+        Wait.until(PATIENCE, () -> packetsReceived() > before + 1000 || !perf.isAlive(), perf::toString);
+        assertTrue(perf.isAlive(), perf::toString);
+    }
+
+    private static long packetsReceived() {
+        return SysfsPort.integer(java.nio.file.Path.of("/sys/class/infiniband/rxe1/ports/1/hw_counters/rcvd_pkts"));
+    }
+}

@@ -1,0 +1,35 @@
+package dev.weft.ib;
+
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.weft.NodeBuilder;
+import dev.weft.it.harness.Command;
+import java.nio.file.Path;
+
+/** The guest's two devices: rxe0 on veth0, and rxe1 on veth1. */
+final class SoftRoce {
+    private SoftRoce() {}
+
+    /** Makes a node use only this plugin on one device. */
+    static ObservedIb attach(NodeBuilder builder, int adapter) {
+        ObservedIb provider = new ObservedIb(Path.of("/"));
+        builder.discovery(false).provider(provider).set("ib.devices", "rxe" + adapter);
+        // An emulated processor can stall for longer than the default retries last.
+        builder.set("ib.retry-timeout", "130ms");
+        return provider;
+    }
+
+    static String shell(String script) {
+        return Command.of("sh", "-ec", script).run().expectStatus(0).out();
+    }
+
+    static void lose(int percent) {
+        shell("for i in 0 1; do tc qdisc replace dev veth$i root netem limit 100000 loss " + percent + "%; done");
+    }
+
+    /** Ends the loss, and checks that it had touched the traffic. */
+    static void stopLosing() {
+        String statistics = shell("for i in 0 1; do tc -s qdisc show dev veth$i; tc qdisc del dev veth$i root; done");
+        assertTrue(statistics.matches("(?s).*dropped [1-9].*"), statistics);
+    }
+}
