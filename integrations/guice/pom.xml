@@ -25,6 +25,12 @@
       <groupId>com.google.inject</groupId>
       <artifactId>guice</artifactId>
     </dependency>
+    <!-- The Guava that Guice asks for makes JDK 24 and later warn about sun.misc.Unsafe. -->
+    <dependency>
+      <groupId>com.google.guava</groupId>
+      <artifactId>guava</artifactId>
+      <version>33.5.0-jre</version>
+    </dependency>
     <dependency>
       <groupId>dev.weft</groupId>
       <artifactId>weft-core</artifactId>

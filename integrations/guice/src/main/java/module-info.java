@@ -6,6 +6,9 @@ import org.jspecify.annotations.NullMarked;
 module dev.weft.guice {
     requires transitive com.google.guice;
     requires transitive dev.weft;
+    // Guice needs these, and as an automatic module it cannot say so.
+    requires transitive jakarta.inject;
+    requires com.google.common;
 
     exports dev.weft.guice;
 }
