@@ -63,6 +63,15 @@ public final class Output {
         }
     }
 
+    /** Says what is about to run: as a line of the result or, with {@code --json}, on standard error. */
+    public synchronized void heading(String text) {
+        if (json) {
+            note(text);
+        } else {
+            line(text);
+        }
+    }
+
     /** Prints a table of the result; with {@code --json}, does nothing. */
     public synchronized void table(Table table) {
         table.lines().forEach(this::line);

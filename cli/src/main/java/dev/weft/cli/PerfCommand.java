@@ -93,7 +93,7 @@ final class PerfCommand implements Callable<Integer> {
     ObjectNode measure(Node node, Output output, CompletableFuture<Void> stop) {
         int bytes = size != null ? size : test.defaultSize;
         try (Client client = Client.connect(node, peer, test.pattern, bytes, verify, stop)) {
-            output.line("Measuring " + test + " with messages of " + Units.size(bytes) + " over "
+            output.heading("Measuring " + test + " with messages of " + Units.size(bytes) + " over "
                     + brief(client.connection().path()));
             RunReport report = new RunReport(output, client);
             Measurement result = report.measure(() -> {

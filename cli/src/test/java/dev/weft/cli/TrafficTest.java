@@ -101,6 +101,7 @@ class TrafficTest {
         }));
         JsonNode json = Run.weft("perf --test rate -s 100 --seconds 0.1 --warmup 0 --json", peer)
                 .expect(0)
+                .complains("Measuring rate")
                 .json();
         assertEquals(received.get(), json.get("messages").asLong());
     }
