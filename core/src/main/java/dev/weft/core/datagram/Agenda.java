@@ -60,6 +60,14 @@ final class Agenda {
         place(entry, at);
     }
 
+    /** Drops the entry's deadline, so that an ended link holds no memory until then. */
+    void cancel(Entry entry) {
+        if (entry.deadline != NEVER) {
+            noLaterThan(entry, Long.MIN_VALUE);
+            removeEarliest();
+        }
+    }
+
     boolean hasReady() {
         return !ready.isEmpty();
     }

@@ -313,6 +313,7 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
     private void end() {
         if (state != State.ENDED) {
             state = State.ENDED;
+            agenda.cancel(this);
             exchange.release();
             station.forget(this, wire);
         }

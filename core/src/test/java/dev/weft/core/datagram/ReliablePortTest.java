@@ -177,6 +177,16 @@ class ReliablePortTest {
     }
 
     @Test
+    void anEndedLinkLeavesNoDeadlineBehind() throws IOException {
+        network.runFor(11 * SECOND);
+        dial();
+        assertTrue(network.runUntil(() -> network.openLinks == 4, SECOND));
+        assertTrue(listening.nanosUntilDeadline() < Long.MAX_VALUE);
+        binding.close();
+        assertEquals(Long.MAX_VALUE, listening.nanosUntilDeadline());
+    }
+
+    @Test
     void anEndpointOutlivesItsBindingWhileItsLinksDo() throws IOException {
         binding.close();
         Talker late = dial();
