@@ -1,0 +1,87 @@
+package dev.weft.it;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.weft.Connection;
+import dev.weft.Listener;
+import dev.weft.Node;
+import dev.weft.Weft;
+import dev.weft.it.harness.Command;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** TLS holds on sockets and on shared memory, also when a connection starts on one and moves to the other. */
+class TlsOnRealLinksTest {
+    private static final String PASSWORD = "correct-horse-battery";
+    private static String store;
+
+    @BeforeAll
+    static void makeAKey(@TempDir Path folder) throws Exception {
+        store = folder.resolve("alpha.p12").toString();
+        String keytool =
+                Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
+        Command.of(
+                        keytool,
+                        "-genkeypair",
+                        "-keyalg",
+                        "EC",
+                        "-dname",
+                        "CN=alpha",
+                        "-keystore",
+                        store,
+                        "-storepass",
+                        PASSWORD)
+                .run()
+                .expectStatus(0);
+    }
+
+    private static Node secured(String transport) {
+        return Weft.builder()
+                .set("transports", transport)
+                .set("connect-timeout", "60s")
+                .set("tls.key-store", store)
+                .set("tls.key-store-password", PASSWORD)
+                .set("tls.trust-store", store)
+                .set("tls.trust-store-password", PASSWORD)
+                .open();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"tcp", "shm"})
+    void carriesALargeMessageAndRefusesPlainText(String transport) {
+        assumeTrue(transport.equals("tcp") || System.getProperty("os.name").equals("Linux"), "shm needs Linux");
+        byte[] bytes = new byte[6 << 20];
+        new SplittableRandom(1).nextBytes(bytes);
+        try (Node listening = secured(transport);
+                Node dialling = secured(transport);
+                Node plain = Weft.builder().set("transports", transport).open()) {
+            Listener listener = listening.listen("tcp://127.0.0.1:0", Connection::send);
+            CompletableFuture<byte[]> echo = new CompletableFuture<>();
+            Connection connection = dialling.connect(
+                            listener.uri().toString(), (from, message) -> echo.complete(message.toByteArray()))
+                    .join();
+            assertEquals(transport, connection.path().transport());
+            assertEquals(Optional.of("CN=alpha"), connection.peer().identity());
+            connection.sendBorrowed(ByteBuffer.allocateDirect(bytes.length).put(0, bytes));
+            assertArrayEquals(bytes, echo.join());
+
+            CompletableFuture<Connection> refused =
+                    plain.connect(listener.address().toString(), Connection::send);
+            String message =
+                    assertThrows(CompletionException.class, refused::join).getMessage();
+            assertTrue(message.contains("the peer requires TLS"), message);
+        }
+    }
+}
