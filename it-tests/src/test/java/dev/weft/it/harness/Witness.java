@@ -72,6 +72,7 @@ public final class Witness {
             }
             case "connect" -> connect(order[1]);
             case "stream" -> dialled.forEach(connection -> connection.send(number(0)));
+            case "push" -> accepted.forEach(connection -> push(connection, 0));
             case "finish" -> finishing = true;
             case "drop" -> drop(order[1], Integer.parseInt(order[2]));
             case "cycle" -> cycle(order[1], Integer.parseInt(order[2]));
@@ -86,6 +87,16 @@ public final class Witness {
         long start = System.nanoTime();
         dialled.add(node.connect(peer, new Client()).join());
         System.out.println("connected in " + TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start) + " ms");
+    }
+
+    /** Sends numbers to a dialler that has sent none, and so only listens. */
+    private void push(Connection connection, long next) {
+        if (finishing) {
+            connection.close();
+        } else {
+            connection.send(number(next));
+            connection.worker().schedule(() -> push(connection, next + 1), Duration.ofMillis(5));
+        }
     }
 
     /** Sends 16 bytes on each of some new connections and closes them, without waiting for either. */
@@ -189,6 +200,9 @@ public final class Witness {
             }
             if (expected++ == 0) {
                 System.out.println("streaming");
+            }
+            if (from.counters().messagesSent() == 0) {
+                return;
             }
             if (finishing && ++sinceFinishing == FINAL_ROUND_TRIPS) {
                 from.close();

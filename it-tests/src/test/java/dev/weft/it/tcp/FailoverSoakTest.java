@@ -10,6 +10,7 @@ import dev.weft.it.harness.Wait;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -22,7 +23,7 @@ class FailoverSoakTest extends TcpFixture {
     private Child startPerf(String test, String size, String... settings) {
         makeHosts();
         addSecondLink();
-        serveOnB();
+        serveOnB("workers=2");
         Child perf = start(weft("perf", B, "--test", test, "-s", size, "--verify", "--json")
                 .with("--warmup", "0", "--seconds", "3000")
                 .set(settings)
@@ -77,6 +78,8 @@ class FailoverSoakTest extends TcpFixture {
 
         JsonNode result = finishIntact(perf);
         assertTrue(result.get("failovers").asInt() >= cuts, result::toString);
+        // The aim is a second, which a loaded machine may miss. A wait for a heartbeat would take ten.
+        assertTrue(result.get("longestPauseNanos").asLong() < TimeUnit.SECONDS.toNanos(8), result::toString);
         System.out.println(test + ": " + cuts + " cuts, " + result.get("failovers") + " failovers, longest pause "
                 + result.get("longestPauseNanos").asLong() / 1_000_000 + " ms");
     }
@@ -92,6 +95,27 @@ class FailoverSoakTest extends TcpFixture {
         restore(0);
         awaitMoveTo(perf, "a0");
         assertEquals("a0", finishIntact(perf).get("device").asText());
+    }
+
+    @Test
+    void aDiallerThatOnlyReceivesNoticesACut() {
+        makeHosts();
+        addSecondLink();
+        // Heartbeats are too rare here to be what finds the cut.
+        Child server = start(witness("peer-timeout=1h").on(b), "listen " + EVERYWHERE);
+        Child client = start(witness("peer-timeout=1h", "path-timeout=1s").on(a));
+        server.awaitListening();
+        client.tell("connect " + B);
+        server.await("^accepted open");
+        server.tell("push");
+        client.await("^streaming");
+        Wait.sleep(Duration.ofMillis(500));
+
+        cut(0);
+        client.await("^dialled (moved|open): tcp a1");
+        server.tell("finish");
+        assertEquals(
+                "dialled closed", client.await("^dialled (closed|failed).*").group());
     }
 
     @Test
