@@ -11,6 +11,7 @@ import java.nio.file.StandardWatchEventKinds;
 import java.nio.file.WatchEvent;
 import java.nio.file.WatchKey;
 import java.nio.file.WatchService;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -18,16 +19,22 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Tells a node's listeners of their invitations, and removes those of dead diallers, on a thread of its own. */
+/**
+ * Tells listeners of their invitations, and removes those of dead diallers, on a thread of its own. The nodes of a
+ * process share one, because a user may have only 128 inotify instances by default.
+ */
 final class InvitationWatcher implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(InvitationWatcher.class);
     private static final long SWEEP_DELAY_MILLIS = 200;
 
+    private static final Map<Path, InvitationWatcher> OPEN = new HashMap<>();
+
     private final Map<Long, Consumer<Invitation>> listeners = new ConcurrentHashMap<>();
     private final Path directory;
     private final WatchService service;
+    private int users;
 
-    InvitationWatcher(Path directory) throws IOException {
+    private InvitationWatcher(Path directory) throws IOException {
         this.directory = directory;
         WatchService opened = null;
         try {
@@ -44,6 +51,19 @@ final class InvitationWatcher implements AutoCloseable {
         Thread thread = new Thread(this::watch, "weft-shm-listener");
         thread.setDaemon(true);
         thread.start();
+    }
+
+    /** Returns the folder's watcher, which the caller closes once. Any thread. */
+    static InvitationWatcher open(Path directory) throws IOException {
+        synchronized (OPEN) {
+            InvitationWatcher watcher = OPEN.get(directory);
+            if (watcher == null) {
+                watcher = new InvitationWatcher(directory);
+                OPEN.put(directory, watcher);
+            }
+            watcher.users++;
+            return watcher;
+        }
     }
 
     /** From now on passes each invitation for {@code listenerId} to {@code listener}, at least once. Any thread. */
@@ -79,7 +99,7 @@ final class InvitationWatcher implements AutoCloseable {
         }
     }
 
-    /** Returns whether the invitation is for this node. */
+    /** Returns whether the invitation is for this process. */
     private boolean deliver(Invitation invitation) {
         Consumer<Invitation> listener = listeners.get(invitation.listenerId());
         if (listener != null && !invitation.isDraft()) {
@@ -114,6 +134,11 @@ final class InvitationWatcher implements AutoCloseable {
 
     @Override
     public void close() {
-        Quietly.close(service);
+        synchronized (OPEN) {
+            if (--users == 0) {
+                OPEN.remove(directory);
+                Quietly.close(service);
+            }
+        }
     }
 }

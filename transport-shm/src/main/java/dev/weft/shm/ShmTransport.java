@@ -88,7 +88,7 @@ final class ShmTransport implements Transport {
 
     synchronized InvitationWatcher watcher() throws IOException {
         if (watcher == null) {
-            watcher = new InvitationWatcher(directory);
+            watcher = InvitationWatcher.open(directory);
         }
         return watcher;
     }
@@ -97,6 +97,7 @@ final class ShmTransport implements Transport {
     public synchronized void close() {
         if (watcher != null) {
             watcher.close();
+            watcher = null;
         }
     }
 }
