@@ -55,7 +55,13 @@ public final class CheckedSettings implements Settings {
     @Override
     @SuppressWarnings("unchecked") // The value was parsed for the one declaration of this key.
     public <T> Optional<T> find(Setting<T> setting) {
-        return Optional.ofNullable((T) values.get(setting.key())).or(setting::defaultValue);
+        // An adapter, which sees only the API, names a shared setting by a declaration of its own.
+        return Optional.ofNullable((T) values.get(setting.key()))
+                .or(setting::defaultValue)
+                .or(() -> declared.stream()
+                        .filter(known -> known.key().equals(setting.key()) && known.kind() == setting.kind())
+                        .findFirst()
+                        .flatMap(known -> (Optional<T>) known.defaultValue()));
     }
 
     @Override
