@@ -1,0 +1,148 @@
+package dev.weft.netty;
+
+import dev.weft.Connection;
+import dev.weft.Message;
+import dev.weft.MessageHandler;
+import dev.weft.WeftException;
+import io.netty.channel.ChannelOutboundBuffer;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.ChannelInputShutdownReadComplete;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A connection as a channel's two directions. Weft's callbacks only note what has happened; {@link #serve} then tells
+ * the pipeline. The channel's loop only, but for the volatile fields.
+ */
+final class ByteStream implements MessageHandler {
+    final Connection connection;
+
+    private final WeftSocketChannel channel;
+    private final Slot slot;
+    private final Runnable clearReadPending;
+    private final Inbox inbox;
+    private final Outbox outbox;
+    private @Nullable WeftException failure;
+    private boolean isWriteWaiting;
+    private boolean isWriteDue;
+    private boolean hasInputEnded;
+    private boolean isEndAnnounced;
+    private volatile boolean isInputShutdown;
+    private volatile boolean isOutputShutdown;
+
+    /** Takes over the events of {@code connection}. */
+    ByteStream(WeftSocketChannel channel, Slot slot, Connection connection) {
+        this.channel = channel;
+        this.slot = slot;
+        this.connection = connection;
+        this.clearReadPending = channel::clearReadPending;
+        this.inbox = new Inbox(channel, connection);
+        this.outbox = new Outbox(connection);
+        this.hasInputEnded = connection.closed().isDone();
+        connection.attach(this);
+    }
+
+    @Override
+    public void onMessage(Connection from, Message message) {
+        inbox.add(message);
+        slot.request();
+    }
+
+    @Override
+    public void onWritable(Connection writable) {
+        isWriteDue = isWriteWaiting;
+        slot.request();
+    }
+
+    @Override
+    public void onEndOfInput(Connection ended) {
+        hasInputEnded = true;
+        slot.request();
+    }
+
+    @Override
+    public void onClose(Connection closed, @Nullable WeftException cause) {
+        failure = cause;
+        hasInputEnded = true;
+        onWritable(closed); // A waiting write must fail.
+    }
+
+    void write(ChannelOutboundBuffer pending) throws IOException {
+        isWriteWaiting = !outbox.drain(pending);
+        if (isWriteWaiting && connection.isWritable()) {
+            onWritable(connection); // A file region has stopped by itself, so no callback will come.
+        }
+    }
+
+    void serve() {
+        if (!inbox.isEmpty() && wantsToRead()) {
+            inbox.deliver(clearReadPending);
+            requestIfReadable();
+        }
+        if (isWriteDue) {
+            isWriteDue = false;
+            channel.resumeWriting();
+        }
+        if (hasInputEnded && inbox.isEmpty() && channel.isOpen()) {
+            announceEnd();
+        }
+    }
+
+    void requestIfReadable() {
+        if (!inbox.isEmpty() && wantsToRead()) {
+            slot.request();
+        }
+    }
+
+    private boolean wantsToRead() {
+        return channel.isReadPending() || channel.config().isAutoRead();
+    }
+
+    private void announceEnd() {
+        WeftException cause = failure;
+        if (cause != null) {
+            failure = null;
+            channel.pipeline().fireExceptionCaught(Outbox.reset(cause));
+        }
+        if (cause != null || !channel.config().isAllowHalfClosure()) {
+            channel.unsafe().close(channel.voidPromise());
+        } else if (!isEndAnnounced) {
+            isEndAnnounced = true;
+            if (!isInputShutdown) {
+                isInputShutdown = true;
+                channel.pipeline().fireUserEventTriggered(ChannelInputShutdownEvent.INSTANCE);
+            }
+            channel.pipeline().fireUserEventTriggered(ChannelInputShutdownReadComplete.INSTANCE);
+        }
+    }
+
+    boolean isInputShutdown() {
+        return isInputShutdown;
+    }
+
+    boolean isOutputShutdown() {
+        return isOutputShutdown;
+    }
+
+    void shutdownInput() {
+        isInputShutdown = true;
+        inbox.discard();
+        slot.request();
+    }
+
+    void shutdownOutput() {
+        isOutputShutdown = true;
+        connection.shutdownOutput();
+        connection.flush();
+    }
+
+    void close() {
+        inbox.discard();
+        if (channel.config().getSoLinger() == 0) {
+            connection.abort("the channel was closed with SO_LINGER 0");
+        } else {
+            connection.close();
+            connection.flush();
+        }
+    }
+}

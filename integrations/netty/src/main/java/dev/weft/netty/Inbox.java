@@ -1,0 +1,105 @@
+package dev.weft.netty;
+
+import dev.weft.Connection;
+import dev.weft.Message;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelPipeline;
+import io.netty.channel.RecvByteBufAllocator;
+import java.util.ArrayDeque;
+
+/** A channel's receive buffer: messages become a stream, in buffers from the channel's allocator. Its loop only. */
+@SuppressWarnings("deprecation") // Channel.Unsafe still gives the old kind of handle.
+final class Inbox {
+    /** What one turn of Netty's default read loop takes. Beyond it the connection is paused. */
+    private static final int HIGH_WATER_BYTES = 1 << 20;
+
+    private final ArrayDeque<ByteBuf> buffers = new ArrayDeque<>(4);
+    private final Channel channel;
+    private final Connection connection;
+    private int bytes;
+    private boolean isPaused;
+    private boolean isDiscarding;
+
+    Inbox(Channel channel, Connection connection) {
+        this.channel = channel;
+        this.connection = connection;
+    }
+
+    void add(Message message) {
+        if (isDiscarding) {
+            return;
+        }
+        int size = message.size();
+        for (int offset = 0; offset < size; ) {
+            ByteBuf tail = writableTail();
+            int count = Math.min(size - offset, tail.writableBytes());
+            if (tail.nioBufferCount() == 1) {
+                message.copyTo(offset, tail.internalNioBuffer(tail.writerIndex(), count), count);
+                tail.writerIndex(tail.writerIndex() + count);
+            } else {
+                byte[] part = new byte[count];
+                message.copyTo(offset, part, 0, count);
+                tail.writeBytes(part);
+            }
+            offset += count;
+        }
+        bytes += size;
+        if (bytes >= HIGH_WATER_BYTES) {
+            isPaused = true;
+            connection.pause();
+        }
+    }
+
+    private ByteBuf writableTail() {
+        ByteBuf tail = buffers.peekLast();
+        if (tail == null || !tail.isWritable()) {
+            tail = channel.unsafe().recvBufAllocHandle().allocate(channel.alloc());
+            buffers.add(tail);
+            tail.ensureWritable(1);
+        }
+        return tail;
+    }
+
+    boolean isEmpty() {
+        return buffers.isEmpty();
+    }
+
+    /** Makes one turn of the read loop, for as long as the allocator's handle wants. The inbox must not be empty. */
+    void deliver(Runnable beforeEachRead) {
+        ChannelPipeline pipeline = channel.pipeline();
+        RecvByteBufAllocator.Handle handle = channel.unsafe().recvBufAllocHandle();
+        handle.reset(channel.config());
+        do {
+            ByteBuf buffer = buffers.remove();
+            int count = buffer.readableBytes();
+            bytes -= count;
+            handle.attemptedBytesRead(count + buffer.writableBytes());
+            handle.lastBytesRead(count);
+            handle.incMessagesRead(1);
+            beforeEachRead.run();
+            pipeline.fireChannelRead(buffer);
+        } while (handle.continueReading() && !buffers.isEmpty());
+        handle.readComplete();
+        if (bytes <= HIGH_WATER_BYTES / 2) {
+            resume();
+        }
+        pipeline.fireChannelReadComplete();
+    }
+
+    /** Drops what it holds and whatever comes. */
+    void discard() {
+        isDiscarding = true;
+        buffers.forEach(ByteBuf::release);
+        buffers.clear();
+        bytes = 0;
+        resume();
+    }
+
+    private void resume() {
+        if (isPaused) {
+            isPaused = false;
+            connection.resume();
+        }
+    }
+}

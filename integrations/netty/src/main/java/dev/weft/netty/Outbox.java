@@ -1,0 +1,125 @@
+package dev.weft.netty;
+
+import dev.weft.Connection;
+import dev.weft.SendResult;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelOutboundBuffer;
+import io.netty.channel.FileRegion;
+import java.io.IOException;
+import java.net.SocketException;
+import java.nio.ByteBuffer;
+import java.nio.channels.WritableByteChannel;
+import java.util.Objects;
+import java.util.concurrent.CompletionException;
+
+/** Cuts a channel's writes into messages. Its loop only. */
+final class Outbox implements WritableByteChannel {
+    /** The receiver copies a message twice if it spans two reads, so messages are kept well below a read's size. */
+    private static final int MESSAGE_BYTES = 16 * 1024;
+
+    private final Connection connection;
+    private final int messageBytes;
+
+    Outbox(Connection connection) {
+        this.connection = connection;
+        this.messageBytes = Math.min(MESSAGE_BYTES, connection.maxMessageSize());
+    }
+
+    /** Sends what the connection takes, and returns whether that was everything. */
+    boolean drain(ChannelOutboundBuffer pending) throws IOException {
+        try {
+            for (Object next; (next = pending.current()) != null; ) {
+                boolean isDone =
+                        next instanceof ByteBuf buffer ? send(buffer, pending) : send((FileRegion) next, pending);
+                if (!isDone) {
+                    return false;
+                }
+                // A listener of the write's progress may have closed the channel.
+                if (!pending.isEmpty()) {
+                    pending.remove();
+                }
+            }
+            return true;
+        } finally {
+            connection.flush();
+        }
+    }
+
+    private boolean send(ByteBuf buffer, ChannelOutboundBuffer pending) throws IOException {
+        int length = buffer.readableBytes();
+        int sent = 0;
+        if (length == 0) {
+            return true;
+        } else if (buffer.nioBufferCount() == 1) {
+            sent = write(buffer.internalNioBuffer(buffer.readerIndex(), length));
+        } else {
+            for (ByteBuffer part : buffer.nioBuffers()) {
+                sent += write(part);
+                if (part.hasRemaining()) {
+                    break;
+                }
+            }
+        }
+        // As on a socket, a buffer that leaves in one piece keeps its reader index.
+        if (sent < length) {
+            buffer.skipBytes(sent);
+        }
+        if (sent > 0) {
+            pending.progress(sent);
+        }
+        return sent == length;
+    }
+
+    private boolean send(FileRegion region, ChannelOutboundBuffer pending) throws IOException {
+        while (region.transferred() < region.count() && !pending.isEmpty()) {
+            long sent = region.transferTo(this, region.transferred());
+            if (sent <= 0) {
+                return region.transferred() >= region.count();
+            }
+            pending.progress(sent);
+        }
+        return true;
+    }
+
+    @Override
+    public int write(ByteBuffer source) throws IOException {
+        int start = source.position();
+        int end = source.limit();
+        SendResult result = SendResult.SENT;
+        while (result == SendResult.SENT && source.position() < end) {
+            source.limit(source.position() + Math.min(end - source.position(), messageBytes));
+            result = connection.trySend(source);
+            if (result == SendResult.SENT) {
+                source.position(source.limit());
+            }
+            source.limit(end);
+        }
+        if (result == SendResult.CLOSED) {
+            throw brokenPipe();
+        }
+        return source.position() - start;
+    }
+
+    private IOException brokenPipe() {
+        Throwable failure = connection.closed().handle((closed, cause) -> cause).getNow(null);
+        return failure == null
+                ? new SocketException("Broken pipe: the " + connection + " has ended")
+                : reset(failure instanceof CompletionException ? Objects.requireNonNull(failure.getCause()) : failure);
+    }
+
+    /** Returns a connection's failure in the words by which Netty's handlers know a lost peer. */
+    static IOException reset(Throwable failure) {
+        IOException reset = new SocketException("Connection reset: " + failure.getMessage());
+        reset.initCause(failure);
+        return reset;
+    }
+
+    @Override
+    public boolean isOpen() {
+        return true;
+    }
+
+    /** Does nothing: a file region has no business ending the channel. */
+    @Override
+    public void close() {}
+}

@@ -1,0 +1,48 @@
+package dev.weft.netty;
+
+import dev.weft.Connection;
+import dev.weft.Message;
+import dev.weft.MessageHandler;
+import dev.weft.WeftException;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Passes each event to the handler that is attached to its connection, so that a connection can change hands. */
+final class Switchboard implements MessageHandler {
+    private final Function<Connection, MessageHandler> firstHandler;
+
+    Switchboard(Function<Connection, MessageHandler> firstHandler) {
+        this.firstHandler = firstHandler;
+    }
+
+    @Override
+    public void onOpen(Connection connection) {
+        connection.attach(firstHandler.apply(connection));
+        handlerOf(connection).onOpen(connection);
+    }
+
+    @Override
+    public void onMessage(Connection from, Message message) {
+        handlerOf(from).onMessage(from, message);
+    }
+
+    @Override
+    public void onWritable(Connection connection) {
+        handlerOf(connection).onWritable(connection);
+    }
+
+    @Override
+    public void onEndOfInput(Connection connection) {
+        handlerOf(connection).onEndOfInput(connection);
+    }
+
+    @Override
+    public void onClose(Connection connection, @Nullable WeftException failure) {
+        handlerOf(connection).onClose(connection, failure);
+    }
+
+    private static MessageHandler handlerOf(Connection connection) {
+        return (MessageHandler) Objects.requireNonNull(connection.attachment());
+    }
+}

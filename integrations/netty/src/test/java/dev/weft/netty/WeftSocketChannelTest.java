@@ -1,0 +1,284 @@
+package dev.weft.netty;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertSame;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.weft.Connection;
+import dev.weft.Listener;
+import dev.weft.Message;
+import dev.weft.MessageHandler;
+import dev.weft.Node;
+import dev.weft.Path;
+import dev.weft.Weft;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.ConnectTimeoutException;
+import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.ChannelOutputShutdownEvent;
+import io.netty.util.NetUtil;
+import java.net.BindException;
+import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.SocketAddress;
+import java.net.SocketException;
+import java.nio.channels.ClosedChannelException;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What Netty's suite tests only against plain sockets, and what is particular to Weft. */
+class WeftSocketChannelTest {
+    @RegisterExtension
+    static final Loops LOOPS = new Loops();
+
+    private final BlockingQueue<Recorder> children = new LinkedBlockingQueue<>();
+    private final Recorder client = new Recorder();
+
+    @Test
+    void childrenSpreadOverTheirGroupAndAreDrivenByTheirOwnLoops() throws Exception {
+        Channel server = listen(true);
+        Set<Object> loops = new HashSet<>();
+        for (int i = 0; i < 4; i++) {
+            WeftSocketChannel dialled = connect(server.localAddress(), new Recorder());
+            WeftSocketChannel child = children.take().channel;
+            assertSame(LOOPS.group("children", 2), child.eventLoop().parent());
+            assertEquals("tcp", child.path().orElseThrow().transport());
+            assertEquals(server.localAddress(), dialled.remoteAddress());
+            assertEquals(server.localAddress(), child.localAddress());
+            child.writeAndFlush(bytes(1)).sync(); // Weft refuses this on any thread but its worker's.
+            loops.add(child.eventLoop());
+        }
+        assertEquals(2, loops.size());
+    }
+
+    @Test
+    void aChildStaysOnTheAcceptingLoopIfItsOwnCannotBeReached() throws Exception {
+        Channel server = LOOPS.server()
+                .childHandler(recording())
+                .bind(Loops.ANY_PORT)
+                .sync()
+                .channel();
+        CountDownLatch connected = new CountDownLatch(1);
+        LOOPS.group("children", 2).forEach(loop -> loop.submit(() -> connected.await(1, TimeUnit.MINUTES)));
+        try {
+            connect(server.localAddress(), client).writeAndFlush(bytes(3));
+        } finally {
+            connected.countDown();
+        }
+        Recorder child = children.take();
+        child.awaitBytes(3);
+        assertSame(server.eventLoop(), child.channel.eventLoop());
+    }
+
+    @Test
+    void eachDirectionShutsDownByItself() throws Exception {
+        WeftSocketChannel dialled = connect(listen(true).localAddress(), client);
+        Recorder child = children.take();
+        dialled.writeAndFlush(bytes(5));
+        dialled.shutdownOutput().sync();
+        assertSame(ChannelOutputShutdownEvent.INSTANCE, client.events.take());
+        assertSame(ChannelInputShutdownEvent.INSTANCE, child.events.take());
+        assertEquals(5, child.received.availablePermits());
+        assertTrue(dialled.isActive() && dialled.isOutputShutdown() && !dialled.isInputShutdown());
+        assertTrue(child.channel.isActive() && child.channel.isInputShutdown() && !child.channel.isOutputShutdown());
+        assertInstanceOf(
+                ClosedChannelException.class,
+                dialled.writeAndFlush(bytes(1)).await().cause());
+
+        child.channel.writeAndFlush(bytes(7));
+        child.channel.close();
+        dialled.closeFuture().sync();
+        assertEquals(7, client.received.availablePermits());
+        assertInstanceOf(
+                ClosedChannelException.class, dialled.shutdownInput().await().cause());
+    }
+
+    @Test
+    void aPeerThatDoesNotReadStopsTheWriterAndLosesNothing() throws Exception {
+        int size = 32 << 20;
+        WeftSocketChannel dialled = connect(listen(false).localAddress(), client);
+        Recorder child = children.take();
+        ChannelFuture write = dialled.writeAndFlush(bytes(size));
+        assertFalse(write.await(300));
+        assertFalse(dialled.isWritable());
+        assertEquals(0, child.received.availablePermits());
+        child.channel.config().setAutoRead(true);
+        write.sync();
+        dialled.close();
+        assertSame(ChannelInputShutdownEvent.INSTANCE, child.events.take());
+        assertEquals(size, child.received.availablePermits());
+    }
+
+    @Test
+    void withoutAutoCloseAFailedWriteShutsOnlyTheOutput() throws Exception {
+        WeftSocketChannel dialled = connect(listen(true).localAddress(), client);
+        dialled.config().setAllowHalfClosure(true).setAutoClose(false);
+        children.take().channel.close();
+        assertSame(ChannelInputShutdownEvent.INSTANCE, client.events.take());
+        Throwable failure = dialled.writeAndFlush(bytes(1)).await().cause();
+        assertInstanceOf(SocketException.class, failure.getCause());
+        dialled.eventLoop().submit(() -> {}).sync();
+        assertTrue(dialled.isOpen() && dialled.isOutputShutdown());
+    }
+
+    @Test
+    void aReadThatWasAskedForBeforeConnectingHappens() throws Exception {
+        Channel dialled = LOOPS.client("tcp")
+                .option(ChannelOption.AUTO_READ, false)
+                .handler(client)
+                .register()
+                .sync()
+                .channel();
+        dialled.read().connect(listen(true).localAddress()).sync();
+        children.take().channel.writeAndFlush(bytes(4));
+        client.awaitBytes(4);
+    }
+
+    @Test
+    void aRefusedConnectNamesTheAddress() throws Exception {
+        Channel server = listen(true);
+        server.close().sync();
+        ChannelFuture attempt = LOOPS.client("tcp").handler(client).connect(server.localAddress());
+        ConnectException failure = assertThrows(ConnectException.class, attempt::sync);
+        assertTrue(failure.getMessage().contains(":" + ((InetSocketAddress) server.localAddress()).getPort()));
+        attempt.channel().closeFuture().sync();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"100ms", "1m"})
+    void theChannelsTimeOutCountsWhateverWeftsIs(String weftsOwn) throws Exception {
+        try (ServerSocket silent = new ServerSocket(0, 50, Loops.ANY_PORT.getAddress())) {
+            ChannelFuture attempt = LOOPS.client("tcp")
+                    .clone(LOOPS.group(weftsOwn, 1, "connect-timeout", weftsOwn))
+                    .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 600)
+                    .handler(client)
+                    .connect(silent.getLocalSocketAddress());
+            assertTrue(attempt.await(30, TimeUnit.SECONDS));
+            assertInstanceOf(ConnectTimeoutException.class, attempt.cause());
+            attempt.channel().closeFuture().sync();
+        }
+    }
+
+    @Test
+    void aCancelledConnectClosesTheChannel() throws Exception {
+        try (ServerSocket silent = new ServerSocket(0, 50, Loops.ANY_PORT.getAddress())) {
+            ChannelFuture attempt = LOOPS.client("tcp").handler(client).connect(silent.getLocalSocketAddress());
+            try (Socket dialled = silent.accept()) {
+                assertTrue(attempt.cancel(true));
+                attempt.channel().closeFuture().sync();
+                dialled.getInputStream().readAllBytes(); // Ends once the dial is given up.
+            }
+        }
+    }
+
+    @Test
+    void aTakenAddressIsABindException() throws Exception {
+        SocketAddress taken = listen(true).localAddress();
+        assertThrows(
+                BindException.class,
+                () -> LOOPS.server().childHandler(recording()).bind(taken).sync());
+    }
+
+    @Test
+    void aWeftServerThatIsNoNettyServerIsNamed() throws Exception {
+        try (Node node = Weft.open()) {
+            Listener other = node.listen("tcp://127.0.0.1:0", new MessageHandler() {
+                @Override
+                public void onOpen(Connection connection) {
+                    connection.send(new byte[40]);
+                }
+
+                @Override
+                public void onMessage(Connection from, Message message) {}
+            });
+            SocketAddress address =
+                    new InetSocketAddress(NetUtil.LOCALHOST4, other.uri().getPort());
+            ConnectException failure = assertThrows(ConnectException.class, () -> connect(address, client));
+            assertTrue(failure.getMessage().contains("no Netty server"), failure.getMessage());
+        }
+    }
+
+    @Test
+    void pathsWithoutIpAddressesGetStandIns() {
+        Path rdma = new Path("ib", "a", "b", "lid 1", "lid 2", "");
+        assertEquals(new InetSocketAddress(9), Addresses.of(rdma, "lid 2", 9));
+        Path tcp = new Path("tcp", "a", "b", "", "", "");
+        assertEquals(new InetSocketAddress(NetUtil.LOCALHOST6, 70), Addresses.of(tcp, "[::1]:70", 9));
+    }
+
+    private Channel listen(boolean autoRead) throws InterruptedException {
+        return LOOPS.server()
+                .childOption(ChannelOption.AUTO_READ, autoRead)
+                .childOption(ChannelOption.ALLOW_HALF_CLOSURE, true)
+                .childHandler(recording())
+                .bind(Loops.ANY_PORT)
+                .sync()
+                .channel();
+    }
+
+    private ChannelHandler recording() {
+        return new ChannelInitializer<>() {
+            @Override
+            protected void initChannel(Channel child) {
+                Recorder recorder = new Recorder();
+                child.pipeline().addLast(recorder);
+                children.add(recorder);
+            }
+        };
+    }
+
+    private static WeftSocketChannel connect(SocketAddress server, Recorder handler) throws InterruptedException {
+        return (WeftSocketChannel)
+                LOOPS.client("tcp").handler(handler).connect(server).sync().channel();
+    }
+
+    private static ByteBuf bytes(int count) {
+        return Unpooled.wrappedBuffer(new byte[count]);
+    }
+
+    private static final class Recorder extends SimpleChannelInboundHandler<ByteBuf> {
+        final BlockingQueue<Object> events = new LinkedBlockingQueue<>();
+        final Semaphore received = new Semaphore(0);
+        volatile WeftSocketChannel channel;
+
+        @Override
+        public void handlerAdded(ChannelHandlerContext context) {
+            channel = (WeftSocketChannel) context.channel();
+        }
+
+        @Override
+        protected void channelRead0(ChannelHandlerContext context, ByteBuf bytes) {
+            received.release(bytes.readableBytes());
+        }
+
+        @Override
+        public void userEventTriggered(ChannelHandlerContext context, Object event) {
+            events.add(event);
+        }
+
+        void awaitBytes(int count) throws InterruptedException {
+            assertTrue(received.tryAcquire(count, 1, TimeUnit.MINUTES));
+        }
+    }
+}
