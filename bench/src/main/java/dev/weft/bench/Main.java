@@ -38,6 +38,7 @@ public final class Main implements Callable<Integer> {
             .add(new TcpSuite())
             .add(new TlsSuite())
             .add(new ShmSuite())
+            .add(new NettySuite())
             .add(new UsnicSuite())
             .build()
             .toList();

@@ -40,7 +40,7 @@ public final class NettyContender implements Contender {
 
     private static final int MIB = 1 << 20;
 
-    static Trial trial(Lab lab, String variant, Work work) {
+    static List<String> jvmOptions() {
         List<String> options = new ArrayList<>(List.of(
                 "-Dio.netty.machineId=02:00:00:00:00:01",
                 "-Dio.netty.leakDetection.level=disabled",
@@ -49,10 +49,14 @@ public final class NettyContender implements Contender {
         if (Runtime.version().feature() >= 23) {
             options.add("--sun-misc-unsafe-memory-access=allow");
         }
+        return options;
+    }
+
+    static Trial trial(Lab lab, String variant, Work work) {
         String version = Objects.requireNonNull(Version.identify().get("netty-transport"))
                 .artifactVersion()
                 .replace(".Final", "");
-        return lab.pair(NettyContender.class, options).trial("Netty " + version + variant, work);
+        return lab.pair(NettyContender.class, jvmOptions()).trial("Netty " + version + variant, work);
     }
 
     @Override
@@ -90,7 +94,7 @@ public final class NettyContender implements Contender {
         }
     }
 
-    private static void stop(EventLoopGroup loop) throws InterruptedException {
+    static void stop(EventLoopGroup loop) throws InterruptedException {
         loop.shutdownGracefully(0, 5, TimeUnit.SECONDS).sync();
     }
 
