@@ -39,7 +39,7 @@ static struct context *contexts[TABLE];
 static struct region *regions[TABLE];
 static struct qp *pairs[TABLE];
 static unsigned serial;
-static int objects, datagrams_to_drop;
+static int objects, datagrams_to_drop, datagrams_to_fail;
 static long bytes_read;
 
 static void unlock(int *unused) { pthread_mutex_unlock(&lock); }
@@ -132,6 +132,7 @@ static int execute(struct qp *qp, struct request *request) {
     struct qp *peer = is_datagram ? route(qp, &((struct handle *) wr->wr.ud.ah)->to, wr->wr.ud.remote_qpn)
                                   : route(qp, &qp->attr.ah_attr, qp->attr.dest_qp_num);
     if (is_datagram) {
+        if (datagrams_to_fail && datagrams_to_fail--) return IBV_WC_LOC_QP_OP_ERR;
         int is_dropped = datagrams_to_drop & 1;
         datagrams_to_drop >>= 1;
         if (is_dropped) return IBV_WC_SUCCESS;
@@ -354,6 +355,10 @@ struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *init) {
 int ibv_modify_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask) {
     LOCKED;
     struct qp *qp = (struct qp *) ibv;
+    if (attr->qp_state == IBV_QPS_RESET) {
+        empty(&qp->receives);
+        return ibv->state = IBV_QPS_RESET;
+    }
     if (attr->qp_state == IBV_QPS_ERR ? ibv->state == IBV_QPS_RESET : attr->qp_state != ibv->state + 1) return EINVAL;
     if (mask & IBV_QP_PATH_MTU && (int) attr->path_mtu > adapter_of(ibv->context)->mtu) return EINVAL;
     ibv->state = attr->qp_state;
@@ -390,6 +395,7 @@ int ibv_destroy_ah(struct ibv_ah *ah) { return unmake(ah); }
 int double_objects(void) { return __atomic_load_n(&objects, __ATOMIC_SEQ_CST); }
 long double_bytes_read(void) { LOCKED; return bytes_read; }
 void double_drop_datagrams(int mask) { LOCKED; datagrams_to_drop = mask; }
+void double_fail_datagrams(int count) { LOCKED; datagrams_to_fail = count; }
 
 long double_bytes_open_to_peers(void) {
     LOCKED;

@@ -77,6 +77,10 @@ final class InfinibandDouble {
         control("double_drop_datagrams").invokeVoid(new Object[] {mask});
     }
 
+    static void failDatagrams(int count) {
+        control("double_fail_datagrams").invokeVoid(new Object[] {count});
+    }
+
     static void takePortDown(String adapter) {
         control("double_raise").invokeVoid(new Object[] {adapter, 0});
     }

@@ -78,6 +78,12 @@ class InfinibandDoubleLinkTest extends LinkChecks {
     }
 
     @Test
+    void aDatagramPairThatFailsIsRestarted() throws IOException {
+        InfinibandDouble.failDatagrams(2);
+        assertCarries(connect());
+    }
+
+    @Test
     void aPortThatGoesDownFailsItsLinksInWordsAndTellsThePeer() throws IOException {
         End end = connect();
         InfinibandDouble.takePortDown("hca0");
