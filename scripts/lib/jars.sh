@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034,SC2154
 # Builds a module's jars when its sources have changed. The caller sets $root to the checkout.
 
 # JNA needs native access from JDK 24 on. The JVM's own warnings would go to standard output.

@@ -55,8 +55,8 @@ public final class Main implements Callable<Integer> {
             names = "--seconds",
             paramLabel = "N",
             converter = Converters.Seconds.class,
-            description = "How long each run measures (default 1).")
-    Duration length = Duration.ofSeconds(1);
+            description = "How long each run measures (default 0.75).")
+    Duration length = Duration.ofMillis(750);
 
     @Option(
             names = "--warmup",

@@ -84,21 +84,21 @@ final class TcpSuite implements Suite {
         Work crowded = alone.with(WeftIdleContender.CONNECTIONS, "5000");
         JvmPair jvms = lab.pair(WeftIdleContender.class, List.of());
         Trial cost = Trial.of("Weft", length -> {
-                    // Warms the JVMs up on short work, should this be their first trial.
-                    jvms.run(alone, length.dividedBy(10));
+                    // Quick heartbeats get their code compiled, which is no part of the steady cost.
+                    jvms.run(crowded.with("peer-timeout", "3s").with(WeftIdleContender.COST_SECONDS, "1"), length);
                     return jvms.run(crowded.with(WeftIdleContender.COST_SECONDS, IDLE_SECONDS), length);
                 })
                 .once();
         return List.of(
-                Row.of("idle-memory", "5,000 idle connections, memory each", MEMORY, atMost(16 * 1024), cost),
-                Row.of("idle-cpu", "5,000 idle connections, share of a core", CPU, atMost(0.02), cost),
                 Row.of(
                         "idle-busy",
                         "64 B round trip among 5,000 idle connections",
                         RTT_P50,
                         atMost(1.2),
                         jvms.trial("Weft", crowded),
-                        jvms.trial("Weft, no others", alone)));
+                        jvms.trial("Weft, no others", alone)),
+                Row.of("idle-memory", "5,000 idle connections, memory each", MEMORY, atMost(16 * 1024), cost),
+                Row.of("idle-cpu", "5,000 idle connections, share of a core", CPU, atMost(0.02), cost));
     }
 
     private static Map<Metric, Double> spinningC(Lab lab, Duration length) throws IOException, InterruptedException {

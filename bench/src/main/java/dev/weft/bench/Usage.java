@@ -5,6 +5,8 @@ import com.sun.management.ThreadMXBean;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.Arrays;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
 /** What this JVM has used. */
 public final class Usage {
@@ -24,6 +26,8 @@ public final class Usage {
     /** Collects garbage, and returns the bytes still held in the heap and in direct and mapped buffers. */
     static long retainedBytes() {
         System.gc();
+        // Another thread frees the direct buffers that the collection found dead.
+        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
         return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed()
                 + ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class).stream()
                         .mapToLong(BufferPoolMXBean::getMemoryUsed)
