@@ -25,10 +25,6 @@
       <artifactId>weft-native-verbs</artifactId>
     </dependency>
     <dependency>
-      <groupId>org.slf4j</groupId>
-      <artifactId>slf4j-api</artifactId>
-    </dependency>
-    <dependency>
       <groupId>dev.weft</groupId>
       <artifactId>weft-testkit</artifactId>
       <scope>test</scope>

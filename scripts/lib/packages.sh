@@ -5,6 +5,7 @@ packages=(
   default-jdk-headless maven shellcheck
   iproute2 nftables util-linux procps
   gcc libc6-dev
+  tshark
   libfabric-dev libibumad-dev libibverbs-dev ibsim-utils libumad2sim0 opensm infiniband-diags
   qemu-system-x86 busybox-static cpio kmod ibverbs-providers ibverbs-utils perftest jq
 )

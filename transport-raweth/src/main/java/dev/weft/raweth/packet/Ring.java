@@ -1,0 +1,87 @@
+package dev.weft.raweth.packet;
+
+import dev.weft.linux.Region;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.stream.IntStream;
+
+/** The slots of one TPACKET_V2 ring, each of which starts with a {@code struct tpacket2_hdr}. */
+final class Ring {
+    static final int LENGTH = 4;
+    static final int CAPTURED_LENGTH = 8;
+    static final int MAC_OFFSET = 12;
+    static final int VLAN_TAG = 24;
+    static final int VLAN_TYPE = 26;
+    static final int HEADER_SIZE = 32;
+
+    private static final VarHandle STATUS = MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.nativeOrder());
+
+    /** The whole mapping, in the kernel's byte order. */
+    final ByteBuffer headers;
+
+    /** The whole mapping again, big-endian, for lending. */
+    final ByteBuffer frames;
+
+    private final int[] offsets;
+
+    /** The kernel allocates a ring in blocks, and no slot crosses from one to the next. */
+    record Shape(int slotSize, int blocks) {
+        private static final int BLOCK_SIZE = 128 * 1024;
+        private static final int FEWEST_SLOTS = 16;
+        private static final int CACHE_LINE = 64;
+
+        static Shape of(int bytes, int slotBytes) {
+            int slotSize = (slotBytes + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+            int fewestBlocks = (FEWEST_SLOTS - 1) / (BLOCK_SIZE / slotSize) + 1;
+            return new Shape(slotSize, Math.max(bytes / BLOCK_SIZE, fewestBlocks));
+        }
+
+        int slots() {
+            return blocks * (BLOCK_SIZE / slotSize);
+        }
+
+        int bytes() {
+            return blocks * BLOCK_SIZE;
+        }
+
+        int offsetOf(int slot) {
+            int perBlock = BLOCK_SIZE / slotSize;
+            return slot / perBlock * BLOCK_SIZE + slot % perBlock * slotSize;
+        }
+
+        /** Returns a {@code struct tpacket_req}. */
+        ByteBuffer toRequest() {
+            return Sockets.struct(16)
+                    .putInt(BLOCK_SIZE)
+                    .putInt(blocks)
+                    .putInt(slotSize)
+                    .putInt(slots());
+        }
+    }
+
+    Ring(Region mapping, int start, Shape shape) {
+        headers = mapping.buffer();
+        frames = mapping.buffer().order(ByteOrder.BIG_ENDIAN);
+        offsets = IntStream.range(0, shape.slots())
+                .map(slot -> start + shape.offsetOf(slot))
+                .toArray();
+    }
+
+    int offsetOf(int slot) {
+        return offsets[slot];
+    }
+
+    int next(int slot) {
+        return slot + 1 == offsets.length ? 0 : slot + 1;
+    }
+
+    int status(int slot) {
+        return (int) STATUS.getAcquire(headers, offsets[slot]);
+    }
+
+    void setStatus(int slot, int status) {
+        STATUS.setRelease(headers, offsets[slot], status);
+    }
+}

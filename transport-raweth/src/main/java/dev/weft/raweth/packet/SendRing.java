@@ -1,0 +1,102 @@
+package dev.weft.raweth.packet;
+
+import dev.weft.linux.Errno;
+import dev.weft.linux.Libc;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The sending half of a packet socket. */
+final class SendRing {
+    private static final int SEND_REQUEST = 1;
+    private static final int SENDING = 2;
+
+    /** With PACKET_LOSS, the kernel passes over a slot that claims more than it can hold. */
+    private static final int SKIP = Integer.MAX_VALUE / 2;
+
+    private final int socket;
+    private final Ring ring;
+    private final int maxFrameLength;
+    private final String device;
+    private int head;
+    private int oldestQueued;
+    private int queued;
+    private long drops;
+
+    SendRing(int socket, Ring ring, int maxFrameLength, String device) {
+        this.socket = socket;
+        this.ring = ring;
+        this.maxFrameLength = maxFrameLength;
+        this.device = device;
+    }
+
+    @Nullable
+    ByteBuffer claim() throws IOException {
+        if (isHeadBusy()) {
+            flush();
+            if (isHeadBusy()) {
+                return null;
+            }
+        }
+        int start = ring.offsetOf(head) + Ring.HEADER_SIZE;
+        return ring.frames.limit(start + maxFrameLength).position(start);
+    }
+
+    private boolean isHeadBusy() {
+        return (ring.status(head) & (SEND_REQUEST | SENDING)) != 0;
+    }
+
+    void commit(int length) {
+        Objects.checkIndex(length, maxFrameLength + 1);
+        ring.headers.putInt(ring.offsetOf(head) + Ring.LENGTH, length);
+        ring.setStatus(head, SEND_REQUEST);
+        head = ring.next(head);
+        queued++;
+    }
+
+    boolean flush() throws IOException {
+        while (queued > 0) {
+            int errno = Sockets.send(socket, 0, 0, Sockets.MSG_DONTWAIT) < 0 ? Libc.errno() : 0;
+            while (queued > 0 && (ring.status(oldestQueued) & SEND_REQUEST) == 0) {
+                oldestQueued = ring.next(oldestQueued);
+                queued--;
+            }
+            switch (errno) {
+                case 0, Errno.EAGAIN, Errno.EINTR, Errno.ENOMEM -> {
+                    return queued == 0;
+                }
+                case Errno.ENOBUFS -> {
+                    // The kernel would offer the refused frame again and again, and all others would wait behind it.
+                    if (queued > 0 && !drop(oldestQueued)) {
+                        return false;
+                    }
+                }
+                case Errno.ENETDOWN -> {
+                    for (int i = 0, slot = oldestQueued; i < queued; i++, slot = ring.next(slot)) {
+                        drop(slot);
+                    }
+                    return true;
+                }
+                case Sockets.ENXIO -> throw new IOException("the device " + device + " has been removed");
+                default -> throw new Errno("cannot send on " + device, errno);
+            }
+        }
+        return true;
+    }
+
+    /** Returns false if the frame had been dropped already. */
+    private boolean drop(int slot) {
+        int at = ring.offsetOf(slot) + Ring.LENGTH;
+        if (ring.headers.getInt(at) == SKIP) {
+            return false;
+        }
+        ring.headers.putInt(at, SKIP);
+        drops++;
+        return true;
+    }
+
+    long drops() {
+        return drops;
+    }
+}

@@ -1,0 +1,71 @@
+package dev.weft.raweth.packet;
+
+import com.sun.jna.Native;
+import com.sun.jna.Platform;
+import dev.weft.linux.Errno;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/** The socket calls of the C library, direct-mapped, and the numbers of {@code linux/if_packet.h}. */
+final class Sockets {
+    static final int AF_PACKET = 17;
+    static final int SOCK_STREAM = 1;
+    static final int SOCK_RAW = 3;
+    static final int MSG_DONTWAIT = 0x40;
+    static final int ETH_P_ALL = 3;
+
+    static final int SOL_SOCKET = 1;
+    static final int SO_ERROR = 4;
+    static final int SO_SNDBUF = 7;
+    static final int SO_ATTACH_FILTER = 26;
+    static final int SO_SNDBUFFORCE = 32;
+
+    static final int SOL_PACKET = 263;
+    static final int PACKET_ADD_MEMBERSHIP = 1;
+    static final int PACKET_RX_RING = 5;
+    static final int PACKET_STATISTICS = 6;
+    static final int PACKET_VERSION = 10;
+    static final int PACKET_TX_RING = 13;
+    static final int PACKET_LOSS = 14;
+    static final int PACKET_IGNORE_OUTGOING = 23;
+    static final int PACKET_MR_PROMISC = 1;
+    static final int PACKET_MR_UNICAST = 3;
+    static final int TPACKET_V2 = 1;
+
+    static final int ENXIO = 6;
+    static final int EAFNOSUPPORT = 97;
+
+    static {
+        Native.register(Sockets.class, Platform.C_LIBRARY_NAME);
+    }
+
+    private Sockets() {}
+
+    static native int socket(int family, int type, int protocol);
+
+    static native int bind(int socket, byte[] address, int length);
+
+    static native long send(int socket, long address, long length, int flags);
+
+    static native int setsockopt(int socket, int level, int option, byte[] value, int length);
+
+    static native int getsockopt(int socket, int level, int option, long value, long length);
+
+    static ByteBuffer struct(int size) {
+        return ByteBuffer.allocate(size).order(ByteOrder.nativeOrder());
+    }
+
+    static byte[] bytesOf(ByteBuffer struct) {
+        byte[] bytes = new byte[struct.capacity()];
+        struct.get(0, bytes);
+        return bytes;
+    }
+
+    static void set(int socket, int level, int option, ByteBuffer value, String action) throws Errno {
+        Errno.check(setsockopt(socket, level, option, bytesOf(value), value.capacity()), action);
+    }
+
+    static void set(int socket, int level, int option, int value, String action) throws Errno {
+        set(socket, level, option, struct(Integer.BYTES).putInt(value), action);
+    }
+}
