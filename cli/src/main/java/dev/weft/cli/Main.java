@@ -1,6 +1,7 @@
 package dev.weft.cli;
 
 import dev.weft.cli.ibping.IbpingCommand;
+import dev.weft.cli.raweth.RawEthCommand;
 import dev.weft.cli.usnic.DevinfoCommand;
 import java.io.PrintStream;
 import java.util.List;
@@ -28,6 +29,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             AutoComplete.GenerateCompletion.class,
             IbpingCommand.class,
             DevinfoCommand.class,
+            RawEthCommand.class,
             CommandLine.HelpCommand.class,
         })
 public final class Main {

@@ -1,0 +1,217 @@
+package dev.weft.cli.raweth;
+
+import dev.weft.cli.CommandFailure;
+import dev.weft.raweth.flow.Field;
+import dev.weft.raweth.flow.FlowRule;
+import dev.weft.raweth.frame.Ethernet;
+import dev.weft.raweth.frame.FrameBuilder;
+import dev.weft.raweth.io.FrameSocket;
+import dev.weft.raweth.text.IpText;
+import dev.weft.spi.NetworkDevice;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Objects;
+import java.util.OptionalInt;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** What the flags mean: the frames that a client sends, and the rules that select them. It needs no device. */
+final class Traffic {
+    static final int SMALLEST_SIZE = Ethernet.MIN_FRAME_LENGTH + Ethernet.FCS_LENGTH;
+
+    /** A client that waits for replies needs two rules for each flow. */
+    private static final int MOST_FLOWS = FrameSocket.MAX_RULES / 2;
+
+    private static final int ROTATING_PRIORITY = 8;
+    private static final int LAST_PORT = 0xFFFF;
+
+    /** For a payload too long for the length field: the second of IEEE's experimental types. */
+    private static final int JUMBO_TYPE = 0x88B6;
+
+    final @Nullable Long ownMac;
+    private final @Nullable Long peerMac;
+    private final FrameOptions flags;
+    private final FrameBuilder builder = new FrameBuilder();
+    private final @Nullable Integer etherType;
+    private final @Nullable InetAddress clientIp;
+    private final @Nullable InetAddress serverIp;
+    private final boolean hasPorts;
+    private final int clientPort;
+    private final int serverPort;
+    private final boolean tagged;
+    private final int vlanId;
+    private final int vlanPriority;
+    private int payloadLength;
+
+    Traffic(FrameOptions flags) {
+        this.flags = flags;
+        ownMac = parse("-B", flags.ownMac, Ethernet::parseMac);
+        peerMac = parse("-E", flags.peerMac, Ethernet::parseMac);
+        etherType = parse("-Y", flags.etherType, Traffic::parseEtherType);
+        clientIp = parse("-j", flags.clientIp, IpText::parse);
+        serverIp = parse("-J", flags.serverIp, IpText::parse);
+        hasPorts = flags.clientPort != null;
+        clientPort = Limits.within("-k", Objects.requireNonNullElse(flags.clientPort, 0), 0, LAST_PORT);
+        serverPort = Limits.within("-K", Objects.requireNonNullElse(flags.serverPort, 0), 0, LAST_PORT);
+        tagged = flags.tagged || flags.vlanId != null || flags.vlanPriority != null;
+        vlanId = Limits.within("--vlan_id", Objects.requireNonNullElse(flags.vlanId, 1), 0, 4094);
+        vlanPriority =
+                Limits.within("--vlan_pcp", Objects.requireNonNullElse(flags.vlanPriority, 1), 0, ROTATING_PRIORITY);
+        checkCombination();
+        builder.tos(Limits.within("--tos", Objects.requireNonNullElse(flags.tos, 0), 0, 0xFF))
+                .ttl(Limits.within("-L", Objects.requireNonNullElse(flags.hopLimit, 64), 0, 0xFF))
+                .flowLabel(Limits.within("--flow_label", Objects.requireNonNullElse(flags.flowLabel, 0), 0, 0xFFFFF));
+        if (etherType != null) {
+            builder.etherType(etherType);
+        }
+        if (clientIp != null && serverIp != null) {
+            builder.ip(clientIp, serverIp);
+        }
+        selectFlow(0);
+    }
+
+    private void checkCombination() {
+        boolean hasIps = clientIp != null;
+        boolean isIpv6 = clientIp instanceof Inet6Address;
+        require(hasIps == (serverIp != null), "give both -j and -J, or neither");
+        require(isIpv6 == serverIp instanceof Inet6Address, "-j and -J must be of one IP family");
+        require(hasPorts == (flags.serverPort != null), "give both -k and -K, or neither");
+        require(hasIps || !hasPorts, "ports need IP addresses: give -j and -J");
+        require(
+                hasIps || (flags.tos == null && flags.hopLimit == null),
+                "--tos and -L need IP addresses: give -j and -J");
+        require(isIpv6 || !flags.ipv6, "--raw_ipv6 needs IPv6 addresses in -j and -J");
+        require(isIpv6 || flags.flowLabel == null, "--flow_label needs IPv6 addresses in -j and -J");
+        require(hasPorts || !flags.tcp, "--tcp needs ports: give -k and -K");
+        require(hasPorts || flags.flows <= 1, "--flows needs ports: give -k and -K");
+        require(ownMac == null || (ownMac >> 40 & 1) == 0, "-B must not be a multicast or broadcast address");
+        requirePortsFor(Limits.within("--flows", flags.flows, 1, MOST_FLOWS));
+    }
+
+    void requirePortsFor(int flows) {
+        int last = Math.max(clientPort, serverPort) + flows - 1;
+        require(last <= LAST_PORT, flows + " flows would need port " + last + ", and the last is " + LAST_PORT);
+    }
+
+    private static int parseEtherType(String text) {
+        if (!text.matches("(0[xX])?\\p{XDigit}{1,4}")) {
+            throw new IllegalArgumentException("'" + text + "' is not up to four hexadecimal digits, as in 0x88b5");
+        }
+        int type = HexFormat.fromHexDigits(text.replaceFirst("^0[xX]", ""));
+        Ethernet.checkType(type);
+        return type;
+    }
+
+    static <T> @Nullable T parse(String flag, @Nullable String text, Function<String, T> parser) {
+        try {
+            return text == null ? null : parser.apply(text);
+        } catch (IllegalArgumentException e) {
+            throw CommandFailure.usage(flag + ": " + e.getMessage());
+        }
+    }
+
+    private static void require(boolean condition, String otherwise) {
+        if (!condition) {
+            throw CommandFailure.usage(otherwise);
+        }
+    }
+
+    /** Checks a size, with its FCS, against the headers and the MTU. Without one, it takes the nearest to {@code usual}. */
+    int size(@Nullable Integer wanted, int usual, NetworkDevice device) {
+        int headers = builder.headerLength() + Ethernet.FCS_LENGTH;
+        int least = Math.max(SMALLEST_SIZE, headers);
+        int most = device.mtu() + Ethernet.HEADER_LENGTH + Ethernet.FCS_LENGTH + (tagged ? Ethernet.TAG_LENGTH : 0);
+        int size = wanted != null ? wanted : Math.min(most, Math.max(usual, headers + Integer.BYTES));
+        require(
+                size >= least && size <= most,
+                "-s must be from " + least + " to " + most + ", not " + size
+                        + ": it counts the whole frame, whose headers" + " and FCS take " + headers
+                        + " bytes, and the MTU of " + device.name() + " is " + device.mtu());
+        return size;
+    }
+
+    /** Fixes what {@link #write} writes. */
+    void prepare(long sourceMac, int size) {
+        if (peerMac == null) {
+            throw CommandFailure.usage("a client needs the other end's MAC address: give -E");
+        }
+        builder.macs(sourceMac, peerMac);
+        payloadLength = size - Ethernet.FCS_LENGTH - builder.headerLength();
+        if (etherType == null && clientIp == null && payloadLength > Ethernet.MAX_LENGTH_FIELD) {
+            builder.etherType(JUMBO_TYPE);
+        }
+    }
+
+    /** Returns how many of a frame's last bytes hold its number: up to four, as the payload allows. */
+    int numberLength() {
+        return Math.min(Integer.BYTES, payloadLength);
+    }
+
+    /** Writes frame {@code number} at the position of {@code room}, and returns its length. */
+    int write(ByteBuffer room, long number) {
+        selectFlow(number);
+        int end = room.position() + builder.headerLength() + payloadLength;
+        for (int i = 0; i < numberLength(); i++) {
+            room.put(end - 1 - i, (byte) (number >> (8 * i)));
+        }
+        return builder.build(room, room.position(), payloadLength);
+    }
+
+    private void selectFlow(long number) {
+        if (tagged) {
+            builder.vlan(vlanId, vlanPriority == ROTATING_PRIORITY ? (int) (number & 7) : vlanPriority, false);
+        }
+        if (hasPorts) {
+            int flow = (int) (number % flags.flows);
+            if (flags.tcp) {
+                int sequence = 1 + (int) (number / flags.flows) * payloadLength;
+                builder.tcp(clientPort + flow, serverPort + flow).tcpState(sequence, 1, 0x18, 0xFFFF);
+            } else {
+                builder.udp(clientPort + flow, serverPort + flow);
+            }
+        }
+    }
+
+    /** Returns the EtherType of all frames, if they have one that is known and no tag. */
+    OptionalInt untaggedType() {
+        if (tagged || (etherType == null && clientIp == null)) {
+            return OptionalInt.empty();
+        }
+        return OptionalInt.of(etherType != null ? etherType : ipType());
+    }
+
+    private int ipType() {
+        return clientIp instanceof Inet6Address ? Ethernet.TYPE_IPV6 : Ethernet.TYPE_IPV4;
+    }
+
+    /** Returns a rule for each flow, for the client's frames or, if {@code reversed}, a server's replies. */
+    List<FlowRule> rules(FlowRule base, boolean reversed) {
+        return IntStream.range(0, flags.flows)
+                .mapToObj(flow -> rule(base, flow, reversed))
+                .toList();
+    }
+
+    FlowRule rule(FlowRule base, int flow, boolean reversed) {
+        FlowRule rule = with(with(base, Field.VLAN_ID, tagged ? vlanId : null), Field.ETHER_TYPE, etherType);
+        // Under another EtherType, nothing takes the next header for IP.
+        if (clientIp == null || serverIp == null || (etherType != null && etherType != ipType())) {
+            return rule;
+        }
+        rule = reversed ? rule.withIps(serverIp, clientIp) : rule.withIps(clientIp, serverIp);
+        rule = with(with(rule, Field.TOS, flags.tos), Field.FLOW_LABEL, flags.flowLabel);
+        if (!hasPorts) {
+            return rule;
+        }
+        return rule.with(Field.PROTOCOL, flags.tcp ? Ethernet.PROTOCOL_TCP : Ethernet.PROTOCOL_UDP)
+                .with(Field.SOURCE_PORT, (long) flow + (reversed ? serverPort : clientPort))
+                .with(Field.DESTINATION_PORT, (long) flow + (reversed ? clientPort : serverPort));
+    }
+
+    private static FlowRule with(FlowRule rule, Field field, @Nullable Integer value) {
+        return value == null ? rule : rule.with(field, value);
+    }
+}
