@@ -15,6 +15,11 @@ public final class Namespace {
         this.entry = List.copyOf(entry);
     }
 
+    /** Returns a process that lives on this host, whose /proc entry leads to its namespaces. */
+    public long holderPid() {
+        return holderPid;
+    }
+
     List<String> entry() {
         return entry;
     }
