@@ -39,6 +39,7 @@ public final class Main implements Callable<Integer> {
             .add(new TlsSuite())
             .add(new ShmSuite())
             .add(new NettySuite())
+            .add(new RawEthSuite())
             .add(new UsnicSuite())
             .build()
             .toList();
