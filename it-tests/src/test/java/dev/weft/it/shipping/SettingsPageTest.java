@@ -6,13 +6,10 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.weft.Setting;
 import dev.weft.core.settings.CoreSettings;
 import dev.weft.core.settings.Values;
-import dev.weft.spi.TransportProvider;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Comparator;
 import java.util.List;
-import java.util.ServiceLoader;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
@@ -39,11 +36,8 @@ class SettingsPageTest {
 
     private static String reference() {
         return table("Shared settings", CoreSettings.ALL)
-                + ServiceLoader.load(TransportProvider.class).stream()
-                        .filter(service -> !service.type().getName().matches("dev\\.weft\\.(it|testkit)\\..*"))
-                        .map(ServiceLoader.Provider::get)
+                + BuiltInPlugins.all().stream()
                         .filter(provider -> !provider.settings().isEmpty())
-                        .sorted(Comparator.comparing(TransportProvider::name))
                         .map(provider -> table("Settings of `" + provider.name() + "`", provider.settings()))
                         .collect(Collectors.joining());
     }

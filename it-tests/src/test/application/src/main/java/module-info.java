@@ -1,0 +1,4 @@
+module com.example.app {
+    requires dev.weft;
+    requires dev.weft.guice;
+}
