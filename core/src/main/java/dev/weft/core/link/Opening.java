@@ -4,16 +4,22 @@ import dev.weft.core.wire.Preamble;
 import dev.weft.spi.LinkHandler;
 import dev.weft.spi.StreamLink;
 import dev.weft.spi.TransportException;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Stands between a plugin's link and its channel: it exchanges the preambles, and then puts TLS in between if that is on. */
 final class Opening implements LinkHandler {
+    private static final int MOST_EARLY_BYTES = 20 << 10;
+
     private final OpenPort port;
     private final boolean dialler;
     private final byte[] preamble = new byte[Preamble.SIZE];
     private int received;
+    /** What came after the peer's preamble while ours was unwritten; null once the layers above are in place. */
+    private @Nullable ByteArrayOutputStream early = new ByteArrayOutputStream(0);
 
     @SuppressWarnings("NullAway.Init") // A plugin calls no handler before it has returned the link to begin().
     private Channel channel;
@@ -44,18 +50,37 @@ final class Opening implements LinkHandler {
             above = port.tls()
                     .<LinkHandler>map(tls -> channel.secure(tls, dialler))
                     .orElse(channel);
+            byte[] held = Objects.requireNonNull(early).toByteArray();
+            early = null;
             above.onConnected();
+            onBytes(ByteBuffer.wrap(held));
         });
     }
 
     @Override
     public void onBytes(ByteBuffer bytes) {
-        if (received < Preamble.SIZE) {
+        if (received < Preamble.SIZE && bytes.hasRemaining()) {
             readPreamble(bytes);
         }
-        if (bytes.hasRemaining() && !channel.isClosed()) {
-            above.onBytes(bytes);
+        if (!bytes.hasRemaining() || channel.isClosed()) {
+            return;
         }
+        if (early == null) {
+            above.onBytes(bytes);
+        } else {
+            hold(early, bytes);
+        }
+    }
+
+    /** Nothing may reach the channel before TLS stands in between, not even if our preamble can never be written. */
+    private void hold(ByteArrayOutputStream held, ByteBuffer bytes) {
+        if (held.size() + bytes.remaining() > MOST_EARLY_BYTES) {
+            channel.onFailed(new IOException("the peer sends, but does not read the preamble"));
+            return;
+        }
+        byte[] copy = new byte[bytes.remaining()];
+        bytes.get(copy);
+        held.writeBytes(copy);
     }
 
     private void readPreamble(ByteBuffer bytes) {

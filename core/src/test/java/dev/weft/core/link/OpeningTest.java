@@ -1,0 +1,57 @@
+package dev.weft.core.link;
+
+import static org.mockito.ArgumentMatchers.any;
+import static org.mockito.ArgumentMatchers.anyInt;
+import static org.mockito.ArgumentMatchers.eq;
+import static org.mockito.Mockito.doAnswer;
+import static org.mockito.Mockito.doThrow;
+import static org.mockito.Mockito.mock;
+import static org.mockito.Mockito.never;
+import static org.mockito.Mockito.verify;
+import static org.mockito.Mockito.when;
+
+import dev.weft.core.loop.EventLoop;
+import dev.weft.core.tls.Tls;
+import dev.weft.core.wire.Frame;
+import dev.weft.core.wire.Preamble;
+import dev.weft.spi.StreamLink;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+
+class OpeningTest {
+    private final OpenPort port = mock(OpenPort.class);
+    private final StreamLink link = mock(StreamLink.class);
+    private final Channel.Owner owner = mock(Channel.Owner.class);
+    private final Opening opening = new Opening(port, false);
+
+    private void receivePreambleAndPlainHello(Optional<Tls> tls) throws IOException {
+        EventLoop loop = new EventLoop(() -> 0, Runnable::run);
+        when(port.loop()).thenReturn(loop);
+        when(port.tls()).thenReturn(tls);
+        opening.begin(link, owner);
+        opening.onBytes(ByteBuffer.allocate(64)
+                .put(Preamble.of(tls.isPresent(), false))
+                .put(Frame.of(Frame.HELLO, new byte[4]))
+                .flip());
+    }
+
+    @Test
+    void plainFramesDoNotSlipPastTlsWhenThePreambleCannotBeWritten() throws IOException {
+        doThrow(new IOException("Connection reset")).when(link).write(any());
+        receivePreambleAndPlainHello(Optional.of(mock(Tls.class)));
+        verify(owner, never()).onFrame(anyInt(), anyInt(), any());
+    }
+
+    @Test
+    void framesThatComeWhileThePreambleWaitsAreKept() throws IOException {
+        receivePreambleAndPlainHello(Optional.empty());
+        verify(owner, never()).onFrame(anyInt(), anyInt(), any());
+        doAnswer(call -> call.<ByteBuffer>getArgument(0).position(Preamble.SIZE))
+                .when(link)
+                .write(any());
+        opening.onWritable();
+        verify(owner).onFrame(eq(Frame.HELLO), anyInt(), eq(new byte[4]));
+    }
+}
