@@ -46,7 +46,8 @@ public interface Connection {
 
     /**
      * Like {@link #send(ByteBuffer)} without the copy: the bytes must not change until the future completes, and the
-     * future cannot be cancelled. A direct buffer is fastest.
+     * future cannot be cancelled: {@code orTimeout} gives a copy, whose time-out does not free the buffer. A direct
+     * buffer is fastest.
      */
     CompletableFuture<Void> sendBorrowed(ByteBuffer message);
 

@@ -19,7 +19,10 @@ public interface MessageHandler {
     /** Comes first on every connection. */
     default void onOpen(Connection connection) {}
 
-    /** Says that there is room again after back-pressure. */
+    /**
+     * Says that there is room again after back-pressure. A paused connection also hears this once it is closed for
+     * sending, so that a handler that resumes here gets the remaining messages.
+     */
     default void onWritable(Connection connection) {}
 
     /** Says that the peer's last message has been delivered: it has called {@code shutdownOutput} or {@code close}. */

@@ -35,7 +35,7 @@ public interface NodeBuilder {
     /** Replaces {@link System#nanoTime}, for simulations with {@code progress = manual}. */
     NodeBuilder clock(LongSupplier nanoTime);
 
-    /** Runs blocking work, such as name look-ups, on {@code executor} instead of Weft's helper threads. */
+    /** Runs blocking work, such as name look-ups, on {@code executor}, which must not reject it, not on Weft's threads. */
     NodeBuilder blockingExecutor(Executor executor);
 
     /**

@@ -13,6 +13,7 @@ import dev.weft.WeftException;
 import dev.weft.Worker;
 import dev.weft.core.dial.Survey;
 import dev.weft.core.listen.NodeListener;
+import dev.weft.core.loop.EventLoop;
 import dev.weft.core.path.Offer;
 import dev.weft.core.path.Plan;
 import dev.weft.core.path.Planner;
@@ -46,23 +47,34 @@ final class DefaultNode implements Node {
     private final NodeSetup setup;
     private final NodeContext context;
     private final ThreadPoolExecutor helpers;
+    private final ThreadPoolExecutor lookUps;
 
     private DefaultNode(NodeSetup setup) {
         this.setup = setup;
-        this.context = new NodeContext(setup.settings(), setup.transports(), setup.clock());
-        this.helpers = new ThreadPoolExecutor(
+        this.helpers = newPool(name + "-helper");
+        this.lookUps = newPool(name + "-look-up");
+        this.context = new NodeContext(
+                setup.settings(),
+                setup.transports(),
+                setup.clock(),
+                setup.blockingExecutor().orElse(lookUps));
+    }
+
+    private static ThreadPoolExecutor newPool(String threadName) {
+        ThreadPoolExecutor threads = new ThreadPoolExecutor(
                 HELPER_THREADS,
                 HELPER_THREADS,
                 5,
                 TimeUnit.SECONDS,
                 new LinkedBlockingQueue<>(),
                 task -> {
-                    Thread thread = new Thread(task, name + "-helper");
+                    Thread thread = new Thread(task, threadName);
                     thread.setDaemon(true);
                     return thread;
                 },
                 (late, pool) -> late.run());
-        helpers.allowCoreThreadTimeOut(true);
+        threads.allowCoreThreadTimeOut(true);
+        return threads;
     }
 
     /** Starts the workers. The node owns {@code setup} from here on, also if this throws. */
@@ -140,14 +152,20 @@ final class DefaultNode implements Node {
                 if (running.decrementAndGet() == 0) {
                     setup.transports().close();
                     helpers.shutdown();
+                    lookUps.shutdown();
                 }
             };
             workers.forEach(worker -> worker.beginClosing(onStopped));
             onStopped.run();
         }
         long deadline = System.nanoTime() + context.limits().closeTimeout() + 2 * DefaultWorker.FAREWELL_NANOS;
-        for (DefaultWorker worker : workers) {
-            worker.seat().driver().awaitFinish(deadline - System.nanoTime());
+        // In turn, because this thread may have to drive several manual workers that talk to each other.
+        List<DefaultWorker> left = new ArrayList<>(workers);
+        while (!left.isEmpty()
+                && !EventLoop.isInCallback()
+                && System.nanoTime() - deadline < 0
+                && !Thread.currentThread().isInterrupted()) {
+            left.removeIf(worker -> worker.seat().driver().awaitFinishBriefly());
         }
     }
 

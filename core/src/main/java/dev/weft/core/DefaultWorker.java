@@ -5,7 +5,6 @@ import dev.weft.Listener;
 import dev.weft.MessageHandler;
 import dev.weft.Settings;
 import dev.weft.Worker;
-import dev.weft.core.buffer.BufferPool;
 import dev.weft.core.dial.Connector;
 import dev.weft.core.link.Ports;
 import dev.weft.core.listen.NodeListener;
@@ -41,9 +40,8 @@ final class DefaultWorker implements Worker {
             throws IOException {
         Settings settings = setup.settings();
         this.loop = new EventLoop(setup.clock(), blockingExecutor);
-        BufferPool pool = new BufferPool(
-                settings.get(CoreSettings.MAX_BUFFERED_BYTES) / settings.get(CoreSettings.WORKERS), loop.clock());
-        this.context = new WorkerContext(node, this, loop, new Ports(setup.transports(), loop, tls), pool);
+        long bufferLimit = settings.get(CoreSettings.MAX_BUFFERED_BYTES) / settings.get(CoreSettings.WORKERS);
+        this.context = new WorkerContext(node, this, loop, new Ports(setup.transports(), loop, tls), bufferLimit);
         this.driver = switch (settings.get(CoreSettings.PROGRESS)) {
             case "manual" -> new ManualDriver(loop);
             case "spin" -> new ThreadDriver(loop, name, Long.MAX_VALUE);

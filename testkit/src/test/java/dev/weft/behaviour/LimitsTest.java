@@ -81,18 +81,29 @@ class LimitsTest {
     }
 
     @Test
-    void pausedConnectionsCannotExceedTheNodesMemory() {
+    void whenMemoryRunsOutTheLargestHoarderFails() {
         world.serve("receive-window=600KiB", "max-buffered-bytes=1MiB");
         Connection first = world.connect();
         world.accepted().pause();
         Connection second = world.connectAgain();
         world.accepted().pause();
         world.await(first.send(message(600_000)));
-        second.send(message(600_000));
-        world.failure(second.closed(), ErrorCode.LIMIT, "max-buffered-bytes");
-        world.atServer.opened.get(0).resume();
-        world.await(first.close());
-        assertArrayEquals(message(600_000), world.atServer.messages.get(0));
+        world.await(second.send(message(500_000)));
+        world.failure(first.closed(), ErrorCode.LIMIT, "max-buffered-bytes");
+        world.accepted().resume();
+        world.await(second.close());
+        assertArrayEquals(message(500_000), world.atServer.messages.get(0));
+    }
+
+    @Test
+    void anErrorFromAcceptsRefusesOnlyThatPeer() {
+        Connection earlier = world.connect();
+        world.atServer.accepting = peer -> {
+            throw new NoClassDefFoundError("gone");
+        };
+        world.failure(world.client.connect(World.URI, world.atClient), ErrorCode.REFUSED, "NoClassDefFoundError");
+        world.await(earlier.send(message(1)));
+        assertEquals(0, earlier.counters().failovers());
     }
 
     @Test

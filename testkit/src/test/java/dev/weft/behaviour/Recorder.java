@@ -8,6 +8,7 @@ import dev.weft.Peer;
 import dev.weft.WeftException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /** Notes all that a handler is told. */
@@ -16,6 +17,7 @@ final class Recorder implements MessageHandler {
     final List<byte[]> messages = new ArrayList<>();
     final List<String> events = new ArrayList<>();
     MessageHandler alsoOnMessage = (from, message) -> {};
+    Consumer<Connection> alsoOnWritable = connection -> {};
     Predicate<Peer> accepting = peer -> true;
 
     @Override
@@ -37,6 +39,7 @@ final class Recorder implements MessageHandler {
     @Override
     public void onWritable(Connection connection) {
         events.add("writable");
+        alsoOnWritable.accept(connection);
     }
 
     @Override

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -189,6 +190,64 @@ class SendingTest {
         world.accepted().resume();
         world.await(world.accepted().closed());
         assertArrayEquals(message(16), world.atServer.messages.get(0));
+    }
+
+    @Test
+    void anEchoThatWaitsForRoomStillSeesTheRestAndTheClose() {
+        world.atServer.alsoOnWritable = Connection::resume;
+        world.atServer.alsoOnMessage = (from, message) -> {
+            from.send(message);
+            if (!from.isWritable()) {
+                from.pause();
+            }
+        };
+        world.serve("send-buffer=16KiB");
+        Connection peer = world.connect();
+        IntStream.range(0, 100).forEach(i -> peer.send(message(1000)));
+        peer.close();
+        world.await(world.accepted().closed());
+        assertEquals(100, world.atServer.messages.size());
+    }
+
+    @Test
+    void aCallersTimeOutDoesNotFreeABorrowedBuffer() {
+        CompletableFuture<Void> borrowed = world.connect().sendBorrowed(ByteBuffer.allocateDirect(100_000));
+        CompletableFuture<Void> impatient = borrowed.orTimeout(1, TimeUnit.NANOSECONDS);
+        while (!impatient.isDone()) {
+            Thread.onSpinWait();
+        }
+        assertFalse(borrowed.isDone());
+        world.await(borrowed);
+    }
+
+    @Test
+    void aQueuedPauseDoesNotUndoALaterResume() {
+        Connection peer = world.connect();
+        CompletableFuture.runAsync(world.accepted()::pause).join();
+        world.accepted().resume();
+        peer.send(message(1));
+        world.until(() -> world.atServer.messages.size() == 1);
+    }
+
+    @Test
+    void anAbortWithoutAReasonStillEndsTheConnection() {
+        Connection peer = world.connect();
+        CompletableFuture.runAsync(() -> peer.abort(null)).join();
+        world.failure(peer.closed(), ErrorCode.ABORTED, "aborted");
+    }
+
+    @Test
+    void oneThreadDrainsAllTheManualWorkersOfAClosingNode() {
+        world.serve("workers=2");
+        Connection peer = world.await(world.server.workers().get(1).connect(World.URI, world.atClient));
+        Connection other = world.await(world.server.workers().get(1).connect(World.URI, world.atClient));
+        peer.send(message(1));
+        other.send(message(2));
+        world.ticking = true;
+        world.server.close();
+        world.ticking = false;
+        assertEquals(List.of("closed", "closed"), world.atClient.events);
+        assertEquals(2, world.atServer.messages.size());
     }
 
     @Test

@@ -40,6 +40,9 @@ final class World implements AfterEachCallback {
 
     private final List<Node> nodes = new ArrayList<>();
     private long nanos;
+    /** Whether the clock advances by being read, for calls that drive the workers themselves. */
+    boolean ticking;
+
     Node server;
     Node client;
 
@@ -48,7 +51,7 @@ final class World implements AfterEachCallback {
                 .discovery(false)
                 .provider(one)
                 .provider(two)
-                .clock(() -> nanos)
+                .clock(this::read)
                 .blockingExecutor(Runnable::run)
                 .set("progress", "manual")
                 .set("transports", "one");
@@ -58,6 +61,11 @@ final class World implements AfterEachCallback {
         Node node = builder.open();
         nodes.add(node);
         return node;
+    }
+
+    private long read() {
+        nanos += ticking ? 100_000 : 0;
+        return nanos;
     }
 
     Listener serve(String... settings) {

@@ -5,6 +5,7 @@ import dev.weft.WeftException;
 import dev.weft.core.loop.LoopClock;
 import java.nio.ByteBuffer;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One worker's direct buffers, in three sizes, within its share of {@code max-buffered-bytes}. Worker's thread only. */
@@ -19,6 +20,7 @@ public final class BufferPool {
     private final @Nullable Chunk[] free = new Chunk[SIZES.length];
     private final long limit;
     private final LoopClock clock;
+    private final Consumer<WeftException> shed;
     private long inUse;
     private long kept;
     private long reserved;
@@ -26,7 +28,9 @@ public final class BufferPool {
     private long retryAt;
     private volatile boolean tight;
 
-    public BufferPool(long limit, LoopClock clock) {
+    /** Makes a pool; when it is used up, {@code shed} may make room by {@link #reserve}, for what it is about to free. */
+    public BufferPool(long limit, LoopClock clock, Consumer<WeftException> shed) {
+        this.shed = shed;
         this.limit = limit;
         this.clock = clock;
     }
@@ -48,10 +52,7 @@ public final class BufferPool {
         }
         int size = SIZES[sizeClass];
         if (inUse + size > limit + reserved) {
-            throw new WeftException(
-                    ErrorCode.LIMIT,
-                    "the worker's share of max-buffered-bytes, " + limit
-                            + " bytes, is used up; raise that setting, or lower receive-window and send-buffer");
+            makeRoom(size);
         }
         Chunk chunk = free[sizeClass];
         if (chunk == null) {
@@ -96,6 +97,17 @@ public final class BufferPool {
     public void reserve(long bytes) {
         reserved += bytes;
         updateTightness();
+    }
+
+    private void makeRoom(int size) {
+        WeftException cause = new WeftException(
+                ErrorCode.LIMIT,
+                "the worker's share of max-buffered-bytes, " + limit
+                        + " bytes, is used up; raise that setting, or lower receive-window and send-buffer");
+        shed.accept(cause);
+        if (inUse + size > limit + reserved) {
+            throw cause;
+        }
     }
 
     private static int heapBytes(Chunk chunk) {

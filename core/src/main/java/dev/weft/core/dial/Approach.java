@@ -1,6 +1,7 @@
 package dev.weft.core.dial;
 
 import dev.weft.ErrorCode;
+import dev.weft.NoPathException;
 import dev.weft.PathReport;
 import dev.weft.WeftException;
 import dev.weft.core.loop.LoopFuture;
@@ -8,6 +9,7 @@ import dev.weft.core.loop.Timers;
 import dev.weft.core.session.Limits;
 import dev.weft.core.session.WorkerContext;
 import dev.weft.core.wire.Hello;
+import dev.weft.spi.PeerText;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -23,6 +25,7 @@ abstract class Approach<T> {
 
     private final Timers.Timer deadline;
     private final Runnable onNodeClosing = this::abandon;
+    private String asked = "";
     private long began;
     private @Nullable Race race;
 
@@ -30,12 +33,7 @@ abstract class Approach<T> {
         this.worker = worker;
         this.result = new LoopFuture<>(worker.loop());
         this.hello = new Hello(worker.node().terms(), worker.node().nextTicket());
-        this.deadline = worker.loop()
-                .timers()
-                .create(() -> fail(new WeftException(
-                        ErrorCode.NO_PATH,
-                        "looking up the peer's address took longer than connect-timeout, "
-                                + Limits.readable(worker.limits().connectTimeout()))));
+        this.deadline = worker.loop().timers().create(this::onSlowLookUp);
     }
 
     /** Carries on with a first link, which is now this object's to close. */
@@ -84,6 +82,22 @@ abstract class Approach<T> {
         worker.whenClosing().remove(onNodeClosing);
     }
 
+    private void onSlowLookUp() {
+        String reason = "the look-up took longer than connect-timeout, "
+                + Limits.readable(worker.limits().connectTimeout());
+        fail(new NoPathException(
+                PeerText.escape(asked),
+                List.of(new PathReport(
+                        "-",
+                        "-",
+                        "-",
+                        PathReport.Verdict.UNREACHABLE,
+                        "unresolved",
+                        reason,
+                        "check the name server",
+                        false))));
+    }
+
     private void abandon() {
         fail(new WeftException(ErrorCode.CLOSED, "the node was closed"));
     }
@@ -94,9 +108,10 @@ abstract class Approach<T> {
             return;
         }
         worker.whenClosing().add(onNodeClosing);
+        asked = peer;
         began = worker.loop().clock().awake();
         deadline.startAwake(worker.limits().connectTimeout());
-        guarded(() -> worker.loop().executeBlocking(() -> {
+        guarded(() -> worker.node().lookUps().execute(() -> {
             try {
                 Destination destination = Destination.resolve(worker.node(), peer);
                 worker.loop().execute(() -> guarded(() -> dial(destination)));

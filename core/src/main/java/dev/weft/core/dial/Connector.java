@@ -8,6 +8,7 @@ import dev.weft.Path;
 import dev.weft.PathReport;
 import dev.weft.Peer;
 import dev.weft.WeftException;
+import dev.weft.core.link.Channel;
 import dev.weft.core.loop.Timers;
 import dev.weft.core.path.Candidate;
 import dev.weft.core.path.Plan;
@@ -81,7 +82,7 @@ public final class Connector extends Approach<Connection> {
     private boolean accepts(Peer peer) {
         try {
             return handler.accepts(peer);
-        } catch (RuntimeException e) {
+        } catch (Throwable e) {
             throw new WeftException(ErrorCode.HANDLER_FAILED, "accepts threw for " + peer + ": " + e, e);
         }
     }
@@ -112,10 +113,10 @@ public final class Connector extends Approach<Connection> {
         end();
         failover.serve(session);
         session.moveTo(winner.channel(), path);
-        awaitOpen(session);
+        awaitOpen(session, destination.text(), chosen);
     }
 
-    private void awaitOpen(Session session) {
+    private void awaitOpen(Session session, String peer, Candidate path) {
         Timers.Timer deadline = worker.loop()
                 .timers()
                 .create(() -> session.fail(
@@ -127,7 +128,12 @@ public final class Connector extends Approach<Connection> {
         session.opened().whenComplete((connection, failure) -> {
             deadline.cancel();
             if (failure != null) {
-                result.completeExceptionally(failure);
+                boolean late = failure instanceof WeftException known && known.code() == ErrorCode.NO_PATH;
+                result.completeExceptionally(
+                        late
+                                ? new NoPathException(
+                                        peer, List.of(path.unreachable("no-handshake", Channel.describe(failure), "")))
+                                : failure);
             } else if (!result.complete(connection)) {
                 connection.abort("the connect was cancelled");
             }

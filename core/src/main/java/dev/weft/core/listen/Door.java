@@ -11,6 +11,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
 
 /** One listener's part on one worker: its bindings, and what it tells diallers. Worker's thread only. */
 final class Door {
@@ -81,13 +82,14 @@ final class Door {
     }
 
     private void onAccepted(Channel channel) {
-        if (worker.handshakes().tryAcquire()) {
+        if (worker.admission().handshakes().tryAcquire()) {
             channel.handTo(new Greeting(this, channel));
         } else {
-            LOG.warn(
-                    "Turned away a link from {}: this worker has max-handshakes, {}, unfinished",
-                    channel.wire().remoteAddress(),
-                    worker.limits().maxHandshakes());
+            LOG.atLevel(worker.admission().mayWarn() ? Level.WARN : Level.DEBUG)
+                    .log(
+                            "Turned away a link from {}: this worker has max-handshakes, {}, unfinished",
+                            channel.wire().remoteAddress(),
+                            worker.limits().maxHandshakes());
             channel.turnAway();
         }
     }

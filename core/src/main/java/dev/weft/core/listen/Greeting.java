@@ -29,6 +29,8 @@ import org.slf4j.event.Level;
 final class Greeting implements Channel.Owner {
     private static final Logger LOG = LoggerFactory.getLogger(Greeting.class);
 
+    private static final int SMALL_FRAME = 20 << 10;
+
     private final Door door;
     private final WorkerContext worker;
     private final Channel channel;
@@ -39,6 +41,7 @@ final class Greeting implements Channel.Owner {
     private long received;
     private long limit;
     private int probes;
+    private boolean probesLarge;
     private boolean counted = true;
 
     Greeting(Door door, Channel channel) {
@@ -65,9 +68,21 @@ final class Greeting implements Channel.Owner {
     public void onHeader(int type, int flags, int length, long received, long limit) throws ProtocolException {
         boolean inTurn = hello == null
                 ? type == Frame.HELLO
-                : welcome != null && (type == Frame.ATTACH || (type == Frame.PROBE && probes < Frame.MAX_PROBES));
+                : welcome != null
+                        && (type == Frame.ATTACH
+                                || (type == Frame.PROBE && probes < Frame.MAX_PROBES && !channel.isBlocked()));
         if (!inTurn) {
             throw FrameParser.unexpected(type);
+        }
+        if (length > SMALL_FRAME && type != Frame.PROBE) {
+            throw new ProtocolException(
+                    "the peer announced a handshake frame of " + length + " bytes, over the limit of " + SMALL_FRAME);
+        }
+        if (length > SMALL_FRAME && !probesLarge) {
+            probesLarge = worker.admission().largeProbes().tryAcquire();
+            if (!probesLarge) {
+                throw new ProtocolException("too many peers are sending large probes at once");
+            }
         }
         this.received = received;
         this.limit = limit;
@@ -90,7 +105,7 @@ final class Greeting implements Channel.Owner {
     public void onLost(IOException cause) {
         // Diallers drop the links that lose a race, and health checks connect and leave: neither is worth a warning.
         boolean expected = !channel.isPeerAtFault(cause);
-        LOG.atLevel(expected ? Level.DEBUG : Level.WARN)
+        LOG.atLevel(level(!expected))
                 .log(
                         "Dropped the {} link from {}: {}",
                         channel.port().name(),
@@ -119,7 +134,7 @@ final class Greeting implements Channel.Owner {
             end();
             session.follow(channel, path, attach.epoch(), received, limit);
         } catch (WeftException refusal) {
-            LOG.atLevel(attach.create() ? Level.WARN : Level.DEBUG)
+            LOG.atLevel(level(attach.create()))
                     .log("Refused {} at {}: {}", peer, remoteAddress, refusal.getMessage(), refusal.getCause());
             channel.send(Frame.of(Frame.RESET, new Reset(refusal.code(), Channel.describe(refusal)).encode()));
             channel.linger();
@@ -138,7 +153,7 @@ final class Greeting implements Channel.Owner {
         boolean accepted;
         try {
             accepted = door.handler().accepts(peer);
-        } catch (RuntimeException e) {
+        } catch (Throwable e) {
             throw new WeftException(
                     ErrorCode.REFUSED, "accepts threw " + e.getClass().getName(), e);
         }
@@ -148,12 +163,17 @@ final class Greeting implements Channel.Owner {
         return new Session(worker, attach.token(), peer, terms, path, door.handler(), null);
     }
 
+    private Level level(boolean worthWarning) {
+        return worthWarning && worker.admission().mayWarn() ? Level.WARN : Level.DEBUG;
+    }
+
     private void onTimeout() {
-        LOG.warn(
-                "Dropped the {} link from {}: it joined no connection within handshake-timeout, {}",
-                channel.port().name(),
-                remoteAddress,
-                Limits.readable(worker.limits().handshakeTimeout()));
+        LOG.atLevel(level(true))
+                .log(
+                        "Dropped the {} link from {}: it joined no connection within handshake-timeout, {}",
+                        channel.port().name(),
+                        remoteAddress,
+                        Limits.readable(worker.limits().handshakeTimeout()));
         channel.close();
     }
 
@@ -161,7 +181,8 @@ final class Greeting implements Channel.Owner {
         deadline.cancel();
         if (counted) {
             counted = false;
-            worker.handshakes().release();
+            worker.admission().handshakes().release();
+            worker.admission().largeProbes().release(probesLarge ? 1 : 0);
         }
     }
 }

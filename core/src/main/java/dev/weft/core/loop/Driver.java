@@ -8,6 +8,6 @@ public interface Driver {
     /** Runs {@code task} as the worker: at once if the caller may, else soon. Returns false if the loop has stopped. */
     boolean submit(Runnable task);
 
-    /** Waits until the loop has finished after its {@link EventLoop#stop}, unless called from a callback. */
-    void awaitFinish(long timeoutNanos);
+    /** Waits for a moment, or drives a loop that nobody else does, and returns whether it has finished. Not from a callback. */
+    boolean awaitFinishBriefly();
 }

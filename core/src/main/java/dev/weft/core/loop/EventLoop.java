@@ -68,7 +68,12 @@ public final class EventLoop implements PortContext {
 
     /** Returns whether the caller drives this worker, or is the thread of any other. Any thread. */
     public boolean callerMustNotWait() {
-        return isCurrentThread() || Thread.currentThread() instanceof ThreadDriver.WorkerThread;
+        return isCurrentThread() || isInCallback();
+    }
+
+    /** Returns whether the caller is inside a pass of any worker. Any thread. */
+    public static boolean isInCallback() {
+        return Thread.currentThread() instanceof ThreadDriver.WorkerThread || ManualDriver.isCallerDriving();
     }
 
     /** Any thread. */
@@ -176,7 +181,7 @@ public final class EventLoop implements PortContext {
                 events += selector.selectNow(dispatch) + timers.runDue() + runSteps();
             }
             return events;
-        } catch (IOException | RuntimeException | Error e) {
+        } catch (Throwable e) {
             LOG.error("A worker's pass failed; the worker carries on", e);
             return 0;
         }
@@ -297,7 +302,7 @@ public final class EventLoop implements PortContext {
     private static void guarded(Runnable task) {
         try {
             task.run();
-        } catch (RuntimeException | Error e) {
+        } catch (Throwable e) { // Other JVM languages throw checked exceptions from a Runnable.
             LOG.error("A task on a worker failed; the worker carries on", e);
         }
     }

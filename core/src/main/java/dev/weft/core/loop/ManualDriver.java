@@ -11,10 +11,15 @@ public final class ManualDriver implements Driver {
 
     private static final long NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
+    /** How many passes the current thread is inside. */
+    private static final ThreadLocal<int[]> DEPTH = ThreadLocal.withInitial(() -> new int[1]);
+
     private final ReentrantLock driving = new ReentrantLock();
     private final EventLoop loop;
     private volatile boolean finished;
     private long passes;
+    private long passesSeen = -1;
+    private long lastPolled;
 
     public ManualDriver(EventLoop loop) {
         this.loop = loop;
@@ -25,8 +30,10 @@ public final class ManualDriver implements Driver {
         if (driving.isHeldByCurrentThread()) {
             throw new IllegalStateException("poll was called from one of the worker's own callbacks");
         }
+        int[] depth = DEPTH.get();
         driving.lock();
         try {
+            depth[0]++;
             if (finished) {
                 return 0;
             }
@@ -42,6 +49,7 @@ public final class ManualDriver implements Driver {
             }
             return events;
         } finally {
+            depth[0]--;
             driving.unlock();
         }
     }
@@ -67,27 +75,22 @@ public final class ManualDriver implements Driver {
     }
 
     @Override
-    public void awaitFinish(long timeoutNanos) {
-        if (driving.isHeldByCurrentThread()) {
-            return;
+    public synchronized boolean awaitFinishBriefly() {
+        long passesNow = passesIfIdle();
+        if (passesNow < 0 || passesNow != passesSeen) {
+            passesSeen = passesNow;
+            lastPolled = System.nanoTime();
         }
-        long start = System.nanoTime();
-        long lastPolled = start;
-        long passesSeen = -1;
-        while (!finished
-                && System.nanoTime() - start < timeoutNanos
-                && !Thread.currentThread().isInterrupted()) {
-            if (isCallersOrUnowned() || System.nanoTime() - lastPolled > ABANDONED_NANOS) {
-                poll(NAP_NANOS);
-            } else {
-                LockSupport.parkNanos(NAP_NANOS);
-                long passesNow = passesIfIdle();
-                if (passesNow < 0 || passesNow != passesSeen) {
-                    passesSeen = passesNow;
-                    lastPolled = System.nanoTime();
-                }
-            }
+        if (isCallersOrUnowned() || System.nanoTime() - lastPolled > ABANDONED_NANOS) {
+            poll(NAP_NANOS);
+        } else {
+            LockSupport.parkNanos(NAP_NANOS);
         }
+        return finished;
+    }
+
+    static boolean isCallerDriving() {
+        return DEPTH.get()[0] > 0;
     }
 
     private long passesIfIdle() {

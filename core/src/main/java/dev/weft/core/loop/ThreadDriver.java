@@ -1,7 +1,5 @@
 package dev.weft.core.loop;
 
-import java.util.concurrent.TimeUnit;
-
 /** Runs a loop on a thread of Weft's own. */
 public final class ThreadDriver implements Driver {
     private final EventLoop loop;
@@ -48,14 +46,13 @@ public final class ThreadDriver implements Driver {
     }
 
     @Override
-    public void awaitFinish(long timeoutNanos) {
-        if (!loop.callerMustNotWait()) {
-            try {
-                TimeUnit.NANOSECONDS.timedJoin(thread, timeoutNanos);
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-            }
+    public boolean awaitFinishBriefly() {
+        try {
+            thread.join(100);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
         }
+        return !thread.isAlive();
     }
 
     /** Not a daemon, so that a JVM does not exit with accepted messages unsent while its node is open. */

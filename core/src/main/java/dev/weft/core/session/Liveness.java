@@ -42,6 +42,7 @@ final class Liveness {
     private long streamAt = NEVER;
     private long acknowledgedAtTick;
     private long receivedAtTick;
+    private long receivedAtData;
     private long endAtTick;
     private int ticksOnlyReceiving;
 
@@ -153,7 +154,9 @@ final class Liveness {
         }
 
         long received = session.receiver().received();
-        if (received != receivedAtTick || !session.receiver().isUsingBudget()) {
+        if (received - receivedAtData >= Limits.TIGHT_BUFFER
+                || !session.receiver().isUsingBudget()) {
+            receivedAtData = received;
             dataAt = now;
         }
         if (session.sendBuffer().end() != endAtTick) {

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongSupplier;
@@ -35,8 +36,10 @@ public final class NodeContext {
     private final Transports transports;
     private final ReassemblyBudget budget;
     private final LongSupplier clock;
+    private final Executor lookUps;
 
-    public NodeContext(Settings settings, Transports transports, LongSupplier clock) {
+    public NodeContext(Settings settings, Transports transports, LongSupplier clock, Executor lookUps) {
+        this.lookUps = lookUps;
         this.limits = Limits.of(settings);
         this.terms = new Terms(
                 UUID.randomUUID(), (int) TimeUnit.NANOSECONDS.toMillis(limits.peerTimeout()), limits.maxMessageSize());
@@ -55,6 +58,11 @@ public final class NodeContext {
 
     public Transports transports() {
         return transports;
+    }
+
+    /** Returns where names are looked up: apart from other blocking work, so that a dead name server delays no failover. */
+    public Executor lookUps() {
+        return lookUps;
     }
 
     public PathLog pathLog() {

@@ -16,6 +16,8 @@ final class Outlet {
     /** Turned off only by this connection's own sends, so that {@link #isWritable} keeps its word. */
     private boolean writable = true;
 
+    private long receivedWhenWoken = -1;
+
     Outlet(Session session, WorkerContext worker, SendBuffer buffer, Tally tally) {
         this.session = session;
         this.worker = worker;
@@ -48,7 +50,10 @@ final class Outlet {
                 block();
             }
         }
-        return writable && !queue.isClosed();
+        if (queue.isClosed()) {
+            writable = false;
+        }
+        return writable;
     }
 
     void onAppended(int size) {
@@ -86,6 +91,18 @@ final class Outlet {
             return false;
         }
         writable = true;
+        return true;
+    }
+
+    /**
+     * Returns whether a paused application has been refused since the last message, though no room will ever come. It
+     * may be waiting for {@code onWritable} to resume, as an echo does, and would never see the rest or the close.
+     */
+    boolean waitsInVain() {
+        if (writable || !queue.isClosed() || receivedWhenWoken == tally.messagesReceived) {
+            return false;
+        }
+        receivedWhenWoken = tally.messagesReceived;
         return true;
     }
 

@@ -2,11 +2,10 @@ package dev.weft.core.session;
 
 import dev.weft.WeftException;
 import dev.weft.core.loop.EventLoop;
-import dev.weft.core.loop.LoopFuture;
 import org.jspecify.annotations.Nullable;
 
 /** A message whose sender waits for its acknowledgement. It is the future too, which saves an allocation. */
-final class PendingSend extends LoopFuture<Void> {
+final class PendingSend extends FirmFuture {
     /** What one costs the heap beside its payload, so that a queue of empty messages is bounded too. */
     static final int OVERHEAD = 96;
 
@@ -26,12 +25,6 @@ final class PendingSend extends LoopFuture<Void> {
         super(loop);
         this.payload = payload;
         this.size = size;
-    }
-
-    /** An accepted message cannot be called back, and a lent buffer stays in use. */
-    @Override
-    public boolean cancel(boolean mayInterruptIfRunning) {
-        return false;
     }
 
     /** Fails this one and all that follow it. */

@@ -36,6 +36,7 @@ final class Receiver {
     private ReassemblyBudget.@Nullable Claim claim;
     private boolean reserved;
     private boolean held;
+    private long forfeited;
 
     /** Makes a receiver; {@code onGranted} may run on any thread, and should lead to {@link #extendCredit}. */
     Receiver(WorkerContext worker, Tally tally, Consumer<Message> handler, Runnable onGranted) {
@@ -85,6 +86,21 @@ final class Receiver {
     /** Stops or allows delivery, from the next message on. */
     void hold(boolean held) {
         this.held = held;
+        if (held && claim != null && !claim.isGranted()) {
+            // Its turn would hold up others for as long as the pause lasts.
+            releaseClaim();
+        }
+    }
+
+    /** Returns the undelivered bytes that are not covered by the reassembly budget. */
+    long hoarded() {
+        return Math.max(0, backlog.size() - (reserved ? nextSize : 0));
+    }
+
+    /** Lets the pool count on those bytes already: a view may lie on them until {@link #discard}. */
+    void forfeit() {
+        forfeited = hoarded();
+        worker.pool().reserve(forfeited);
     }
 
     void checkCredit(int frameLength) throws ProtocolException {
@@ -168,6 +184,7 @@ final class Receiver {
     void discard() {
         held = true;
         backlog.skip(backlog.size());
+        worker.pool().reserve(-forfeited);
         releaseClaim();
     }
 

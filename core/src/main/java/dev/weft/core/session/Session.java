@@ -89,7 +89,7 @@ public final class Session {
         this.path = path;
         this.redialler = redialler;
         this.opened = new LoopFuture<>(loop);
-        this.closed = new LoopFuture<>(loop);
+        this.closed = new FirmFuture(loop);
         this.service = loop.step(this::service);
         this.buffer = new SendBuffer(worker.pool());
         this.outlet = new Outlet(this, worker, buffer, tally);
@@ -229,9 +229,7 @@ public final class Session {
     void setPaused(boolean paused) {
         if (failure == null && !ending.isClosing() && paused != receiver.isHeld()) {
             receiver.hold(paused);
-            if (!paused) {
-                requestService();
-            }
+            requestService();
         }
     }
 
@@ -370,7 +368,7 @@ public final class Session {
         if (failure == null && !over) {
             deliverHeld();
             outlet.admitQueued();
-            if (outlet.becameWritable()) {
+            if (outlet.becameWritable() || (receiver.isHeld() && outlet.waitsInVain())) {
                 callbacks.writable();
             }
         }

@@ -27,6 +27,7 @@ final class SessionConnection implements Connection {
     private final Runnable service;
     private final int maxMessageSize;
     private final int maxTrySendSize;
+    private volatile boolean wantsPause;
     private volatile @Nullable Object attachment;
 
     SessionConnection(Session session, WorkerContext worker, Outlet outlet, SendBuffer buffer, Terms peer) {
@@ -228,10 +229,12 @@ final class SessionConnection implements Connection {
     }
 
     private void setPaused(boolean paused) {
+        // The task applies the latest wish, so that it cannot undo a later call on the worker's thread.
+        wantsPause = paused;
         if (loop.isCurrentThread()) {
             session.setPaused(paused);
         } else {
-            loop.execute(() -> session.setPaused(paused));
+            loop.execute(() -> session.setPaused(wantsPause));
         }
     }
 
@@ -250,7 +253,8 @@ final class SessionConnection implements Connection {
 
     @Override
     public void abort(String reason) {
-        loop.runOrOffer(() -> session.fail(ErrorCode.ABORTED, "aborted: " + PeerText.escape(reason), null));
+        String cause = PeerText.escape("aborted: " + reason);
+        loop.runOrOffer(() -> session.fail(ErrorCode.ABORTED, cause, null));
         // After the task, so that the worker never takes the closed queue for an orderly end.
         if (!loop.isCurrentThread()) {
             session.refuseOrderlyEnd();
@@ -260,7 +264,7 @@ final class SessionConnection implements Connection {
 
     @Override
     public CompletableFuture<Void> closed() {
-        return session.closed().copy();
+        return session.closed();
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.weft.core.session;
 
 import dev.weft.ErrorCode;
+import dev.weft.WeftException;
 import dev.weft.Worker;
 import dev.weft.core.buffer.BufferPool;
 import dev.weft.core.link.Ports;
@@ -9,6 +10,7 @@ import dev.weft.core.loop.Timers;
 import dev.weft.core.wire.Frame;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -16,7 +18,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
 /** What the sessions of one worker share. Worker's thread only, but for the getters. */
@@ -29,7 +30,7 @@ public final class WorkerContext {
     private final List<Liveness> watched = new ArrayList<>();
     private final ByteBuffer header = ByteBuffer.allocateDirect(Frame.HEADER_SIZE);
     private final Set<Runnable> whenClosing = new LinkedHashSet<>();
-    private final Semaphore handshakes;
+    private final Admission admission;
     private final NodeContext node;
     private final Worker api;
     private final EventLoop loop;
@@ -38,13 +39,13 @@ public final class WorkerContext {
     private final Timers.Timer tick;
     private boolean closing;
 
-    public WorkerContext(NodeContext node, Worker api, EventLoop loop, Ports ports, BufferPool pool) {
+    public WorkerContext(NodeContext node, Worker api, EventLoop loop, Ports ports, long bufferLimit) {
         this.node = node;
-        this.handshakes = new Semaphore(node.limits().maxHandshakes());
+        this.admission = new Admission(node.limits(), loop.timers());
         this.api = api;
         this.loop = loop;
         this.ports = ports;
-        this.pool = pool;
+        this.pool = new BufferPool(bufferLimit, loop.clock(), this::shed);
         this.tick = loop.timers().create(this::tick);
     }
 
@@ -74,9 +75,8 @@ public final class WorkerContext {
         return closing;
     }
 
-    /** Returns the permits for accepted links that have not joined a session. */
-    public Semaphore handshakes() {
-        return handshakes;
+    public Admission admission() {
+        return admission;
     }
 
     /** Returns the actions that call off connects in progress when the node closes. */
@@ -138,6 +138,17 @@ public final class WorkerContext {
         if (!tick.isRunning()) {
             tick.start(TICK_NANOS);
         }
+    }
+
+    /** Fails the session that hoards the most undelivered bytes, so that it is not a healthy one that meets the limit. */
+    private void shed(WeftException cause) {
+        sessions.stream()
+                .filter(session -> !session.hasFailed() && session.receiver().hoarded() > Limits.TIGHT_BUFFER)
+                .max(Comparator.comparingLong(session -> session.receiver().hoarded()))
+                .ifPresent(session -> {
+                    session.receiver().forfeit();
+                    session.fail(cause);
+                });
     }
 
     private void tick() {

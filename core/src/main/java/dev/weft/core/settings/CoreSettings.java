@@ -119,7 +119,7 @@ public final class CoreSettings {
                     "max-buffered-bytes",
                     MIB,
                     1024 * GIB,
-                    "The buffer memory of one node, shared evenly by its workers. Past half, connections slow down; one that needs more than all of it fails.")
+                    "The buffer memory of one node, shared evenly by its workers. Past half, connections slow down; when all is used, the one with the most undelivered bytes fails.")
             .withDefault(GIB);
     public static final Setting<Long> REASSEMBLY_BUDGET = Setting.size(
                     "reassembly-budget",
