@@ -69,7 +69,9 @@ final class UsnicTransport implements Transport {
             // A URI does not say where the peer is, so one of this host's addresses means this host.
             Reachability verdict = Routes.judge(local, remote, Locality.SAME_NAMESPACE);
             if (verdict.isPlausible()) {
-                targets.add(new Target(local, remote.on("")));
+                // The bytes that the peer advertises, so that the two count as one path.
+                int protocol = UsnicAddress.of(local).protocol();
+                targets.add(new Target(local, new UsnicAddress(ip, parts.port(), protocol).on("")));
             } else {
                 refusals.add(verdict.reason());
             }

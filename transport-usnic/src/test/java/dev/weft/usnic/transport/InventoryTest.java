@@ -148,6 +148,8 @@ class InventoryTest {
                 .resolve(URI.create("usnic://10.9.0.2:7000"), interfaces)
                 .get(0);
         assertEquals("10.9.0.2:7000", provider.format(target.remote()));
+        Address advertised = new UsnicAddress(FakeHost.ip("10.9.0.2"), 7000, 5).on("usnic_1");
+        assertArrayEquals(advertised.bytes(), target.remote().bytes());
         String reason = assertThrows(
                         TransportException.class, () -> transport.resolve(URI.create("usnic://10.8.0.2:1"), interfaces))
                 .reason();
