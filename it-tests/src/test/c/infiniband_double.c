@@ -373,10 +373,25 @@ int ibv_modify_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask) {
     return 0;
 }
 
+/* Like the mlx4 and mlx5 drivers, which take a destroyed pair's completions out of the queue. */
+static void drop_completions(struct cq *cq, unsigned pair) {
+    for (struct completion **at = &cq->first, *entry; cq->size && (entry = *at);) {
+        if (entry->wc.qp_num == pair) {
+            *at = entry->next;
+            cq->size--;
+            free(entry);
+        } else {
+            cq->last = entry;
+            at = &entry->next;
+        }
+    }
+}
+
 int ibv_destroy_qp(struct ibv_qp *ibv) {
     LOCKED;
     struct qp *qp = (struct qp *) ibv;
     pairs[ibv->qp_num % TABLE] = NULL;
+    drop_completions((struct cq *) ibv->recv_cq, ibv->qp_num);
     empty(&qp->sends);
     empty(&qp->receives);
     return unmake(qp);

@@ -23,6 +23,7 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -63,6 +64,70 @@ class InfinibandDoubleLinkTest extends LinkChecks {
         assertEquals(bytes.rewind(), ByteBuffer.wrap(end.other.received.toByteArray()));
         assertEquals(3 << 20, InfinibandDouble.bytesRead() - readBefore);
         rig.until(() -> InfinibandDouble.bytesOpenToPeers() == 0);
+    }
+
+    @Test
+    void aLinkGoesOnWhileStoppedPeersPinEverySharedBuffer() throws IOException {
+        int objectsBefore = InfinibandDouble.objects();
+        Side dialler =
+                rig.side(builder -> attach(builder.set("ib.send-buffers", "8").set("ib.read-buffers", "1"), 0));
+        Side stopped = rig.side(builder -> attach(builder.set("ib.receive-depth", "8"), 1));
+        Side healthy = side(1);
+        End end = rig.connect(dialler, healthy, healthy.listen());
+        List<End> stuck = new ArrayList<>();
+        for (int i = 0; i < 6; i++) {
+            stuck.add(rig.connect(dialler, stopped, stopped.listen()));
+        }
+        stopped.isStopped = true;
+        for (int i = 0; i < 8; i++) {
+            assertTrue(stuck.get(0).offer(random(1)));
+        }
+        stuck.forEach(each -> assertFalse(each.offer(random(100_000))));
+        // The read of this loan queues behind the sends.
+        assertTrue(stuck.get(0).other.offer(random(200_000)));
+        Buffers buffers = dialler.adapter().buffers;
+        rig.until(() -> !buffers.sends.allows(0) && !buffers.reads.allows(0));
+
+        for (End from : List.of(end, end.other)) {
+            ByteBuffer copied = random(50_000);
+            ByteBuffer lent = random(200_000);
+            rig.until(() -> from.offer(copied));
+            rig.until(() -> from.offer(lent));
+            rig.until(() -> from.other.received.size() == 250_000);
+            byte[] received = from.other.received.toByteArray();
+            assertEquals(copied.rewind(), ByteBuffer.wrap(received, 0, 50_000));
+            assertEquals(lent.rewind(), ByteBuffer.wrap(received, 50_000, 200_000));
+        }
+
+        assertFalse(buffers.sends.allows(0) || buffers.reads.allows(0));
+        rig.close();
+        assertTrue(InfinibandDouble.objects() <= objectsBefore);
+    }
+
+    @Test
+    void aPauseAfterALinkFailsCostsNoReceiveBuffers() throws IOException {
+        Side listener = rig.side(builder -> attach(builder.set("ib.receive-depth", "8"), 1));
+        Side dialler = side(0);
+        Binding binding = listener.listen();
+        End end = rig.connect(dialler, listener, binding);
+        end.other.afterBytes = () -> {
+            // These take every receive buffer, after the poll that is under way has emptied the queue.
+            for (int i = 0; i < 8; i++) {
+                end.offer(random(1));
+            }
+            ((IbLink) end.other.link).fail(new IOException("broken"));
+            rig.skippedNanos += 1_000_000_000;
+        };
+
+        end.offer(random(1));
+        rig.until(() -> listener.adapter().wireup().links().isEmpty());
+
+        End next = rig.connect(dialler, listener, binding);
+        for (int i = 0; i < 6; i++) {
+            next.offer(random(1));
+        }
+        listener.port.poll();
+        assertEquals(6, next.other.received.size());
     }
 
     @Test

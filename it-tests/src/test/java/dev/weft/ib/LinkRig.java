@@ -35,6 +35,8 @@ final class LinkRig implements PortContext, AutoCloseable {
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private final List<Node> nodes = new ArrayList<>();
     private final List<Side> sides = new ArrayList<>();
+    /** How far the ports' clock is ahead. */
+    long skippedNanos;
 
     /** One port on one adapter. */
     final class Side {
@@ -79,6 +81,7 @@ final class LinkRig implements PortContext, AutoCloseable {
         boolean isConnected;
         boolean isWritable = true;
         IOException failure;
+        Runnable afterBytes = () -> {};
 
         @Override
         public void onConnected() {
@@ -90,6 +93,7 @@ final class LinkRig implements PortContext, AutoCloseable {
             byte[] copy = new byte[bytes.remaining()];
             bytes.get(copy);
             received.writeBytes(copy);
+            afterBytes.run();
         }
 
         @Override
@@ -180,7 +184,7 @@ final class LinkRig implements PortContext, AutoCloseable {
 
     @Override
     public long nanoTime() {
-        return System.nanoTime();
+        return System.nanoTime() + skippedNanos;
     }
 
     @Override

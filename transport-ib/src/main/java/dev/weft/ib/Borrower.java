@@ -81,10 +81,11 @@ final class Borrower implements SendWindow.Reader {
         for (int i = 0; i < loans.size(); i++) {
             Loan loan = loans.get(i);
             while (loan.requested < loan.length) {
-                if (!window.canRead()) {
+                int room = window.readRoom();
+                if (room == 0) {
                     return true;
                 }
-                int length = Math.min(loan.length - loan.requested, Buffers.READ_SIZE);
+                int length = Math.min(loan.length - loan.requested, room);
                 window.read(loan.address + loan.requested, loan.key, length);
                 loan.requested += length;
             }

@@ -49,10 +49,12 @@ final class Buffers {
 
     /** Equal buffers that links share. */
     static final class Pool {
+        final int bufferSize;
         private final int[] free;
         private int count;
 
         private Pool(int start, int buffers, int size) {
+            bufferSize = size;
             free = new int[buffers];
             for (; count < buffers; count++) {
                 free[count] = start + count * size;

@@ -39,6 +39,8 @@ final class IbLink implements BorrowingLink {
         /** Closed, but the copies of its last bytes are still leaving. */
         LINGERING,
         STOPPED,
+        /** Its last completions are in the queue, which has not been emptied since. */
+        FLUSHED,
         DESTROYED
     }
 
@@ -81,6 +83,10 @@ final class IbLink implements BorrowingLink {
 
     boolean isLingering() {
         return state == State.LINGERING;
+    }
+
+    private boolean hasStopped() {
+        return state == State.STOPPED || state == State.FLUSHED || state == State.DESTROYED;
     }
 
     boolean awaitsHello() {
@@ -292,7 +298,7 @@ final class IbLink implements BorrowingLink {
     }
 
     void onSendCompletion(int number, CompletionStatus status) {
-        if (halves == null || state == State.STOPPED) {
+        if (halves == null || hasStopped()) {
             return;
         }
         if (status != CompletionStatus.SUCCESS) {
@@ -320,6 +326,12 @@ final class IbLink implements BorrowingLink {
             case AWAITING_HELLO -> stop("no packet came from its queue pair");
             case LINGERING -> stop("it was closed");
             case STOPPED -> {
+                // Destroying a pair drops its completions, and their receive buffers with them. This pass may have
+                // emptied the queue before they came.
+                state = State.FLUSHED;
+                adapter.links().setTimer(this, 0);
+            }
+            case FLUSHED -> {
                 if (drained) {
                     destroy();
                 } else {
@@ -383,7 +395,7 @@ final class IbLink implements BorrowingLink {
 
     /** Stops all traffic, and gives the peer the reason unless it knows. */
     private void stop(@Nullable String toPeer) {
-        if (state == State.STOPPED || state == State.DESTROYED) {
+        if (hasStopped()) {
             return;
         }
         state = State.STOPPED;

@@ -15,6 +15,8 @@ final class SendWindow {
     private static final int NO_BUFFER = -1;
 
     private final Buffers buffers;
+    private final Share sends;
+    private final Share reads;
     private final LinkTable links;
     private final SendBatch batch;
     private final int ownIndex;
@@ -28,13 +30,13 @@ final class SendWindow {
     private long added;
     private long posted;
     private long completed;
-    private int sendBuffersHeld;
-    private int readBuffersHeld;
     private int unsignalled;
     private boolean needsSignal;
 
     SendWindow(Adapter adapter, QueuePair pair, int depth, int ownIndex, int peerIndex) {
         this.buffers = adapter.buffers;
+        this.sends = new Share(adapter, buffers.sends);
+        this.reads = new Share(adapter, buffers.reads);
         this.links = adapter.links();
         this.batch = pair.sends();
         this.ownIndex = ownIndex;
@@ -54,11 +56,12 @@ final class SendWindow {
     }
 
     boolean canSend() {
-        return canNotify() && buffers.sends.allows(sendBuffersHeld);
+        return canNotify() && sends.room() > 0;
     }
 
-    boolean canRead() {
-        return canNotify() && buffers.reads.allows(readBuffersHeld);
+    /** Returns the most bytes that the next read can take; 0 if it must wait. */
+    int readRoom() {
+        return canNotify() ? reads.room() : 0;
     }
 
     /** Adds a message without bytes. */
@@ -70,20 +73,18 @@ final class SendWindow {
 
     /** Adds a message with a copy of the next {@code length} bytes, which it consumes. */
     void send(int type, ByteBuffer bytes, int length) {
-        int buffer = buffers.sends.take();
-        sendBuffersHeld++;
-        buffers.bytes.put(buffer, bytes, bytes.position(), length);
-        bytes.position(bytes.position() + length);
-        boolean isInline = batch.sendWithImmediate(nextId(), buffers.region, buffer, length, Tag.of(peerIndex, type));
+        int buffer = sends.take();
+        sends.fill(buffer, bytes, length);
+        boolean isInline = batch.sendWithImmediate(
+                nextId(), sends.region(buffer), sends.offset(buffer), length, Tag.of(peerIndex, type));
         // Only a completion frees the buffer, and no later request is sure to come.
         needsSignal |= !isInline;
         record(buffer, 0, isInline);
     }
 
     void read(long address, int key, int length) {
-        int buffer = buffers.reads.take();
-        readBuffersHeld++;
-        batch.read(nextId(), buffers.region, buffer, length, address, key);
+        int buffer = reads.take();
+        batch.read(nextId(), reads.region(buffer), reads.offset(buffer), length, address, key);
         record(buffer, length, false);
     }
 
@@ -133,9 +134,8 @@ final class SendWindow {
                 release(at);
             } else {
                 // The reader may add requests, which reuse this position.
-                reader.onRead(buffers.view(buffer, readLength));
-                buffers.reads.give(buffer);
-                readBuffersHeld--;
+                reader.onRead(reads.view(buffer, readLength));
+                reads.give(buffer);
                 read = true;
             }
         }
@@ -147,6 +147,8 @@ final class SendWindow {
         while (completed < added) {
             release(position(completed++));
         }
+        sends.close();
+        reads.close();
     }
 
     private void release(int at) {
@@ -154,11 +156,9 @@ final class SendWindow {
             return;
         }
         if (readLengths[at] > 0) {
-            buffers.reads.give(held[at]);
-            readBuffersHeld--;
+            reads.give(held[at]);
         } else {
-            buffers.sends.give(held[at]);
-            sendBuffersHeld--;
+            sends.give(held[at]);
         }
         held[at] = NO_BUFFER;
         links.onRoomFreed();
