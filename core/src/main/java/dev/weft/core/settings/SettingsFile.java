@@ -190,8 +190,9 @@ final class SettingsFile {
         public ConfigObject include(ConfigIncludeContext context, String name) {
             ConfigParseOptions options = ConfigParseOptions.defaults()
                     .setAllowMissing(context.parseOptions().getAllowMissing());
-            return ConfigFactory.parseFileAnySyntax(file.resolveSibling(name).toFile(), options)
-                    .root();
+            // The library passes over the includes of a file whose path names no folder.
+            Path included = file.toAbsolutePath().resolveSibling(name);
+            return ConfigFactory.parseFileAnySyntax(included.toFile(), options).root();
         }
     }
 }
