@@ -22,7 +22,7 @@ final class ByteStream implements MessageHandler {
     private final Runnable clearReadPending;
     private final Inbox inbox;
     private final Outbox outbox;
-    private @Nullable WeftException failure;
+    private @Nullable Throwable failure;
     private boolean isWriteWaiting;
     private boolean isWriteDue;
     private boolean hasInputEnded;
@@ -39,6 +39,7 @@ final class ByteStream implements MessageHandler {
         this.inbox = new Inbox(channel, connection);
         this.outbox = new Outbox(connection);
         this.hasInputEnded = connection.closed().isDone();
+        this.failure = Outbox.failureOf(connection); // It may have failed while it waited to be accepted.
         connection.attach(this);
     }
 
@@ -99,7 +100,7 @@ final class ByteStream implements MessageHandler {
     }
 
     private void announceEnd() {
-        WeftException cause = failure;
+        Throwable cause = failure;
         if (cause != null) {
             failure = null;
             channel.pipeline().fireExceptionCaught(Outbox.reset(cause));

@@ -9,8 +9,8 @@ import java.io.IOException;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.channels.WritableByteChannel;
-import java.util.Objects;
 import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
 
 /** Cuts a channel's writes into messages. Its loop only. */
 final class Outbox implements WritableByteChannel {
@@ -101,10 +101,14 @@ final class Outbox implements WritableByteChannel {
     }
 
     private IOException brokenPipe() {
+        Throwable failure = failureOf(connection);
+        return failure == null ? new SocketException("Broken pipe: the " + connection + " has ended") : reset(failure);
+    }
+
+    /** Returns why {@code connection} failed, or null if it is open or ended in order. */
+    static @Nullable Throwable failureOf(Connection connection) {
         Throwable failure = connection.closed().handle((closed, cause) -> cause).getNow(null);
-        return failure == null
-                ? new SocketException("Broken pipe: the " + connection + " has ended")
-                : reset(failure instanceof CompletionException ? Objects.requireNonNull(failure.getCause()) : failure);
+        return failure instanceof CompletionException ? failure.getCause() : failure;
     }
 
     /** Returns a connection's failure in the words by which Netty's handlers know a lost peer. */

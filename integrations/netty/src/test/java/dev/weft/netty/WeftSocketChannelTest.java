@@ -143,6 +143,24 @@ class WeftSocketChannelTest {
     }
 
     @Test
+    void aConnectionThatFailedInTheBacklogIsNoOrderlyEnd() throws Exception {
+        Channel server = LOOPS.server()
+                .option(ChannelOption.AUTO_READ, false)
+                .childOption(ChannelOption.ALLOW_HALF_CLOSURE, true)
+                .childHandler(recording())
+                .bind(Loops.ANY_PORT)
+                .sync()
+                .channel();
+        WeftSocketChannel dialled = connect(server.localAddress(), client);
+        dialled.config().setSoLinger(0);
+        dialled.writeAndFlush(bytes(3)).sync();
+        dialled.close().sync();
+        connect(server.localAddress(), new Recorder()); // By its answer, the server has seen the reset.
+        server.read();
+        assertInstanceOf(SocketException.class, children.take().events.take());
+    }
+
+    @Test
     void aReadThatWasAskedForBeforeConnectingHappens() throws Exception {
         Channel dialled = LOOPS.client("tcp")
                 .option(ChannelOption.AUTO_READ, false)
@@ -275,6 +293,11 @@ class WeftSocketChannelTest {
         @Override
         public void userEventTriggered(ChannelHandlerContext context, Object event) {
             events.add(event);
+        }
+
+        @Override
+        public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+            events.add(cause);
         }
 
         void awaitBytes(int count) throws InterruptedException {
