@@ -3,6 +3,7 @@ package dev.weft.cli;
 import dev.weft.Node;
 import dev.weft.NodeBuilder;
 import dev.weft.Weft;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -64,6 +65,11 @@ public final class CommonOptions {
         }
         overrides.forEach(builder::set);
         pluginFolders.forEach(builder::pluginFolder);
+        // The release archive's folder. On the class path, a damaged jar would be passed over in silence.
+        String installed = System.getProperty("dev.weft.cli.plugins");
+        if (installed != null && Files.isDirectory(Path.of(installed))) {
+            builder.pluginFolder(Path.of(installed));
+        }
         return builder;
     }
 

@@ -5,6 +5,7 @@ import dev.weft.cli.raweth.RawEthCommand;
 import dev.weft.cli.usnic.DevinfoCommand;
 import java.io.PrintStream;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import picocli.AutoComplete;
 import picocli.CommandLine;
@@ -39,6 +40,12 @@ public final class Main {
             description = "Show this help.")
     boolean help;
 
+    @Option(
+            names = {"-V", "--version"},
+            versionHelp = true,
+            description = "Show the version.")
+    boolean version;
+
     final Output output;
     final StopSignal stopSignal;
 
@@ -68,8 +75,10 @@ public final class Main {
     private static int run(Output output, StopSignal stopSignal, String[] args) {
         // Known before parsing, so that a mistake in the arguments also yields a document.
         output.useJson(List.of(args).contains("--json"));
-        int status = new CommandLine(new Main(output, stopSignal))
-                .setOut(output.out())
+        CommandLine weft = new CommandLine(new Main(output, stopSignal));
+        String number = Objects.requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "unknown");
+        weft.getCommandSpec().version("weft " + number);
+        int status = weft.setOut(output.out())
                 .setErr(output.err())
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)

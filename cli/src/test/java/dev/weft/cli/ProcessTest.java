@@ -11,6 +11,7 @@ import dev.weft.Node;
 import dev.weft.Weft;
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,11 +20,15 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
 
-/** What only a real process shows: signals, and the demo's second JVM. */
+/** What only a real process shows: signals, its working directory, and the demo's second JVM. */
 @DisabledOnOs(value = OS.WINDOWS, disabledReason = "it has no SIGTERM")
 class ProcessTest {
     private final List<Process> processes = new ArrayList<>();
+
+    @TempDir
+    Path folder;
 
     @AfterEach
     void endProcesses() {
@@ -34,12 +39,13 @@ class ProcessTest {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",
+                "-Ddev.weft.cli.plugins=" + folder.resolve("plugins"),
                 "-cp",
                 System.getProperty("java.class.path"),
                 Main.class.getName()));
         command.addAll(List.of(args));
         command.add("--set=transports=tcp");
-        Process process = new ProcessBuilder(command).start();
+        Process process = new ProcessBuilder(command).directory(folder.toFile()).start();
         processes.add(process);
         return process;
     }
@@ -78,6 +84,20 @@ class ProcessTest {
             connection.closed().get();
         }
         assertEquals("", finish(serve).expect(0).out());
+    }
+
+    @Test
+    void includesNestFromTheWorkingDirectory() throws Exception {
+        Files.writeString(folder.resolve("weft.conf"), "include \"site.conf\"");
+        Files.writeString(folder.resolve("site.conf"), "include \"host.conf\"");
+        Files.writeString(folder.resolve("host.conf"), "weft.workers = 3");
+        finish(start("info", "--settings")).expect(0).prints("host.conf:1");
+    }
+
+    @Test
+    void aDamagedJarInTheArchivesFolderIsNamed() throws Exception {
+        Files.writeString(Files.createDirectory(folder.resolve("plugins")).resolve("cut.jar"), "PK");
+        finish(start("info")).expect(0).prints("cut.jar").prints("the jar cannot be read");
     }
 
     @Test

@@ -46,6 +46,12 @@ class UsageTest {
                 "", Run.weft("pnig").expect(2).complains("serve, ping, perf").out());
     }
 
+    @Test
+    void theVersionNeedsNoCommand() {
+        Run run = Run.weft("--version").expect(0);
+        assertTrue(run.out().matches("weft \\S+\\R"), run::toString);
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"demo", "info", "serve", "ping", "perf", "reach"})
     void everyCommandTakesTheSharedOptions(String command) {
