@@ -31,6 +31,7 @@ final class RoundTrips extends Load {
         }
         askedNanos = System.nanoTime();
         source.offer();
+        connection.flush();
     }
 
     @Override

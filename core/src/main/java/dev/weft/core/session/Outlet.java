@@ -16,6 +16,9 @@ final class Outlet {
     /** Turned off only by this connection's own sends, so that {@link #isWritable} keeps its word. */
     private boolean writable = true;
 
+    /** Until the stream is this long, a message can change nothing but the counters. */
+    private long nextReview;
+
     private long receivedWhenWoken = -1;
 
     Outlet(Session session, WorkerContext worker, SendBuffer buffer, Tally tally) {
@@ -44,6 +47,10 @@ final class Outlet {
 
     /** Returns whether a message may be appended now, behind all that other threads have queued. */
     boolean isWritable() {
+        return queue.isOpenAndEmpty() ? writable : isWritableBehindQueue();
+    }
+
+    private boolean isWritableBehindQueue() {
         if (!queue.isEmpty()) {
             admitQueued();
             if (!queue.isEmpty()) {
@@ -59,13 +66,28 @@ final class Outlet {
     void onAppended(int size) {
         tally.messagesSent++;
         tally.bytesSent += size;
-        if (buffer.buffered() >= limit()) {
+        if (buffer.end() >= nextReview) {
+            review();
+        }
+    }
+
+    private void review() {
+        long room = limit() - buffer.buffered();
+        if (room <= 0) {
             block();
         }
         session.requestService();
         if (session.transmitter().unsent() >= FLUSH_SIZE) {
             session.transmitData();
         }
+        // What a blocked link has not taken is tried again after another piece.
+        nextReview =
+                buffer.end() + Math.min(room, FLUSH_SIZE - session.transmitter().unsent() % FLUSH_SIZE);
+    }
+
+    /** Says that the session's service runs, so that the next message must request it again. */
+    void onService() {
+        nextReview = 0;
     }
 
     void admitQueued() {

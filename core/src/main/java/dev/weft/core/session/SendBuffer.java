@@ -60,6 +60,17 @@ final class SendBuffer {
 
     void append(ByteBuffer message) {
         int length = message.remaining();
+        Chunk last = tail;
+        if (last != null && last.room() - Integer.BYTES >= length) {
+            int at = last.end;
+            advance(last, Integer.BYTES + length);
+            last.data.putInt(at, length).put(at + Integer.BYTES, message, message.position(), length);
+        } else {
+            appendInPieces(message, length);
+        }
+    }
+
+    private void appendInPieces(ByteBuffer message, int length) {
         Chunk chunk = begin(length, length);
         for (int done = 0; done < length; ) {
             chunk = chunk.room() > 0 ? chunk : grow(length - done);

@@ -22,6 +22,8 @@ final class SendQueue {
     private int waiters;
     private volatile boolean occupied;
     private volatile boolean closed;
+    /** Both of the above in one read, for {@code trySend}. */
+    private volatile boolean openAndEmpty = true;
 
     SendQueue(BufferPool pool, long limit) {
         this.pool = pool;
@@ -30,6 +32,10 @@ final class SendQueue {
 
     boolean isEmpty() {
         return !occupied;
+    }
+
+    boolean isOpenAndEmpty() {
+        return openAndEmpty;
     }
 
     boolean isClosed() {
@@ -56,6 +62,7 @@ final class SendQueue {
         }
         first = send;
         occupied = true;
+        openAndEmpty = false;
         return Outcome.FIRST;
     }
 
@@ -66,6 +73,7 @@ final class SendQueue {
         last = null;
         bytes = 0;
         occupied = false;
+        openAndEmpty = !closed;
         wakeWaiters();
         return taken;
     }
@@ -73,6 +81,7 @@ final class SendQueue {
     /** Refuses further messages; those in the queue stay. */
     synchronized void close() {
         closed = true;
+        openAndEmpty = false;
         wakeWaiters();
     }
 

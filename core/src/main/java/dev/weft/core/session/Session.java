@@ -372,6 +372,7 @@ public final class Session {
                 callbacks.writable();
             }
         }
+        outlet.onService();
         transmitData();
         transmitEnd();
         if (!over && (failure == null ? inputEnded && ending.isDrained() : !lending)) {
