@@ -87,7 +87,7 @@ public interface Connection {
     CompletableFuture<Void> closed();
 
     /** Returns the path in use, or the last one used. Any thread. */
-    Path path();
+    ConnectionPath path();
 
     /** Returns who is at the other end. Any thread. */
     Peer peer();

@@ -29,7 +29,7 @@ public interface MessageHandler {
     default void onEndOfInput(Connection connection) {}
 
     /** Says that the connection has moved to a new link, which {@link Connection#path} describes. */
-    default void onPathChanged(Connection connection, Path previous) {}
+    default void onPathChanged(Connection connection, ConnectionPath previous) {}
 
     /** Comes last, exactly once; {@code failure} is null after an orderly close. */
     default void onClose(Connection connection, @Nullable WeftException failure) {}

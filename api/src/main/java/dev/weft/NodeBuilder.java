@@ -1,6 +1,7 @@
 package dev.weft;
 
 import dev.weft.spi.TransportProvider;
+import java.nio.file.Path;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
@@ -9,7 +10,7 @@ import javax.net.ssl.SSLContext;
 /** Collects what a node is opened with. For one thread at a time. Only Weft implements this interface. */
 public interface NodeBuilder {
     /** Reads this HOCON, JSON or {@code .properties} file instead of {@code weft.conf}. */
-    NodeBuilder settingsFile(java.nio.file.Path file);
+    NodeBuilder settingsFile(Path file);
 
     /** Sets one key, written without the {@code weft.} prefix. This overrides every other source. */
     NodeBuilder set(String key, String value);
@@ -21,7 +22,7 @@ public interface NodeBuilder {
     NodeBuilder classLoader(ClassLoader loader);
 
     /** Also looks for plugins in the jars of this folder. May be called more than once. */
-    NodeBuilder pluginFolder(java.nio.file.Path folder);
+    NodeBuilder pluginFolder(Path folder);
 
     /** With {@code false}, only the plugins given to {@link #provider} and {@link #pluginFolder} are used. */
     NodeBuilder discovery(boolean enabled);

@@ -1,7 +1,7 @@
 package dev.weft.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.weft.Path;
+import dev.weft.ConnectionPath;
 import dev.weft.PathReport;
 import java.util.Locale;
 
@@ -22,7 +22,7 @@ public final class PathJson {
     }
 
     /** Adds the keys of a path in use to {@code target}, and returns it. */
-    public static ObjectNode write(Path path, ObjectNode target) {
+    public static ObjectNode write(ConnectionPath path, ObjectNode target) {
         return target.put("transport", path.transport())
                 .put("device", path.localDevice())
                 .put("remoteDevice", path.remoteDevice())

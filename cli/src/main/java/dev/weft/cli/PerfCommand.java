@@ -1,8 +1,8 @@
 package dev.weft.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.weft.ConnectionPath;
 import dev.weft.Node;
-import dev.weft.Path;
 import dev.weft.cli.load.Client;
 import dev.weft.cli.load.Faults;
 import dev.weft.cli.load.Measurement;
@@ -109,7 +109,7 @@ final class PerfCommand implements Callable<Integer> {
         }
     }
 
-    private static String brief(Path path) {
+    private static String brief(ConnectionPath path) {
         return path.transport() + " " + path.localDevice() + " -> " + path.remoteAddress();
     }
 
@@ -123,7 +123,7 @@ final class PerfCommand implements Callable<Integer> {
                 Units.bandwidth(rate * bytes));
     }
 
-    private Table table(Path path, Measurement result, long failovers) {
+    private Table table(ConnectionPath path, Measurement result, long failovers) {
         Table table = new Table()
                 .row(
                         test == Test.LATENCY ? "round trips" : "messages",

@@ -1,8 +1,8 @@
 package dev.weft.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.weft.ConnectionPath;
 import dev.weft.Node;
-import dev.weft.Path;
 import dev.weft.cli.load.Client;
 import dev.weft.cli.load.Measurement;
 import java.time.Duration;
@@ -88,7 +88,7 @@ final class PingCommand implements Callable<Integer> {
             long start = System.nanoTime();
             client.send(1, observer);
             if (!flood) {
-                Path path = client.connection().path();
+                ConnectionPath path = client.connection().path();
                 output.line(size + " bytes over " + path.transport() + " " + path.localDevice() + ": seq=" + sequence
                         + " time=" + Units.time(client.lastRttNanos()));
             }

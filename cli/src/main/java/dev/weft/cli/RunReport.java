@@ -2,7 +2,7 @@ package dev.weft.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.weft.Path;
+import dev.weft.ConnectionPath;
 import dev.weft.WeftException;
 import dev.weft.cli.load.Client;
 import dev.weft.cli.load.Faults;
@@ -36,7 +36,7 @@ final class RunReport {
             }
 
             @Override
-            public void onPathChanged(Path previous, Path current) {
+            public void onPathChanged(ConnectionPath previous, ConnectionPath current) {
                 output.note("path changed from " + previous.transport() + " " + previous.localDevice() + " to "
                         + current.transport() + " " + current.localDevice());
                 PathJson.write(current, pathChanges.addObject());

@@ -4,9 +4,9 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.weft.ConnectionPath;
 import dev.weft.NodeAddress;
 import dev.weft.NodeDescription;
-import dev.weft.Path;
 import dev.weft.PathReport;
 import dev.weft.PathReport.Verdict;
 import dev.weft.spi.InterfaceDescription;
@@ -33,11 +33,11 @@ interface AddressChecks {
     @Test
     default void bothEndsNameTheirPath(Rig rig) {
         Rig.Pair pair = rig.connect();
-        Path out = pair.dialler().connection().path();
-        Path in = pair.acceptor().connection().path();
+        ConnectionPath out = pair.dialler().connection().path();
+        ConnectionPath in = pair.acceptor().connection().path();
         assertTrue(usableDevices(rig, Side.DIALLER).contains(out.localDevice()), out::toString);
         assertTrue(usableDevices(rig, Side.LISTENER).contains(in.localDevice()), in::toString);
-        for (Path path : List.of(out, in)) {
+        for (ConnectionPath path : List.of(out, in)) {
             assertFalse(path.localAddress().isBlank() || path.remoteAddress().isBlank(), path::toString);
         }
     }

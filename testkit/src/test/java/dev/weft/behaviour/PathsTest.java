@@ -7,14 +7,15 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.weft.Connection;
+import dev.weft.ConnectionPath;
 import dev.weft.ErrorCode;
 import dev.weft.Listener;
 import dev.weft.NoPathException;
 import dev.weft.Node;
-import dev.weft.Path;
 import dev.weft.testkit.Faults.Cut;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -37,7 +38,7 @@ class PathsTest {
 
     @Test
     void theFirstLinkIsLeftForTheConfiguredFavourite() {
-        Path path = world.connect(BOTH).path();
+        ConnectionPath path = world.connect(BOTH).path();
         assertEquals("two", path.transport());
         assertEquals("two", world.accepted().path().transport());
         assertEquals(path.reason(), world.accepted().path().reason());
@@ -50,7 +51,7 @@ class PathsTest {
         world.two.faults().unplug();
         CompletableFuture<Connection> connect = world.node(BOTH).connect(World.URI, world.atClient);
         assertTrue(world.until(connect::isDone) < 300);
-        Path path = connect.join().path();
+        ConnectionPath path = connect.join().path();
         assertEquals("one", path.transport());
         assertTrue(path.reason().matches("fallback, because two .* failed: no answer.*"), path.reason());
     }
@@ -193,8 +194,8 @@ class PathsTest {
     }
 
     @Test
-    void theFlightRecorderSeesPathsChosenLostAndChanged(@TempDir java.nio.file.Path folder) throws IOException {
-        java.nio.file.Path file = Files.createTempFile(folder, "paths", ".jfr");
+    void theFlightRecorderSeesPathsChosenLostAndChanged(@TempDir Path folder) throws IOException {
+        Path file = Files.createTempFile(folder, "paths", ".jfr");
         try (Recording recording = new Recording()) {
             List.of("Chosen", "Lost", "Changed").forEach(kind -> recording.enable("dev.weft.Path" + kind));
             recording.start();

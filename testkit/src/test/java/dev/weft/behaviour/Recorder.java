@@ -1,9 +1,9 @@
 package dev.weft.behaviour;
 
 import dev.weft.Connection;
+import dev.weft.ConnectionPath;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
-import dev.weft.Path;
 import dev.weft.Peer;
 import dev.weft.WeftException;
 import java.util.ArrayList;
@@ -43,7 +43,7 @@ final class Recorder implements MessageHandler {
     }
 
     @Override
-    public void onPathChanged(Connection connection, Path previous) {
+    public void onPathChanged(Connection connection, ConnectionPath previous) {
         events.add(previous.transport() + ">" + connection.path().transport());
     }
 

@@ -2,12 +2,12 @@ package dev.weft.cli.load;
 
 import com.typesafe.config.ConfigValueFactory;
 import dev.weft.Connection;
+import dev.weft.ConnectionPath;
 import dev.weft.Counters;
 import dev.weft.ErrorCode;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
 import dev.weft.Node;
-import dev.weft.Path;
 import dev.weft.Settings;
 import dev.weft.WeftException;
 import dev.weft.cli.CommandFailure;
@@ -47,10 +47,10 @@ public final class Client implements AutoCloseable {
         default void onProgress(long elapsedNanos, long sent) {}
 
         /** Says that the connection has moved. */
-        default void onPathChanged(Path previous, Path current) {}
+        default void onPathChanged(ConnectionPath previous, ConnectionPath current) {}
     }
 
-    private record PathChange(Path previous, Path current) {}
+    private record PathChange(ConnectionPath previous, ConnectionPath current) {}
 
     private final Connection connection;
     private final Load load;
@@ -248,7 +248,7 @@ public final class Client implements AutoCloseable {
         }
 
         @Override
-        public void onPathChanged(Connection connection, Path previous) {
+        public void onPathChanged(Connection connection, ConnectionPath previous) {
             pathChanges.add(new PathChange(previous, connection.path()));
         }
 

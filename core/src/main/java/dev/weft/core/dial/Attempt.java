@@ -1,6 +1,6 @@
 package dev.weft.core.dial;
 
-import dev.weft.Path;
+import dev.weft.ConnectionPath;
 import dev.weft.PathReport;
 import dev.weft.Peer;
 import dev.weft.core.link.Channel;
@@ -147,9 +147,9 @@ final class Attempt implements Channel.Owner {
         return new Peer(welcome().terms().nodeId(), channel().peerCertificates());
     }
 
-    Path path(String reason) {
+    ConnectionPath path(String reason) {
         StreamLink link = channel().wire();
-        return new Path(
+        return new ConnectionPath(
                 candidate.transport(),
                 candidate.local().device(),
                 welcome().device(),

@@ -1,10 +1,10 @@
 package dev.weft.core.dial;
 
 import dev.weft.Connection;
+import dev.weft.ConnectionPath;
 import dev.weft.ErrorCode;
 import dev.weft.MessageHandler;
 import dev.weft.NoPathException;
-import dev.weft.Path;
 import dev.weft.PathReport;
 import dev.weft.Peer;
 import dev.weft.WeftException;
@@ -91,7 +91,7 @@ public final class Connector extends Approach<Connection> {
         held = winner;
         Candidate chosen = winner.candidate();
         List<Attempt> failed = race.attempts().subList(0, race.attempts().indexOf(winner));
-        Path path = winner.path(
+        ConnectionPath path = winner.path(
                 failed.isEmpty()
                         ? plan.whyBest(chosen)
                         : "fallback, because " + failed.get(0).candidate() + " failed: "

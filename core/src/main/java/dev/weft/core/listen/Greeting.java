@@ -1,7 +1,7 @@
 package dev.weft.core.listen;
 
+import dev.weft.ConnectionPath;
 import dev.weft.ErrorCode;
-import dev.weft.Path;
 import dev.weft.Peer;
 import dev.weft.WeftException;
 import dev.weft.core.link.Channel;
@@ -115,7 +115,7 @@ final class Greeting implements Channel.Owner {
 
     private void attach(Terms terms, Welcome welcome, Attach attach) {
         Peer peer = new Peer(terms.nodeId(), channel.peerCertificates());
-        Path path = new Path(
+        ConnectionPath path = new ConnectionPath(
                 channel.port().name(),
                 welcome.device(),
                 attach.device(),
@@ -141,7 +141,7 @@ final class Greeting implements Channel.Owner {
         }
     }
 
-    private Session create(Attach attach, Peer peer, Terms terms, Path path) {
+    private Session create(Attach attach, Peer peer, Terms terms, ConnectionPath path) {
         if (!attach.create() || attach.epoch() < 1) {
             throw new WeftException(
                     ErrorCode.PEER_ABORTED,

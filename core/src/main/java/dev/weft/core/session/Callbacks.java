@@ -1,10 +1,10 @@
 package dev.weft.core.session;
 
 import dev.weft.Connection;
+import dev.weft.ConnectionPath;
 import dev.weft.ErrorCode;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
-import dev.weft.Path;
 import dev.weft.WeftException;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +45,7 @@ final class Callbacks {
         call("onEndOfInput", MessageHandler::onEndOfInput);
     }
 
-    void pathChanged(Path previous) {
+    void pathChanged(ConnectionPath previous) {
         call("onPathChanged", (target, changed) -> target.onPathChanged(changed, previous));
     }
 

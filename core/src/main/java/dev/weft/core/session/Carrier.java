@@ -1,6 +1,6 @@
 package dev.weft.core.session;
 
-import dev.weft.Path;
+import dev.weft.ConnectionPath;
 import dev.weft.WeftException;
 import dev.weft.core.link.Channel;
 import dev.weft.core.wire.Frame;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class Carrier implements Channel.Owner {
     private final Session session;
     private final Channel channel;
-    private final Path path;
+    private final ConnectionPath path;
     private final Receiver receiver;
     private final Transmitter transmitter;
     private final SendBuffer buffer;
@@ -25,7 +25,7 @@ final class Carrier implements Channel.Owner {
     private long retransmitsSeen;
 
     /** Takes over {@code channel}; {@code attached} is false while the dialler waits for {@link Frame#ATTACHED}. */
-    Carrier(Session session, Channel channel, Path path, boolean attached) {
+    Carrier(Session session, Channel channel, ConnectionPath path, boolean attached) {
         this.session = session;
         this.channel = channel;
         this.path = path;

@@ -1,9 +1,9 @@
 package dev.weft.core.session;
 
+import dev.weft.ConnectionPath;
 import dev.weft.Counters;
 import dev.weft.ErrorCode;
 import dev.weft.NodeDescription;
-import dev.weft.Path;
 import dev.weft.Settings;
 import dev.weft.WeftException;
 import dev.weft.core.buffer.ReassemblyBudget;
@@ -109,7 +109,7 @@ public final class NodeContext {
         return budget;
     }
 
-    Tally interfaceTally(Path path) {
+    Tally interfaceTally(ConnectionPath path) {
         return interfaceTallies.computeIfAbsent(path.transport() + "/" + path.localDevice(), name -> new Tally());
     }
 

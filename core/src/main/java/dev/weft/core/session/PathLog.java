@@ -1,6 +1,6 @@
 package dev.weft.core.session;
 
-import dev.weft.Path;
+import dev.weft.ConnectionPath;
 import dev.weft.PathReport;
 import dev.weft.Peer;
 import java.util.LinkedHashSet;
@@ -22,7 +22,7 @@ public final class PathLog {
     private final Set<String> fallbacks = new LinkedHashSet<>();
 
     /** Logs that a better path failed, once for each peer and {@code failure}, however many connections meet it. */
-    public synchronized void fellBack(Peer peer, Path path, PathReport failure) {
+    public synchronized void fellBack(Peer peer, ConnectionPath path, PathReport failure) {
         // The words of a failure hold times and ports, which differ from one attempt to the next.
         if (fallbacks.add(
                 String.join(" ", peer.nodeId().toString(), failure.transport(), failure.local(), failure.code()))) {
@@ -33,7 +33,7 @@ public final class PathLog {
         }
     }
 
-    void chosen(Peer peer, Path path) {
+    void chosen(Peer peer, ConnectionPath path) {
         LOG.debug("Connected to {} over {}", peer, path);
         // Loading an event class costs start-up time, so none is touched until there is a recorder.
         if (FlightRecorder.isInitialized()) {
@@ -41,21 +41,21 @@ public final class PathLog {
         }
     }
 
-    void changed(Peer peer, Path path) {
+    void changed(Peer peer, ConnectionPath path) {
         LOG.info("The connection to {} moved to {}", peer, path);
         if (FlightRecorder.isInitialized()) {
             filled(new Changed(), peer, path, path.reason()).commit();
         }
     }
 
-    void lost(Peer peer, Path path, String cause) {
+    void lost(Peer peer, ConnectionPath path, String cause) {
         LOG.info("Lost the {} link to {} at {}: {}", path.transport(), peer, path.remoteAddress(), cause);
         if (FlightRecorder.isInitialized()) {
             filled(new Lost(), peer, path, cause).commit();
         }
     }
 
-    private static PathEvent filled(PathEvent event, Peer peer, Path path, String reason) {
+    private static PathEvent filled(PathEvent event, Peer peer, ConnectionPath path, String reason) {
         event.peer = peer.nodeId().toString();
         event.transport = path.transport();
         event.localDevice = path.localDevice();

@@ -1,9 +1,9 @@
 package dev.weft.core.session;
 
 import dev.weft.Connection;
+import dev.weft.ConnectionPath;
 import dev.weft.ErrorCode;
 import dev.weft.MessageHandler;
-import dev.weft.Path;
 import dev.weft.Peer;
 import dev.weft.WeftException;
 import dev.weft.core.link.Channel;
@@ -51,7 +51,7 @@ public final class Session {
     private final SessionConnection connection;
     private final Callbacks callbacks;
 
-    private volatile Path path;
+    private volatile ConnectionPath path;
     private volatile @Nullable WeftException failure;
     private volatile boolean aborting;
     private @Nullable Carrier carrier;
@@ -78,7 +78,7 @@ public final class Session {
             UUID token,
             Peer peer,
             Terms terms,
-            Path path,
+            ConnectionPath path,
             MessageHandler handler,
             @Nullable Redialler redialler) {
         worker.node().addConnection();
@@ -116,14 +116,14 @@ public final class Session {
     }
 
     /** On the dialler's side: leaves the current link, if any, for a confirmed one. */
-    public void moveTo(Channel channel, Path chosen) {
+    public void moveTo(Channel channel, ConnectionPath chosen) {
         replaceCarrier(new Carrier(this, channel, chosen, false));
         Attach attach = new Attach(token, ++epoch, !open, chosen.localDevice(), chosen.reason());
         channel.send(Frame.of(Frame.ATTACH, receiver.announceReceived(), receiver.announceLimit(), attach.encode()));
     }
 
     /** On the listener's side: follows the dialler to a link, unless a later one has come first. */
-    public void follow(Channel channel, Path chosen, int newEpoch, long received, long limit) {
+    public void follow(Channel channel, ConnectionPath chosen, int newEpoch, long received, long limit) {
         if (newEpoch <= epoch || retired) {
             channel.close();
             return;
@@ -290,9 +290,9 @@ public final class Session {
         report();
     }
 
-    void onAttached(Path chosen) {
+    void onAttached(ConnectionPath chosen) {
         liveness.onHeard();
-        Path previous = path;
+        ConnectionPath previous = path;
         if (open) {
             tally.failovers++;
             report();
@@ -490,7 +490,7 @@ public final class Session {
         return closed;
     }
 
-    Path path() {
+    ConnectionPath path() {
         return path;
     }
 

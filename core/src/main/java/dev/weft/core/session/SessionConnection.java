@@ -1,10 +1,10 @@
 package dev.weft.core.session;
 
 import dev.weft.Connection;
+import dev.weft.ConnectionPath;
 import dev.weft.Counters;
 import dev.weft.ErrorCode;
 import dev.weft.Message;
-import dev.weft.Path;
 import dev.weft.Peer;
 import dev.weft.SendResult;
 import dev.weft.WeftException;
@@ -268,7 +268,7 @@ final class SessionConnection implements Connection {
     }
 
     @Override
-    public Path path() {
+    public ConnectionPath path() {
         return session.path();
     }
 

@@ -1,6 +1,6 @@
 package dev.weft.netty;
 
-import dev.weft.Path;
+import dev.weft.ConnectionPath;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -31,7 +31,7 @@ final class Addresses {
      * Returns one {@code end} of {@code path}. A path without IP addresses gives {@code standInPort} on loopback if it
      * is shared memory, and else on the wildcard address, which no filter mistakes for a trusted host.
      */
-    static InetSocketAddress of(Path path, String end, int standInPort) {
+    static InetSocketAddress of(ConnectionPath path, String end, int standInPort) {
         int colon = end.lastIndexOf(':');
         if (path.transport().equals("tcp") && colon > 0) {
             InetAddress ip = NetUtil.createInetAddressFromIpAddressString(end.substring(0, colon));

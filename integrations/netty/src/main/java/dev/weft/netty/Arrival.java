@@ -1,10 +1,10 @@
 package dev.weft.netty;
 
 import dev.weft.Connection;
+import dev.weft.ConnectionPath;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
 import dev.weft.NodeAddress;
-import dev.weft.Path;
 import dev.weft.WeftException;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelPromise;
@@ -51,7 +51,7 @@ final class Arrival implements MessageHandler {
         this.acceptingLoop = server.eventLoop();
         this.first = first;
         this.standInPort = standInPort;
-        Path path = first.path();
+        ConnectionPath path = first.path();
         InetAddress local = Addresses.of(path, path.localAddress(), 0).getAddress();
         child = new WeftSocketChannel(
                 server,

@@ -1,9 +1,9 @@
 package dev.weft.netty;
 
 import dev.weft.Connection;
+import dev.weft.ConnectionPath;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
-import dev.weft.Path;
 import dev.weft.WeftException;
 import io.netty.channel.ConnectTimeoutException;
 import io.netty.channel.EventLoop;
@@ -95,7 +95,7 @@ final class Dialler implements MessageHandler {
         Opening opening = Opening.read(message).orElse(null);
         if (opening != null && opening.kind() == Opening.Kind.READY) {
             finish(from);
-            Path path = from.path();
+            ConnectionPath path = from.path();
             channel.onConnected(from, Addresses.of(path, path.localAddress(), opening.port()), remote);
         } else if (opening != null && opening.kind() == Opening.Kind.MOVE && ticket == null && second == null) {
             ticket = opening.ticket();

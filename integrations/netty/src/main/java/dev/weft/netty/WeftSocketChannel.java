@@ -1,7 +1,7 @@
 package dev.weft.netty;
 
 import dev.weft.Connection;
-import dev.weft.Path;
+import dev.weft.ConnectionPath;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.AbstractChannel;
 import io.netty.channel.ChannelFuture;
@@ -62,7 +62,7 @@ public final class WeftSocketChannel extends AbstractChannel implements SocketCh
     }
 
     /** Returns the path that carries this channel, or did last; empty until it is connected. Any thread. */
-    public Optional<Path> path() {
+    public Optional<ConnectionPath> path() {
         return Optional.ofNullable(stream).map(current -> current.connection.path());
     }
 

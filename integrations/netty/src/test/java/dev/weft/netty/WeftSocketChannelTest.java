@@ -8,11 +8,11 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.weft.Connection;
+import dev.weft.ConnectionPath;
 import dev.weft.Listener;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
 import dev.weft.Node;
-import dev.weft.Path;
 import dev.weft.Weft;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -239,9 +239,9 @@ class WeftSocketChannelTest {
 
     @Test
     void pathsWithoutIpAddressesGetStandIns() {
-        Path rdma = new Path("ib", "a", "b", "lid 1", "lid 2", "");
+        ConnectionPath rdma = new ConnectionPath("ib", "a", "b", "lid 1", "lid 2", "");
         assertEquals(new InetSocketAddress(9), Addresses.of(rdma, "lid 2", 9));
-        Path tcp = new Path("tcp", "a", "b", "", "", "");
+        ConnectionPath tcp = new ConnectionPath("tcp", "a", "b", "", "", "");
         assertEquals(new InetSocketAddress(NetUtil.LOCALHOST6, 70), Addresses.of(tcp, "[::1]:70", 9));
     }
 

@@ -1,11 +1,11 @@
 package dev.weft.it.harness;
 
 import dev.weft.Connection;
+import dev.weft.ConnectionPath;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
 import dev.weft.Node;
 import dev.weft.NodeBuilder;
-import dev.weft.Path;
 import dev.weft.Weft;
 import dev.weft.WeftException;
 import java.io.BufferedReader;
@@ -16,6 +16,7 @@ import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -136,7 +137,7 @@ public final class Witness {
         long direct = ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class).stream()
                 .mapToLong(BufferPoolMXBean::getMemoryUsed)
                 .sum();
-        String resident = Files.readAllLines(java.nio.file.Path.of("/proc/self/status")).stream()
+        String resident = Files.readAllLines(Path.of("/proc/self/status")).stream()
                 .filter(line -> line.startsWith("RssAnon:"))
                 .findFirst()
                 .orElseThrow()
@@ -161,7 +162,7 @@ public final class Witness {
     private abstract static class Narrator implements MessageHandler {
         abstract String side();
 
-        private void printPath(String event, Path path) {
+        private void printPath(String event, ConnectionPath path) {
             System.out.println(side() + " " + event + ": " + path.transport() + " " + path.localDevice() + " "
                     + path.localAddress() + " -> " + path.remoteDevice() + " " + path.remoteAddress() + ": "
                     + path.reason());
@@ -173,7 +174,7 @@ public final class Witness {
         }
 
         @Override
-        public void onPathChanged(Connection connection, Path previous) {
+        public void onPathChanged(Connection connection, ConnectionPath previous) {
             printPath("moved", connection.path());
         }
 

@@ -1,6 +1,6 @@
 package dev.weft.it.netty;
 
-import dev.weft.Path;
+import dev.weft.ConnectionPath;
 import dev.weft.netty.WeftIoHandler;
 import dev.weft.netty.WeftServerSocketChannel;
 import dev.weft.netty.WeftSocketChannel;
@@ -96,7 +96,7 @@ public final class GrpcPeer {
                 stream.write(payload(sent++));
             }
             check(received++, stream.read());
-            Path path = made.get(0).path().orElseThrow();
+            ConnectionPath path = made.get(0).path().orElseThrow();
             if (received > 20 && !shown.equals(path.localDevice())) {
                 shown = path.localDevice();
                 System.out.println("streaming over " + path.transport() + " " + shown);

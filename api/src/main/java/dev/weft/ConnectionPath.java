@@ -10,7 +10,7 @@ package dev.weft;
  * @param remoteAddress the other end of the link, in the transport's readable form
  * @param reason why this path was chosen
  */
-public record Path(
+public record ConnectionPath(
         String transport,
         String localDevice,
         String remoteDevice,
