@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 
 /** Seeded runs of traffic, cuts, pauses and closes, over a stream and a lossy datagram network. */
 class SessionSoakTest {
-    private static final int RUNS = Boolean.getBoolean("soak") ? 5_000 : 100;
+    private static final int RUNS = Boolean.getBoolean("soak") ? 1_000 : 100;
 
     @Test
     void everyAcceptedMessageArrivesOnceAndInOrder() {

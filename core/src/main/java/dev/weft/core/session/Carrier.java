@@ -30,11 +30,11 @@ final class Carrier implements Channel.Owner {
         this.channel = channel;
         this.path = path;
         this.attached = attached;
-        this.receiver = session.receiver();
-        this.transmitter = session.transmitter();
-        this.buffer = session.sendBuffer();
-        this.liveness = session.liveness();
-        this.ending = session.ending();
+        this.receiver = session.receiver;
+        this.transmitter = session.transmitter;
+        this.buffer = session.buffer;
+        this.liveness = session.liveness;
+        this.ending = session.ending;
         channel.handTo(this);
     }
 

@@ -104,7 +104,7 @@ final class Liveness {
     private void beat() {
         long grid = interval / HEARTBEAT_GRID;
         // The dialler goes first, which spares the listener a heartbeat of its own.
-        long due = (heardAtRealTime + interval) / grid * grid - (session.redialler() == null ? 0 : 2 * grid);
+        long due = (heardAtRealTime + interval) / grid * grid - (session.redialler == null ? 0 : 2 * grid);
         if (due <= clock.now()) {
             session.ping();
             heartbeat.start(interval - 3 * grid);
@@ -122,28 +122,28 @@ final class Liveness {
         if (waitingSince != NEVER) {
             return judge(now, waitingSince);
         }
-        Redialler redialler = session.redialler();
+        Redialler redialler = session.redialler;
         if (redialler != null) {
             redialler.onAnswer();
         }
-        if (session.receiver().isUsingBudget() && now - dataAt > 2 * timeout) {
+        if (session.receiver.isUsingBudget() && now - dataAt > 2 * timeout) {
             session.fail(
                     ErrorCode.LIMIT, "the peer stopped in the middle of a large message that holds up others", null);
             return false;
         }
         boolean streaming = streamAt != NEVER && now - streamAt < STREAM_ECHO_NANOS;
-        if (redialler != null && (streaming || session.transmitter().lacksCredit())) {
+        if (redialler != null && (streaming || session.transmitter.lacksCredit())) {
             if (now - heardAt >= worker.limits().suspectTimeout()) {
                 session.ping();
             }
             return true;
         }
-        return session.receiver().isUsingBudget();
+        return session.receiver.isUsingBudget();
     }
 
     private void noteProgress(long now) {
-        long acknowledged = session.sendBuffer().acknowledged();
-        if (!session.transmitter().hasUnacknowledged()) {
+        long acknowledged = session.buffer.acknowledged();
+        if (!session.transmitter.hasUnacknowledged()) {
             stuckSince = NEVER;
         } else if (stuckSince == NEVER || acknowledged != acknowledgedAtTick) {
             stuckSince = now;
@@ -153,13 +153,12 @@ final class Liveness {
             expectedSince = now;
         }
 
-        long received = session.receiver().received();
-        if (received - receivedAtData >= Limits.TIGHT_BUFFER
-                || !session.receiver().isUsingBudget()) {
+        long received = session.receiver.received();
+        if (received - receivedAtData >= Limits.TIGHT_BUFFER || !session.receiver.isUsingBudget()) {
             receivedAtData = received;
             dataAt = now;
         }
-        if (session.sendBuffer().end() != endAtTick) {
+        if (session.buffer.end() != endAtTick) {
             ticksOnlyReceiving = 0;
         }
         if (received != receivedAtTick && ++ticksOnlyReceiving > 1) {
@@ -167,7 +166,7 @@ final class Liveness {
             streamAt = now;
         }
         receivedAtTick = received;
-        endAtTick = session.sendBuffer().end();
+        endAtTick = session.buffer.end();
     }
 
     /**
@@ -175,7 +174,7 @@ final class Liveness {
      * its host is known to be gone there can be no pause, and the time counts from its last word.
      */
     private boolean judge(long now, long waitingSince) {
-        Redialler redialler = session.redialler();
+        Redialler redialler = session.redialler;
         long silence = now - heardAt;
         if (now - waitingSince >= timeout
                 || (silence >= timeout - WorkerContext.TICK_NANOS && redialler != null && redialler.isHostGone())) {

@@ -77,12 +77,11 @@ final class Outlet {
             block();
         }
         session.requestService();
-        if (session.transmitter().unsent() >= FLUSH_SIZE) {
+        if (session.transmitter.unsent() >= FLUSH_SIZE) {
             session.transmitData();
         }
         // What a blocked link has not taken is tried again after another piece.
-        nextReview =
-                buffer.end() + Math.min(room, FLUSH_SIZE - session.transmitter().unsent() % FLUSH_SIZE);
+        nextReview = buffer.end() + Math.min(room, FLUSH_SIZE - session.transmitter.unsent() % FLUSH_SIZE);
     }
 
     /** Says that the session's service runs, so that the next message must request it again. */

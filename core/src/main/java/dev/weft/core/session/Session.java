@@ -31,31 +31,28 @@ import org.slf4j.LoggerFactory;
 public final class Session {
     private static final Logger LOG = LoggerFactory.getLogger(Session.class);
 
-    private final Tally tally = new Tally();
-    /** What has been added to the interfaces' tallies so far. */
-    private final Tally reported = new Tally();
+    // The parts, which also use each other.
+    final Ledger ledger;
+    final Ending ending = new Ending();
+    final SendBuffer buffer;
+    final Receiver receiver;
+    final Transmitter transmitter;
+    final Liveness liveness;
+    final @Nullable Redialler redialler;
+    final CompletableFuture<Void> closed;
 
-    private final Ending ending = new Ending();
     private final WorkerContext worker;
     private final UUID token;
     private final Peer peer;
-    private final @Nullable Redialler redialler;
     private final CompletableFuture<Connection> opened;
-    private final CompletableFuture<Void> closed;
     private final EventLoop.Step service;
-    private final SendBuffer buffer;
-    private final Receiver receiver;
-    private final Transmitter transmitter;
     private final Outlet outlet;
-    private final Liveness liveness;
     private final SessionConnection connection;
     private final Callbacks callbacks;
 
-    private volatile ConnectionPath path;
     private volatile @Nullable WeftException failure;
     private volatile boolean aborting;
     private @Nullable Carrier carrier;
-    private @Nullable Tally interfaceTally;
     private Timers.@Nullable Timer closeDeadline;
     private String lastLoss = "";
     private int epoch;
@@ -86,16 +83,17 @@ public final class Session {
         this.worker = worker;
         this.token = token;
         this.peer = peer;
-        this.path = path;
+        this.ledger = new Ledger(worker.node(), peer, path);
         this.redialler = redialler;
         this.opened = new LoopFuture<>(loop);
         this.closed = new FirmFuture(loop);
         this.service = loop.step(this::service);
         this.buffer = new SendBuffer(worker.pool());
-        this.outlet = new Outlet(this, worker, buffer, tally);
+        this.outlet = new Outlet(this, worker, buffer, ledger.tally);
         this.connection = new SessionConnection(this, worker, outlet, buffer, terms);
         this.callbacks = new Callbacks(this, connection, handler);
-        this.receiver = new Receiver(worker, tally, callbacks::message, () -> loop.execute(this::requestService));
+        this.receiver =
+                new Receiver(worker, ledger.tally, callbacks::message, () -> loop.execute(this::requestService));
         this.transmitter = new Transmitter(worker, buffer, receiver);
         this.liveness = new Liveness(this, worker, terms);
         worker.add(this, token, redialler == null);
@@ -175,7 +173,7 @@ public final class Session {
 
     @Override
     public String toString() {
-        return peer + " at " + path.transport() + " " + path.remoteAddress();
+        return ledger.toString();
     }
 
     void fail(WeftException cause) {
@@ -292,23 +290,16 @@ public final class Session {
 
     void onAttached(ConnectionPath chosen) {
         liveness.onHeard();
-        ConnectionPath previous = path;
-        if (open) {
-            tally.failovers++;
-            report();
-        }
-        path = chosen;
-        interfaceTally = worker.node().interfaceTally(chosen);
         requestService();
         if (!open) {
             open = true;
-            worker.node().pathLog().chosen(peer, chosen);
+            ledger.opened(chosen);
             callbacks.open();
             if (failure == null) {
                 opened.complete(connection);
             }
         } else if (!over) {
-            worker.node().pathLog().changed(peer, chosen);
+            ConnectionPath previous = ledger.moved(chosen);
             buffer.completeAcknowledged();
             callbacks.pathChanged(previous);
         }
@@ -346,7 +337,7 @@ public final class Session {
         lastLoss = PeerText.escape(Channel.describe(cause));
         liveness.watch();
         if (open && !ending.isDrained()) {
-            worker.node().pathLog().lost(peer, path, lastLoss);
+            ledger.lost(lastLoss);
         }
         if (redialler != null) {
             redialler.onLinkLost(lastLoss);
@@ -356,7 +347,7 @@ public final class Session {
     /** Tells the log that a silent link is being given up. */
     public void onLinkAbandoned(String cause) {
         if (open && carrier != null) {
-            worker.node().pathLog().lost(peer, path, cause);
+            ledger.lost(cause);
         }
     }
 
@@ -458,12 +449,9 @@ public final class Session {
 
     private void report() {
         if (carrier != null) {
-            tally.retransmits += carrier.newRetransmits();
+            ledger.tally.retransmits += carrier.newRetransmits();
         }
-        if (interfaceTally != null) {
-            interfaceTally.addDifference(tally, reported);
-            reported.addDifference(tally, reported);
-        }
+        ledger.report();
     }
 
     /** Any thread. */
@@ -484,42 +472,5 @@ public final class Session {
 
     boolean isOver() {
         return over;
-    }
-
-    CompletableFuture<Void> closed() {
-        return closed;
-    }
-
-    ConnectionPath path() {
-        return path;
-    }
-
-    Tally tally() {
-        return tally;
-    }
-
-    @Nullable
-    Redialler redialler() {
-        return redialler;
-    }
-
-    SendBuffer sendBuffer() {
-        return buffer;
-    }
-
-    Receiver receiver() {
-        return receiver;
-    }
-
-    Transmitter transmitter() {
-        return transmitter;
-    }
-
-    Liveness liveness() {
-        return liveness;
-    }
-
-    Ending ending() {
-        return ending;
     }
 }

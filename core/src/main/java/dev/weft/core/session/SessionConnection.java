@@ -157,9 +157,9 @@ final class SessionConnection implements Connection {
             return refuse(send, result == SendResult.CLOSED ? SendQueue.Outcome.CLOSED : SendQueue.Outcome.FULL);
         }
         buffer.await(send, buffer.end());
-        if (session.transmitter().unsent() == 0) {
+        if (session.transmitter.unsent() == 0) {
             // It has left already, without asking for the acknowledgement.
-            session.transmitter().ask();
+            session.transmitter.ask();
         }
         return send;
     }
@@ -264,12 +264,12 @@ final class SessionConnection implements Connection {
 
     @Override
     public CompletableFuture<Void> closed() {
-        return session.closed();
+        return session.closed;
     }
 
     @Override
     public ConnectionPath path() {
-        return session.path();
+        return session.ledger.path();
     }
 
     @Override
@@ -289,7 +289,7 @@ final class SessionConnection implements Connection {
 
     @Override
     public Counters counters() {
-        return session.tally();
+        return session.ledger.tally;
     }
 
     @Override

@@ -143,10 +143,10 @@ public final class WorkerContext {
     /** Fails the session that hoards the most undelivered bytes, so that it is not a healthy one that meets the limit. */
     private void shed(WeftException cause) {
         sessions.stream()
-                .filter(session -> !session.hasFailed() && session.receiver().hoarded() > Limits.TIGHT_BUFFER)
-                .max(Comparator.comparingLong(session -> session.receiver().hoarded()))
+                .filter(session -> !session.hasFailed() && session.receiver.hoarded() > Limits.TIGHT_BUFFER)
+                .max(Comparator.comparingLong(session -> session.receiver.hoarded()))
                 .ifPresent(session -> {
-                    session.receiver().forfeit();
+                    session.receiver.forfeit();
                     session.fail(cause);
                 });
     }
