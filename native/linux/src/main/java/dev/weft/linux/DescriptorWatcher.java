@@ -1,5 +1,7 @@
 package dev.weft.linux;
 
+import java.util.HashSet;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 
@@ -7,17 +9,25 @@ import java.util.concurrent.locks.LockSupport;
  * Waits for native descriptors, which a Java selector cannot hold, on a thread of its own. After {@link #arm} it runs
  * its callback once, as soon as a descriptor is readable or has failed, also if that was so before. The callback may
  * come needlessly. Its methods are for one thread at a time.
+ *
+ * <p>A descriptor in an epoll set costs the kernel a callback for each packet, so they are all taken out while the
+ * watcher stays disarmed.
  */
 public final class DescriptorWatcher implements AutoCloseable {
     private static final int EPOLL_CTL_ADD = 1;
     private static final int EPOLL_CTL_DEL = 2;
+    private static final long LINGER_NANOS = 10_000_000;
 
     private final AtomicBoolean armed = new AtomicBoolean();
+    private final Set<Integer> descriptors = new HashSet<>();
     private final Runnable onReadable;
     private final int epoll;
     private final int stop;
     private final Thread thread;
     private volatile boolean closed;
+
+    /** Whether {@link #descriptors} are in the epoll set. Only the watching thread changes it, under the lock. */
+    private boolean registered;
 
     /** Starts a daemon thread, disarmed. {@code onReadable} runs on that thread and must not block. */
     public DescriptorWatcher(String threadName, Runnable onReadable) throws Errno {
@@ -25,7 +35,7 @@ public final class DescriptorWatcher implements AutoCloseable {
         epoll = Errno.check(Libc.epoll_create1(Libc.O_CLOEXEC), "cannot create an epoll instance");
         stop = Libc.eventfd(0, Libc.O_CLOEXEC);
         try {
-            add(Errno.check(stop, "cannot create an eventfd"));
+            register(Errno.check(stop, "cannot create an eventfd"));
         } catch (Errno e) {
             closeDescriptors();
             throw e;
@@ -36,17 +46,30 @@ public final class DescriptorWatcher implements AutoCloseable {
     }
 
     /** Watches {@code descriptor}, which stays the caller's. */
-    public void add(int descriptor) throws Errno {
+    public synchronized void add(int descriptor) throws Errno {
+        // Even if it is taken out again, so that the caller hears of one that cannot be watched.
+        register(descriptor);
+        descriptors.add(descriptor);
+        if (!registered) {
+            unregister(descriptor);
+        }
+    }
+
+    private void register(int descriptor) throws Errno {
         // struct epoll_event starts with its mask on every architecture, and fills at most 16 bytes.
         int[] event = {Libc.POLLIN, 0, 0, 0};
         Errno.check(Libc.epoll_ctl(epoll, EPOLL_CTL_ADD, descriptor, event), "cannot watch a descriptor");
     }
 
     /** Stops watching {@code descriptor}. Call it before closing that. */
-    public void remove(int descriptor) {
-        if (!closed) {
-            Libc.epoll_ctl(epoll, EPOLL_CTL_DEL, descriptor, new int[4]);
+    public synchronized void remove(int descriptor) {
+        if (descriptors.remove(descriptor) && !closed) {
+            unregister(descriptor);
         }
+    }
+
+    private void unregister(int descriptor) {
+        Libc.epoll_ctl(epoll, EPOLL_CTL_DEL, descriptor, new int[4]);
     }
 
     /** Asks for one callback. It makes a system call only if a descriptor has been readable since the last arming. */
@@ -87,11 +110,46 @@ public final class DescriptorWatcher implements AutoCloseable {
         int[] event = new int[4];
         while (!closed) {
             if (!armed.get()) {
-                LockSupport.park(this);
-            } else if (Libc.epoll_wait(epoll, event, 1, -1) > 0 && !closed && armed.getAndSet(false)) {
+                awaitArming();
+                continue;
+            }
+            // If the kernel has no room to watch them, a needless callback is better than a missing one.
+            boolean mayBeReadable = !registerAll() || Libc.epoll_wait(epoll, event, 1, -1) > 0;
+            if (mayBeReadable && !closed && armed.getAndSet(false)) {
                 onReadable.run();
             }
         }
+    }
+
+    private void awaitArming() {
+        if (!registered) {
+            LockSupport.park(this);
+            return;
+        }
+        long start = System.nanoTime();
+        LockSupport.parkNanos(this, LINGER_NANOS);
+        if (!armed.get() && System.nanoTime() - start >= LINGER_NANOS) {
+            unregisterAll();
+        }
+    }
+
+    private synchronized boolean registerAll() {
+        if (!registered) {
+            try {
+                for (int descriptor : descriptors) {
+                    register(descriptor);
+                }
+                registered = true;
+            } catch (Errno e) {
+                unregisterAll();
+            }
+        }
+        return registered;
+    }
+
+    private synchronized void unregisterAll() {
+        descriptors.forEach(this::unregister);
+        registered = false;
     }
 
     private void closeDescriptors() {

@@ -5,13 +5,16 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
@@ -46,6 +49,44 @@ class LinuxTest {
     void aLimitMatchesTheKernelsTable() throws IOException {
         String row = "(?s).*Max open files +" + Libc.softLimit(Libc.RLIMIT_NOFILE) + " .*";
         assertTrue(Files.readString(Path.of("/proc/self/limits")).matches(row));
+    }
+
+    @Test
+    @Timeout(60)
+    void aDescriptorIsInTheEpollSetOnlyAroundArmings() throws Exception {
+        Semaphore calls = new Semaphore(0);
+        int event = Libc.eventfd(0, Libc.O_NONBLOCK);
+        try (DescriptorWatcher watcher = new DescriptorWatcher("watcher", calls::release)) {
+            assertThrows(Errno.class, () -> watcher.add(-1));
+            watcher.add(event);
+            assertFalse(isInAnEpollSet(event));
+            watcher.arm();
+            while (!isInAnEpollSet(event)) {
+                Thread.sleep(1);
+            }
+            Libc.eventfd_write(event, 1);
+            calls.acquire();
+            while (isInAnEpollSet(event)) {
+                Thread.sleep(1);
+            }
+            watcher.arm();
+            calls.acquire();
+        } finally {
+            Libc.close(event);
+        }
+    }
+
+    private static boolean isInAnEpollSet(int descriptor) throws IOException {
+        for (String name : new File("/proc/self/fdinfo").list()) {
+            try {
+                if (Files.readString(Path.of("/proc/self/fdinfo", name)).matches("(?s).*tfd: +" + descriptor + " .*")) {
+                    return true;
+                }
+            } catch (NoSuchFileException closedSince) {
+                // The listing's own descriptor is among the names.
+            }
+        }
+        return false;
     }
 
     @Test

@@ -39,6 +39,7 @@ final class PacketSocket implements FrameSocket {
     private final long optionAddress = Libc.addressOf(option);
     private int head;
     private long receiveDrops;
+    private boolean receivedSinceArming;
     private boolean closed;
 
     /** Takes over {@code socket} only if it returns. */
@@ -137,6 +138,7 @@ final class PacketSocket implements FrameSocket {
         requireOpen();
         int count = 0;
         for (int status; count < BATCH && ((status = received.status(head)) & RECEIVED) != 0; count++) {
+            receivedSinceArming = true;
             try {
                 deliver(received.offsetOf(head), status, handler);
             } finally {
@@ -174,7 +176,11 @@ final class PacketSocket implements FrameSocket {
     public boolean arm() throws Errno {
         requireOpen();
         // A device that goes down leaves an error, which keeps the descriptor ready until it is read.
-        readOption(SOL_SOCKET, SO_ERROR);
+        // That shows as a sleep that ends without a frame.
+        if (!receivedSinceArming) {
+            readOption(SOL_SOCKET, SO_ERROR);
+        }
+        receivedSinceArming = false;
         return (received.status(head) & RECEIVED) == 0;
     }
 
