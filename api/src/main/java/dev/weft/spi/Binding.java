@@ -3,6 +3,8 @@ package dev.weft.spi;
 import java.net.URI;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 
 /** Where a port accepts links. Worker's thread only. */
 public interface Binding extends AutoCloseable {
@@ -17,6 +19,14 @@ public interface Binding extends AutoCloseable {
     /** Returns whether a peer can dial {@link #uri}. It cannot if that names a wildcard or a local device. */
     default boolean isUriDialable() {
         return false;
+    }
+
+    /**
+     * Returns a future that ends once one of {@link #addresses} works, or fails with why it never will. Weft advertises
+     * the address only then. Any thread may wait for it, so it must end without the worker's help.
+     */
+    default Future<?> readiness(Address address) {
+        return CompletableFuture.completedFuture(true);
     }
 
     /** Stops accepting. Links that were accepted stay open. */

@@ -3,6 +3,8 @@ package dev.weft.spi;
 import java.io.IOException;
 import java.net.URI;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 
 /** Sends and receives packets at one address. It never blocks. Worker's thread only. */
 public interface DatagramEndpoint extends AutoCloseable {
@@ -20,6 +22,14 @@ public interface DatagramEndpoint extends AutoCloseable {
     /** Returns a URI that peers can dial to reach this endpoint, if there is one. */
     default Optional<URI> uri() {
         return Optional.empty();
+    }
+
+    /**
+     * Returns a future that ends once an endpoint that opens in the background works, or fails with why it never will.
+     * Any thread may wait for it, so it must end without the worker's help. The handler must hear of a failure too.
+     */
+    default Future<?> readiness() {
+        return CompletableFuture.completedFuture(true);
     }
 
     /**

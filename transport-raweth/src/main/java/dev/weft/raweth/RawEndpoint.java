@@ -1,7 +1,6 @@
 package dev.weft.raweth;
 
 import dev.weft.raweth.frame.Ethernet;
-import dev.weft.raweth.frame.Frame;
 import dev.weft.raweth.frame.FrameBuilder;
 import dev.weft.raweth.io.FrameHandler;
 import dev.weft.raweth.io.FrameSocket;
@@ -14,6 +13,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /** Carries each datagram in one frame: the Ethernet header, any tag, the receiver's endpoint id, and the datagram. */
@@ -27,7 +27,6 @@ final class RawEndpoint implements DatagramEndpoint {
     private final CompletableFuture<FrameSocket> opening;
     private final DatagramHandler handler;
     private final FrameHandler receiver = this::onFrame;
-    private final Frame frame = new Frame();
 
     /** Null until it has been opened, and after {@link #close}. */
     private @Nullable FrameSocket socket;
@@ -60,6 +59,11 @@ final class RawEndpoint implements DatagramEndpoint {
     @Override
     public int maxDatagramSize() {
         return device.mtu() - ID_LENGTH;
+    }
+
+    @Override
+    public Future<?> readiness() {
+        return opening.copy();
     }
 
     @Override
@@ -128,7 +132,11 @@ final class RawEndpoint implements DatagramEndpoint {
     }
 
     private void onFrame(ByteBuffer buffer, int offset, int length) {
-        int id = frame.wrap(buffer, offset, length).networkOffset();
+        // The socket's rule has matched the EtherType, so anything else in its place is a tag.
+        int id = offset + Ethernet.HEADER_LENGTH;
+        if (length >= Ethernet.HEADER_LENGTH && buffer.getChar(id - Character.BYTES) != address.etherType()) {
+            id += Ethernet.TAG_LENGTH;
+        }
         if (!closed && id + ID_LENGTH <= offset + length && buffer.getInt(id) == address.endpoint()) {
             handler.onDatagram(buffer.limit(offset + length).position(id + ID_LENGTH));
         }

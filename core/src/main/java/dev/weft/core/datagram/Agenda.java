@@ -16,6 +16,7 @@ final class Agenda {
     private final long origin;
     private final ArrayDeque<Entry> ready = new ArrayDeque<>();
     private final List<Entry> heap = new ArrayList<>();
+    private boolean isPutOff;
 
     /** Something that can be on the agenda. */
     abstract static class Entry {
@@ -76,9 +77,13 @@ final class Agenda {
         return heap.isEmpty() ? NEVER : Math.max(0, heap.get(0).deadline - now());
     }
 
-    /** Attends to all that is due, and returns how many had work rather than a deadline. */
-    int run() {
-        if (heap.isEmpty() && ready.isEmpty()) {
+    /**
+     * Attends to all that is due, and returns how many had work rather than a deadline. Just after packets, a reply
+     * may be waiting to leave, so deadlines are left to the next call, though never twice in a row.
+     */
+    int run(boolean afterPackets) {
+        isPutOff = afterPackets && !isPutOff && ready.isEmpty();
+        if (isPutOff || (heap.isEmpty() && ready.isEmpty())) {
             return 0;
         }
         int events = ready.size();

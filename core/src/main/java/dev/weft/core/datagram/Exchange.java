@@ -75,12 +75,12 @@ final class Exchange {
     }
 
     /** Notes a packet that needs an answer. One that is not {@code urgent} waits briefly for data to ride on. */
-    void oweAck(Packet packet, boolean urgent) {
+    void oweAck(Packet packet, boolean urgent, long now) {
         noteStamp(packet);
         if (urgent || ++unacknowledged >= PACKETS_PER_ACK) {
             ackAt = 0;
         } else if (ackAt == Agenda.NEVER) {
-            ackAt = station.agenda().now() + RoundTrip.ACK_DELAY_NANOS;
+            ackAt = now + RoundTrip.ACK_DELAY_NANOS;
         }
     }
 
@@ -89,18 +89,18 @@ final class Exchange {
         isEchoNew = true;
     }
 
-    void measure(Packet packet) {
+    void measure(Packet packet, long now) {
         if (packet.has(Packet.FIRST_ECHO)) {
-            roundTrip.measure(roundTrip.expand(packet.echo), station.agenda().now());
+            roundTrip.measure(roundTrip.expand(packet.echo), now);
         }
     }
 
     /** Takes what a data or acknowledgement packet says of the packets sent to its sender. */
-    void takeAck(Packet packet, ByteBuffer payload) {
+    void takeAck(Packet packet, ByteBuffer payload, long now) {
         if (!outgoing.isCurrent(packet.ack)) {
             return;
         }
-        measure(packet);
+        measure(packet, now);
         long echoed = roundTrip.expand(packet.echo);
         if (outgoing.acknowledge(packet.ack, echoed)) {
             timeouts = 0;
@@ -108,7 +108,7 @@ final class Exchange {
         boolean isAck = packet.kind == Packet.ACK;
         if ((isAck || !packet.has(Packet.GAPS))
                 && outgoing.findLosses(payload, isAck ? payload.remaining() : 0, echoed)) {
-            lossyUntil = station.agenda().now() + LOSSY_NANOS;
+            lossyUntil = now + LOSSY_NANOS;
         }
     }
 
@@ -225,6 +225,11 @@ final class Exchange {
         return true;
     }
 
+    /** Returns whether the plugin had no room for the last packet. */
+    boolean isStalled() {
+        return stallNanos != 0;
+    }
+
     /** Returns when the last packet that asked for an answer has waited long enough. */
     long timeoutAt() {
         return askedAt + roundTrip.timeoutNanos(timeouts, !askedPromptly);
@@ -233,7 +238,7 @@ final class Exchange {
     /** Returns when there is next something to send; 0 if now. */
     long deadline(boolean awaitsAnswer) {
         long deadline = awaitsAnswer ? Math.min(ackAt, timeoutAt()) : ackAt;
-        if (stallNanos == 0) {
+        if (!isStalled()) {
             return deadline;
         }
         boolean hasWork = deadline != Agenda.NEVER || outgoing.hasBacklog();

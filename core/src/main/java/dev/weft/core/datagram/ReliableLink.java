@@ -32,6 +32,7 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
     private final DatagramLink wire;
     private final Exchange exchange;
     private final long id;
+    private final long createdAt;
     private final String remoteAddress;
     private State state = State.HALF_OPEN;
     private @Nullable LinkHandler handler;
@@ -48,11 +49,16 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
         this.wire = wire;
         this.exchange = new Exchange(station, wire, firstSequence);
         this.id = id;
+        this.createdAt = agenda.now();
         this.remoteAddress = wire.remoteAddress();
     }
 
     long id() {
         return id;
+    }
+
+    long ageNanos() {
+        return agenda.now() - createdAt;
     }
 
     long peerId() {
@@ -92,8 +98,9 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
         state = State.OPEN;
         peerMayBeHalfOpen = true;
         exchange.meet(greeting, packet.sequence);
-        exchange.measure(packet);
-        exchange.oweAck(packet, false);
+        long now = agenda.now();
+        exchange.measure(packet, now);
+        exchange.oweAck(packet, false, now);
         schedule();
         Objects.requireNonNull(handler).onConnected();
     }
@@ -112,11 +119,12 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
             return;
         }
         peerMayBeHalfOpen = false;
-        exchange.takeAck(packet, payload);
+        long now = agenda.now();
+        exchange.takeAck(packet, payload, now);
         if (packet.kind == Packet.DATA) {
-            onData(packet, payload);
+            onData(packet, payload, now);
         } else if (packet.has(Packet.ACK_NOW)) {
-            exchange.oweAck(packet, true);
+            exchange.oweAck(packet, true, now);
         }
         if (owesWritable || state == State.LINGERING || exchange.outgoing().hasBacklog()) {
             agenda.soon(this);
@@ -125,10 +133,10 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
         }
     }
 
-    private void onData(Packet packet, ByteBuffer payload) {
+    private void onData(Packet packet, ByteBuffer payload, long now) {
         ReceiveWindow incoming = exchange.incoming();
         boolean isItsTurn = incoming.admit(packet.sequence, payload);
-        exchange.oweAck(packet, !isItsTurn || incoming.hasGaps() || packet.has(Packet.ACK_NOW));
+        exchange.oweAck(packet, !isItsTurn || incoming.hasGaps() || packet.has(Packet.ACK_NOW), now);
         if (!isItsTurn) {
             return;
         }
@@ -163,19 +171,24 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
     @Override
     public void write(ByteBuffer bytes) throws IOException {
         checkOpen();
-        do {
+        boolean sentAny = false;
+        exchange.outgoing().append(bytes);
+        while (exchange.sendData(false)) {
+            sentAny = true;
             exchange.outgoing().append(bytes);
-        } while (exchange.sendData(false) && bytes.hasRemaining());
+        }
         owesWritable |= bytes.hasRemaining();
-        schedule();
+        if (sentAny || exchange.isStalled()) {
+            schedule();
+        }
     }
 
     @Override
     public void flush() throws IOException {
         checkOpen();
         exchange.sendData(true);
-        schedule();
         station.flush();
+        schedule();
         checkOpen();
         if (owesWritable && exchange.outgoing().hasRoom()) {
             agenda.soon(this);

@@ -18,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Future;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import org.slf4j.Logger;
@@ -109,6 +110,11 @@ public final class ReliablePort implements StreamPort {
     @Override
     public StreamLink dial(InterfaceDescription local, Address remote, LinkHandler handler) throws IOException {
         Station station = diallersByDevice.get(local.device());
+        if (station != null && !station.suits(local)) {
+            diallersByDevice.remove(local.device());
+            station.retire();
+            station = null;
+        }
         if (station == null) {
             station = open(local, Optional.empty());
             diallersByDevice.put(local.device(), station);
@@ -122,7 +128,7 @@ public final class ReliablePort implements StreamPort {
         if (isClosed) {
             return events;
         }
-        events += agenda.run();
+        events += agenda.run(events > 0);
         // Backwards, because a station whose flush fails leaves the list.
         for (int i = stations.size() - 1; i >= 0; i--) {
             stations.get(i).flush();
@@ -168,6 +174,11 @@ public final class ReliablePort implements StreamPort {
     }
 
     private record Listening(List<Station> stations, List<Address> addresses, Optional<URI> uri) implements Binding {
+        @Override
+        public Future<?> readiness(Address address) {
+            return stations.get(addresses.indexOf(address)).endpoint().readiness();
+        }
+
         @Override
         public boolean isUriDialable() {
             return uri.isPresent();

@@ -16,6 +16,10 @@ final class SegmentPool {
         this.capacity = capacity;
     }
 
+    int capacity() {
+        return capacity;
+    }
+
     Segment take(int sequence) {
         Segment segment = spare;
         if (segment == null) {

@@ -30,7 +30,8 @@ final class SendWindow {
         this.pool = pool;
         this.roundTrip = roundTrip;
         this.payloadSize = payloadSize;
-        this.span = ReceiveWindow.span(payloadSize);
+        // A segment takes the pool's capacity in memory, however little the peer lets it carry.
+        this.span = ReceiveWindow.span(Math.max(payloadSize, pool.capacity()));
         this.congestion = new CongestionWindow(payloadSize, span);
         this.acknowledged = firstSequence;
         this.sent = firstSequence;

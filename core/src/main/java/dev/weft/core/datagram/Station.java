@@ -27,12 +27,13 @@ import org.slf4j.LoggerFactory;
 /** One of the plugin's endpoints, with the links that share it. */
 final class Station implements DatagramHandler {
     static final int MAX_HALF_OPEN = 1024;
+    private static final long HALF_OPEN_GRACE_NANOS = 1_000_000_000;
     private static final Logger LOG = LoggerFactory.getLogger(Station.class);
 
     private final Agenda agenda;
     private final LongSupplier random;
     private final Consumer<Station> onClosed;
-    private final String device;
+    private final InterfaceDescription local;
     private final LinkTable links;
     private final Map<Long, ReliableLink> halfOpenByPeerId = new LinkedHashMap<>();
     private final Packet incomingHeader = new Packet();
@@ -60,7 +61,7 @@ final class Station implements DatagramHandler {
         agenda = shared.agenda();
         random = shared.random();
         onClosed = shared.onClosed();
-        device = local.device();
+        this.local = local;
         links = new LinkTable(random);
         endpoint = shared.port().open(local, uri, this);
         maxSize = Math.min(endpoint.maxDatagramSize(), Packet.MAX_SIZE);
@@ -71,9 +72,14 @@ final class Station implements DatagramHandler {
         if (maxSize < needed) {
             endpoint.close();
             throw new TransportException(
-                    "packets on " + device + " carry only " + maxSize + " bytes, and " + needed + " are needed",
-                    "raise the MTU of " + device);
+                    "packets on " + device() + " carry only " + maxSize + " bytes, and " + needed + " are needed",
+                    "raise the MTU of " + device());
         }
+    }
+
+    /** Returns whether the interface still has the MTU and the addresses with which the endpoint was opened. */
+    boolean suits(InterfaceDescription current) {
+        return current.mtu() == local.mtu() && current.addresses().equals(local.addresses());
     }
 
     void startAccepting(Function<StreamLink, LinkHandler> acceptor) {
@@ -130,6 +136,10 @@ final class Station implements DatagramHandler {
         }
         ReliableLink link = halfOpenByPeerId.get(greeting.connection());
         if (link == null) {
+            // The dialler repeats its packet, so a burst of honest ones only has to wait.
+            if (halfOpenByPeerId.size() >= MAX_HALF_OPEN && oldestHalfOpen().ageNanos() < HALF_OPEN_GRACE_NANOS) {
+                return;
+            }
             try {
                 link = newLink(greeting.address());
             } catch (IOException | RuntimeException e) {
@@ -142,8 +152,12 @@ final class Station implements DatagramHandler {
         if (acceptor == null) {
             link.abandon();
         } else if (halfOpenByPeerId.size() > MAX_HALF_OPEN) {
-            halfOpenByPeerId.values().iterator().next().abandon();
+            oldestHalfOpen().abandon();
         }
+    }
+
+    private ReliableLink oldestHalfOpen() {
+        return halfOpenByPeerId.values().iterator().next();
     }
 
     /** Hands over a link whose dialler has proved that it receives at its address. */
@@ -239,7 +253,7 @@ final class Station implements DatagramHandler {
     }
 
     String device() {
-        return device;
+        return local.device();
     }
 
     String readableAddress() {

@@ -11,6 +11,7 @@ import dev.weft.core.link.Channel;
 import dev.weft.core.path.Offer;
 import dev.weft.core.path.Uris;
 import dev.weft.core.session.NodeContext;
+import dev.weft.spi.Address;
 import dev.weft.spi.Binding;
 import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.ListenRequest;
@@ -23,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -43,6 +45,9 @@ public final class NodeListener implements Listener {
     private boolean dialable;
     private boolean hostOnly;
 
+    /** An address that a transport has bound, with the entries that advertise it once it is ready. */
+    private record Bound(String transport, String device, Future<?> readiness, List<NodeAddress.Entry> entries) {}
+
     private NodeListener(List<Seat> seats, URI requested, MessageHandler handler) throws IOException {
         this.node = seats.get(0).worker().node();
         this.requested = requested;
@@ -56,7 +61,7 @@ public final class NodeListener implements Listener {
             for (Seat seat : seats) {
                 Door door = new Door(seat.worker(), doors.size(), handler);
                 doors.put(seat, door);
-                addresses.add(seat.call(() -> bindAll(door)));
+                addresses.add(awaitReady(seat, seat.call(() -> bindAll(door))));
             }
             this.address = addresses.get(0);
             // Fails now, rather than in every handshake, if the address is too large.
@@ -119,8 +124,30 @@ public final class NodeListener implements Listener {
         return "listener at " + uri;
     }
 
-    private NodeAddress bindAll(Door door) throws IOException {
+    /** Caller's thread. An address that nobody asked for by name is left out if it fails. */
+    private NodeAddress awaitReady(Seat seat, List<Bound> all) throws IOException {
         List<NodeAddress.Entry> entries = new ArrayList<>();
+        Map<String, String> failures = new TreeMap<>();
+        for (Bound bound : all) {
+            try {
+                seat.await(bound.readiness(), bound.device() + " did not open within connect-timeout");
+                entries.addAll(bound.entries());
+            } catch (IOException | RuntimeException e) {
+                if (bound.transport().equals(requested.getScheme())) {
+                    throw e;
+                }
+                String reason = bound.device() + ": " + Channel.describe(e);
+                LOG.warn("The listener at {} cannot offer {} on {}", uri, bound.transport(), reason);
+                failures.putIfAbsent(bound.transport(), reason);
+            }
+        }
+        entries.forEach(entry -> failures.remove(entry.transport()));
+        notOffered.putAll(failures);
+        return new NodeAddress(node.terms().nodeId(), description.host(), entries);
+    }
+
+    private List<Bound> bindAll(Door door) throws IOException {
+        List<Bound> all = new ArrayList<>();
         TransportStatus named = description.transports().stream()
                 .filter(status -> status.name().equals(requested.getScheme()))
                 .findFirst()
@@ -131,20 +158,22 @@ public final class NodeListener implements Listener {
             if (first) {
                 noteFirst(named, binding);
             }
-            entries.addAll(entries(named, usable(named.interfaces()), binding));
+            all.addAll(bound(named, usable(named.interfaces()), binding));
         }
         for (TransportStatus status : description.transports()) {
             if (!status.equals(named)) {
-                entries.addAll(bindBeside(door, status));
+                all.addAll(bindBeside(door, status));
             }
         }
-        return new NodeAddress(node.terms().nodeId(), description.host(), entries);
+        return all;
     }
 
     private void noteFirst(TransportStatus named, Binding binding) {
         uri = binding.uri().orElse(requested);
         dialable = binding.isUriDialable();
-        List<NodeAddress.Entry> bound = entries(named, bindable, binding);
+        List<NodeAddress.Entry> bound = bound(named, bindable, binding).stream()
+                .flatMap(one -> one.entries().stream())
+                .toList();
         hostOnly = !bound.isEmpty() && bound.stream().allMatch(entry -> isOnHost(entry.medium()));
         if (!named.enabled()) {
             objections.put(named.name(), named.reason());
@@ -159,7 +188,7 @@ public final class NodeListener implements Listener {
         }
     }
 
-    private List<NodeAddress.Entry> bindBeside(Door door, TransportStatus status) {
+    private List<Bound> bindBeside(Door door, TransportStatus status) {
         List<InterfaceDescription> offered = usable(status.interfaces()).stream()
                 .filter(local -> !hostOnly || isOnHost(local.medium()))
                 .toList();
@@ -172,7 +201,7 @@ public final class NodeListener implements Listener {
             notOffered.put(name, "the listener is bound to loopback");
         } else {
             try {
-                return entries(status, offered, door.bind(name, new ListenRequest(Optional.empty(), false, offered)));
+                return bound(status, offered, door.bind(name, new ListenRequest(Optional.empty(), false, offered)));
             } catch (IOException | RuntimeException e) {
                 LOG.warn("The listener at {} cannot offer {}: {}", uri, name, Channel.describe(e));
                 notOffered.put(name, Channel.describe(e));
@@ -181,13 +210,16 @@ public final class NodeListener implements Listener {
         return List.of();
     }
 
-    private static List<NodeAddress.Entry> entries(
-            TransportStatus status, List<InterfaceDescription> interfaces, Binding binding) {
-        return binding.addresses().stream()
-                .flatMap(address -> interfaces.stream()
-                        .filter(local -> local.device().equals(address.device()))
-                        .map(local -> Offer.entry(status.name(), local, address)))
-                .toList();
+    private static List<Bound> bound(TransportStatus status, List<InterfaceDescription> interfaces, Binding binding) {
+        List<Bound> all = new ArrayList<>();
+        for (Address address : binding.addresses()) {
+            List<NodeAddress.Entry> entries = interfaces.stream()
+                    .filter(local -> local.device().equals(address.device()))
+                    .map(local -> Offer.entry(status.name(), local, address))
+                    .toList();
+            all.add(new Bound(status.name(), address.device(), binding.readiness(address), entries));
+        }
+        return all;
     }
 
     private static List<InterfaceDescription> usable(List<InterfaceDescription> interfaces) {

@@ -7,6 +7,7 @@ import dev.weft.core.session.WorkerContext;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -28,6 +29,11 @@ public record Seat(WorkerContext worker, Driver driver) {
 
     /** Waits for a task that was submitted. */
     <T> T await(FutureTask<T> call) throws IOException {
+        return await(call, "a worker did not respond within connect-timeout; is it blocked, or not being polled?");
+    }
+
+    /** Waits as long as a connect may take, and then fails with {@code ifLate}. */
+    <T> T await(Future<T> call, String ifLate) throws IOException {
         try {
             return call.get(worker.limits().connectTimeout(), TimeUnit.NANOSECONDS);
         } catch (ExecutionException e) {
@@ -36,8 +42,7 @@ public record Seat(WorkerContext worker, Driver driver) {
             }
             throw e.getCause() instanceof IOException io ? io : new IOException(e.getCause());
         } catch (TimeoutException e) {
-            throw new IOException(
-                    "a worker did not respond within connect-timeout; is it blocked, or not being polled?", e);
+            throw new IOException(ifLate, e);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new IOException("interrupted", e);

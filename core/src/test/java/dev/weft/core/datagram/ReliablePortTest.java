@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.weft.spi.Binding;
+import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.ListenRequest;
 import dev.weft.spi.TransportException;
 import java.io.EOFException;
@@ -49,8 +50,12 @@ class ReliablePortTest {
     }
 
     private Talker dial() throws IOException {
+        return dial(SimulatedNetwork.DEVICE);
+    }
+
+    private Talker dial(InterfaceDescription local) throws IOException {
         Talker talker = new Talker();
-        talker.link = dialling.dial(SimulatedNetwork.DEVICE, binding.addresses().get(0), talker);
+        talker.link = dialling.dial(local, binding.addresses().get(0), talker);
         return talker;
     }
 
@@ -159,9 +164,8 @@ class ReliablePortTest {
         assertNull(acceptor.failure);
     }
 
-    @Test
-    void halfOpenLinksAreBoundedAndExpire() {
-        for (int id = 0; id < 3 * Station.MAX_HALF_OPEN; id++) {
+    private void openWithoutFollowingUp(int links) {
+        for (int id = 0; id < links; id++) {
             Packet opening = new Packet();
             opening.kind = Packet.OPEN;
             opening.flags = Packet.CHECKSUMMED;
@@ -170,6 +174,82 @@ class ReliablePortTest {
             opening.write(packet, greeting, greeting.length);
             network.endpoints.get(0).handler.onDatagram(packet);
         }
+    }
+
+    @Test
+    void aBurstOfDialsPastTheHalfOpenLimitOnlyWaits() throws IOException {
+        List<Talker> burst = new ArrayList<>();
+        while (burst.size() < 2 * Station.MAX_HALF_OPEN) {
+            burst.add(dial());
+        }
+        network.runFor(SECOND);
+        assertTrue(burst.stream().allMatch(talker -> talker.isConnected && talker.failure == null));
+        assertEquals(2 + 2 * burst.size(), network.openLinks);
+    }
+
+    @Test
+    void aHalfOpenLinkGivesWayAfterASecond() throws IOException {
+        openWithoutFollowingUp(Station.MAX_HALF_OPEN);
+        Talker late = dial();
+        network.runFor(SECOND / 2);
+        assertFalse(late.isConnected);
+        assertTrue(network.runUntil(() -> late.isConnected, SECOND));
+    }
+
+    @Test
+    void aChangedInterfaceGetsANewEndpointAndTheOldOneEndsWithItsLinks() throws IOException {
+        InterfaceDescription jumbo =
+                SimulatedNetwork.DEVICE.toBuilder().mtu(9000).build();
+        dial(jumbo);
+        assertEquals(Set.of(0, 1, 2), network.endpoints.keySet());
+        nanosToCarry(dialler, acceptor, 64);
+        dialler.link.close();
+        network.runFor(SECOND);
+        dial(jumbo);
+        assertEquals(Set.of(0, 2), network.endpoints.keySet());
+        dial(jumbo.toBuilder().addresses(List.of(SimulatedNetwork.addressOf(7))).build());
+        assertEquals(Set.of(0, 2, 3), network.endpoints.keySet());
+    }
+
+    @Test
+    void aPeerWithTinyPacketsCannotInflateTheSendWindow() {
+        SendWindow window = new SendWindow(new SegmentPool(16 << 10), new RoundTrip(), 200, 0);
+        int sent = 0;
+        int held = 0;
+        for (int roundTrip = 0; roundTrip < 10; roundTrip++) {
+            held = 0;
+            window.append(ByteBuffer.allocate(200));
+            for (Segment due = window.due(false); due != null; due = window.due(false)) {
+                window.onSent(due, sent++);
+                held++;
+                window.append(ByteBuffer.allocate(200));
+            }
+            window.acknowledge(sent, sent);
+        }
+        assertEquals(2 << 20, held * (16 << 10));
+    }
+
+    @Test
+    void deadlinesArePutOffForOnlyOnePollAfterPackets() {
+        Agenda agenda = new Agenda(network);
+        List<Long> attended = new ArrayList<>();
+        agenda.noLaterThan(
+                new Agenda.Entry() {
+                    @Override
+                    void attend(long now) {
+                        attended.add(now);
+                    }
+                },
+                0);
+        agenda.run(true);
+        assertEquals(List.of(), attended);
+        agenda.run(true);
+        assertEquals(List.of(0L), attended);
+    }
+
+    @Test
+    void halfOpenLinksAreBoundedAndExpire() {
+        openWithoutFollowingUp(3 * Station.MAX_HALF_OPEN);
         assertEquals(2 + Station.MAX_HALF_OPEN, network.openLinks);
         nanosToCarry(dialler, acceptor, 64);
         network.runFor(11 * SECOND);
