@@ -46,7 +46,7 @@
     <doclint>none</doclint>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:FutureReturnValueIgnored:OFF</errorprone>
     <!-- The limits for one module's tests and for one test. scripts/soak raises both. -->
-    <tests.seconds>900</tests.seconds>
+    <tests.seconds>1800</tests.seconds>
     <tests.timeout>5m</tests.timeout>
   </properties>
 

@@ -35,7 +35,9 @@ enum LibfabricBuild {
         }
         Path complete = CACHE.resolve("installed");
         if (!Files.exists(complete)) {
-            String install = "rm -rf \"$0\" && micromamba create -qy -p \"$0\" --override-channels -c conda-forge"
+            // Two test JVMs may come here at once.
+            String install = "mkdir -p \"${0%/*}\" && exec 9>\"$0.lock\" && flock 9 && test -e \"$1\" && exit;"
+                    + " rm -rf \"$0\" && micromamba create -qy -p \"$0\" --override-channels -c conda-forge"
                     + " 'libfabric>=2,<3' && touch \"$1\"";
             try (Child micromamba = Command.of("sh", "-c", install, CACHE.toString(), complete.toString())
                     .start()) {
