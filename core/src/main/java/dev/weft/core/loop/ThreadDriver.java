@@ -2,6 +2,9 @@ package dev.weft.core.loop;
 
 /** Runs a loop on a thread of Weft's own. */
 public final class ThreadDriver implements Driver {
+    /** An answer that takes longer may be waiting for this very core, so an adaptive worker then offers it to others. */
+    private static final long YIELD_AFTER_NANOS = 15_000;
+
     private final EventLoop loop;
     private final long spinNanos;
     private final Thread thread;
@@ -15,12 +18,17 @@ public final class ThreadDriver implements Driver {
         thread.start();
     }
 
+    @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed only.
     private void run() {
         long lastEvent = 0;
         while (!loop.isStopped()) {
-            boolean spinning = loop.clock().now() - lastEvent < spinNanos;
+            long idleNanos = loop.clock().now() - lastEvent;
+            boolean spinning = idleNanos < spinNanos;
             if (loop.pass(spinning ? 0 : Long.MAX_VALUE) > 0) {
                 lastEvent = loop.clock().now();
+            } else if (spinning && idleNanos >= YIELD_AFTER_NANOS && spinNanos != Long.MAX_VALUE) {
+                Thread.yield();
+                loop.clock().read(0);
             } else if (spinning) {
                 Thread.onSpinWait();
             } else {

@@ -27,6 +27,9 @@ public final class WeftIoHandler implements IoHandler {
     private static final Setting<Duration> SPIN_TIME = sharedDuration("spin-time");
     private static final Setting<Duration> CONNECT_TIMEOUT = sharedDuration("connect-timeout");
 
+    /** An answer that takes longer may be waiting for this very core. */
+    private static final long YIELD_AFTER_NANOS = 15_000;
+
     private final Set<Slot> slots = new HashSet<>();
     private final Queue<Slot> due = new ArrayDeque<>();
     private final ThreadAwareExecutor loop;
@@ -66,6 +69,7 @@ public final class WeftIoHandler implements IoHandler {
     }
 
     @Override
+    @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed only.
     public int run(IoHandlerContext context) {
         long now = System.nanoTime();
         boolean isIdle = due.isEmpty() && context.canBlock();
@@ -73,7 +77,11 @@ public final class WeftIoHandler implements IoHandler {
         int events = worker.poll(sleeps ? context.delayNanos(now) : 0);
         if (events == 0 && due.isEmpty() && isIdle) {
             Thread.interrupted(); // An interrupt that a handler left behind would keep the worker from sleeping.
-            Thread.onSpinWait();
+            if (!sleeps && now - lastEventNanos >= YIELD_AFTER_NANOS) {
+                Thread.yield();
+            } else {
+                Thread.onSpinWait();
+            }
             return 0;
         }
         long start = sleeps ? System.nanoTime() : now;
