@@ -14,7 +14,7 @@ final class Liveness {
     private static final long NEVER = -1;
     private static final int HEARTBEATS_PER_TIMEOUT = 3;
     /** Heartbeats are rounded to this fraction of their interval, so that many share one wake-up. */
-    private static final int HEARTBEAT_GRID = 16;
+    private static final int HEARTBEAT_GRID = 48;
     /** A link that brings frames but no acknowledgement is suspected this many times later than a silent one. */
     private static final int ONE_WAY_PATIENCE = 10;
     /** Only the dialler can fail over, so for this long it checks whether a stream has ended or was cut. */
