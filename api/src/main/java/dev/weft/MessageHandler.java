@@ -1,5 +1,6 @@
 package dev.weft;
 
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,6 +11,18 @@ import org.jspecify.annotations.Nullable;
 public interface MessageHandler {
     /** Takes one message, which is valid only until this call returns. */
     void onMessage(Connection from, Message message);
+
+    /**
+     * Asks where to put the next message, which is large and comes in pieces. A direct buffer saves a copy: a link can
+     * read straight into it. Weft does not ask for every message, and {@code size} is so far only the peer's claim.
+     *
+     * @return null for Weft's own memory, or a writable buffer with at least {@code size} bytes remaining. The message
+     *     goes to its position, which does not move. The buffer is Weft's until the connection's next {@link #onMessage},
+     *     which says that it is filled, or else until {@link #onClose}.
+     */
+    default @Nullable ByteBuffer bufferFor(Connection from, int size) {
+        return null;
+    }
 
     /** Decides, before a connection exists, whether to talk to {@code peer}. Called on both ends. */
     default boolean accepts(Peer peer) {

@@ -6,8 +6,10 @@ import dev.weft.Message;
 import dev.weft.MessageHandler;
 import dev.weft.Peer;
 import dev.weft.WeftException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
@@ -19,6 +21,12 @@ final class Recorder implements MessageHandler {
     MessageHandler alsoOnMessage = (from, message) -> {};
     Consumer<Connection> alsoOnWritable = connection -> {};
     Predicate<Peer> accepting = peer -> true;
+    BiFunction<Connection, Integer, ByteBuffer> buffers = (from, size) -> null;
+
+    @Override
+    public ByteBuffer bufferFor(Connection from, int size) {
+        return buffers.apply(from, size);
+    }
 
     @Override
     public boolean accepts(Peer peer) {

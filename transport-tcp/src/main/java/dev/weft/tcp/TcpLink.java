@@ -40,7 +40,7 @@ final class TcpLink implements BorrowingLink {
     private @Nullable InterfaceDescription diallingFrom;
 
     private int interests;
-    private boolean lastReadFilledTarget;
+    private boolean expectsLargeMessage;
     private boolean isClosed;
 
     private TcpLink(TcpPort port, SocketChannel channel, String device, InetSocketAddress remote) throws IOException {
@@ -122,7 +122,7 @@ final class TcpLink implements BorrowingLink {
         for (int turn = 0; turn < READS_PER_TURN && !isClosed; turn++) {
             ByteBuffer target = receiver.receiveTarget();
             ByteBuffer into = target != null ? target : port.received.clear();
-            if (target == null && lastReadFilledTarget) {
+            if (target == null && expectsLargeMessage) {
                 into.limit(PEEK_BYTES);
             }
             int count = receive(into);
@@ -131,7 +131,7 @@ final class TcpLink implements BorrowingLink {
             }
             total += count;
             boolean isShort = into.hasRemaining();
-            lastReadFilledTarget = target != null;
+            expectsLargeMessage = target != null || (expectsLargeMessage && isShort);
             if (target != null) {
                 receiver.onTargetFilled(count);
             } else {

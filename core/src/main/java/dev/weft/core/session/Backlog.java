@@ -40,6 +40,19 @@ final class Backlog {
         }
     }
 
+    /** Makes the next bytes go to the whole of {@code room}, which is not the pool's. Only while empty. */
+    void startIn(ByteBuffer room) {
+        Chunk chunk = pool.borrow(room);
+        chunk.end = 0;
+        head = chunk;
+        tail = chunk;
+    }
+
+    /** Returns whether the first message is collected in a buffer given to {@link #startIn}. */
+    boolean isBorrowing() {
+        return head != null && head.isBorrowed();
+    }
+
     /** Returns room for at most {@code limit} bytes, which {@link #filled} then counts. */
     ByteBuffer room(int limit, long expected) {
         Chunk chunk = roomy(Math.min(size, expected));

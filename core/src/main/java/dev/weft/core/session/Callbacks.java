@@ -6,6 +6,7 @@ import dev.weft.ErrorCode;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
 import dev.weft.WeftException;
+import java.nio.ByteBuffer;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -30,6 +31,25 @@ final class Callbacks {
             handler.onMessage(connection, message);
         } catch (Throwable e) {
             failed("onMessage", e);
+        }
+    }
+
+    /** Returns exactly the application's room for the next message, if it gives any. */
+    @Nullable
+    ByteBuffer bufferFor(int size) {
+        try {
+            ByteBuffer room = handler.bufferFor(connection, size);
+            if (room == null || session.hasFailed()) {
+                return null;
+            }
+            if (room.isReadOnly() || room.remaining() < size) {
+                throw new IllegalArgumentException(
+                        "a message of " + size + " bytes needs that much writable room, which " + room + " lacks");
+            }
+            return room.slice(room.position(), size);
+        } catch (Throwable e) {
+            failed("bufferFor", e);
+            return null;
         }
     }
 

@@ -1,10 +1,8 @@
 package dev.weft.core.session;
 
-import dev.weft.Message;
 import dev.weft.core.buffer.ReassemblyBudget;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +15,7 @@ final class Receiver {
     private static final int SMALLEST_DIRECT_READ = 32 << 10;
 
     private final WorkerContext worker;
-    private final Consumer<Message> handler;
+    private final Callbacks handler;
     private final Runnable onGranted;
     private final Tally tally;
     private final MessageView view;
@@ -39,7 +37,7 @@ final class Receiver {
     private long forfeited;
 
     /** Makes a receiver; {@code onGranted} may run on any thread, and should lead to {@link #extendCredit}. */
-    Receiver(WorkerContext worker, Tally tally, Consumer<Message> handler, Runnable onGranted) {
+    Receiver(WorkerContext worker, Tally tally, Callbacks handler, Runnable onGranted) {
         this.worker = worker;
         this.tally = tally;
         this.handler = handler;
@@ -92,9 +90,9 @@ final class Receiver {
         }
     }
 
-    /** Returns the undelivered bytes that are not covered by the reassembly budget. */
+    /** Returns the undelivered bytes in the pool that are not covered by the reassembly budget. */
     long hoarded() {
-        return Math.max(0, backlog.size() - (reserved ? nextSize : 0));
+        return Math.max(0, backlog.size() - (reserved || backlog.isBorrowing() ? nextSize : 0));
     }
 
     /** Lets the pool count on those bytes already: a view may lie on them until {@link #discard}. */
@@ -114,27 +112,29 @@ final class Receiver {
         int index = start;
         int end = start + length;
         deliverBacklog();
-        while (!isEmpty() && !held && index < end) {
-            int count = (int) Math.min(missing(), end - index);
-            store(bytes, index, count, nextSize == UNKNOWN ? count : missing());
-            index += count;
-            deliverBacklog();
-        }
-        if (isEmpty()) {
-            index = deliverInPlace(bytes, index, end);
-        }
-        if (index < end) {
-            store(bytes, index, end - index, Long.MAX_VALUE);
-            deliverBacklog();
+        while (index < end) {
+            if (isEmpty()) {
+                index = deliverInPlace(bytes, index, end);
+            }
+            if (index < end) {
+                // A header is stored alone, so that the handler can say where the rest should go.
+                int count = held ? end - index : (int) Math.min(missing(), end - index);
+                backlog.add(bytes, index, count, held ? Long.MAX_VALUE : missing());
+                received += count;
+                index += count;
+                deliverBacklog();
+            }
         }
     }
 
     @Nullable
     ByteBuffer target(int frameLeft) {
-        if (nextSize == UNKNOWN || held || Math.min(frameLeft, missing()) < SMALLEST_DIRECT_READ) {
+        int wanted = (int) Math.min(frameLeft, missing());
+        if (nextSize == UNKNOWN || held || wanted < (backlog.isBorrowing() ? 1 : SMALLEST_DIRECT_READ)) {
             return null;
         }
-        return backlog.room((int) Math.min(frameLeft, missing()), missing());
+        ByteBuffer room = backlog.room(wanted, missing());
+        return room.isDirect() ? room : null;
     }
 
     void onTargetFilled(int count) throws ProtocolException {
@@ -147,6 +147,11 @@ final class Receiver {
         while (!isEmpty() && !held && missing() <= 0) {
             if (nextSize == UNKNOWN) {
                 nextSize = checked(backlog.takeInt());
+                ByteBuffer room =
+                        nextSize >= SMALLEST_DIRECT_READ && backlog.size() == 0 ? handler.bufferFor(nextSize) : null;
+                if (room != null) {
+                    backlog.startIn(room);
+                }
             } else {
                 view.lend(backlog.head(), nextSize);
                 deliver(nextSize);
@@ -208,14 +213,9 @@ final class Receiver {
     private void deliver(int size) {
         tally.messagesReceived++;
         tally.bytesReceived += size;
-        handler.accept(view);
+        handler.message(view);
         view.revoke();
         delivered += Integer.BYTES + size;
-    }
-
-    private void store(ByteBuffer bytes, int index, int count, long expected) {
-        backlog.add(bytes, index, count, expected);
-        received += count;
     }
 
     /** Returns how many more bytes the next header or message needs. */

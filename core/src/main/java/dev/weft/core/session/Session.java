@@ -92,8 +92,7 @@ public final class Session {
         this.outlet = new Outlet(this, worker, buffer, ledger.tally);
         this.connection = new SessionConnection(this, worker, outlet, buffer, terms);
         this.callbacks = new Callbacks(this, connection, handler);
-        this.receiver =
-                new Receiver(worker, ledger.tally, callbacks::message, () -> loop.execute(this::requestService));
+        this.receiver = new Receiver(worker, ledger.tally, callbacks, () -> loop.execute(this::requestService));
         this.transmitter = new Transmitter(worker, buffer, receiver);
         this.liveness = new Liveness(this, worker, terms);
         worker.add(this, token, redialler == null);
