@@ -8,6 +8,7 @@ import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.ChannelInputShutdownReadComplete;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,7 +38,7 @@ final class ByteStream implements MessageHandler {
         this.connection = connection;
         this.clearReadPending = channel::clearReadPending;
         this.inbox = new Inbox(channel, connection);
-        this.outbox = new Outbox(connection);
+        this.outbox = new Outbox(channel, connection);
         this.hasInputEnded = connection.closed().isDone();
         this.failure = Outbox.failureOf(connection); // It may have failed while it waited to be accepted.
         connection.attach(this);
@@ -47,6 +48,11 @@ final class ByteStream implements MessageHandler {
     public void onMessage(Connection from, Message message) {
         inbox.add(message);
         slot.request();
+    }
+
+    @Override
+    public @Nullable ByteBuffer bufferFor(Connection from, int size) {
+        return inbox.lend(size);
     }
 
     @Override
@@ -63,13 +69,14 @@ final class ByteStream implements MessageHandler {
 
     @Override
     public void onClose(Connection closed, @Nullable WeftException cause) {
+        inbox.dropLoan();
         failure = cause;
         hasInputEnded = true;
         onWritable(closed); // A waiting write must fail.
     }
 
     void write(ChannelOutboundBuffer pending) throws IOException {
-        isWriteWaiting = !outbox.drain(pending);
+        isWriteWaiting = !outbox.drain(pending, slot.loans());
         if (isWriteWaiting && connection.isWritable()) {
             onWritable(connection); // A file region has stopped by itself, so no callback will come.
         }

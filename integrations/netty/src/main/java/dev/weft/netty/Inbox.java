@@ -3,10 +3,13 @@ package dev.weft.netty;
 import dev.weft.Connection;
 import dev.weft.Message;
 import io.netty.buffer.ByteBuf;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelPipeline;
 import io.netty.channel.RecvByteBufAllocator;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
 
 /** A channel's receive buffer: messages become a stream, in buffers from the channel's allocator. Its loop only. */
 @SuppressWarnings("deprecation") // Channel.Unsafe still gives the old kind of handle.
@@ -14,9 +17,15 @@ final class Inbox {
     /** What one turn of Netty's default read loop takes. Beyond it the connection is paused. */
     private static final int HIGH_WATER_BYTES = 1 << 20;
 
+    /** An adaptive allocator asks for reads of this size only after a stream has filled them. */
+    private static final int STREAMING_GUESS_BYTES = 32 * 1024;
+
     private final ArrayDeque<ByteBuf> buffers = new ArrayDeque<>(4);
     private final Channel channel;
     private final Connection connection;
+    /** The connection is filling this with its next message. */
+    private @Nullable ByteBuf lent;
+
     private int bytes;
     private boolean isPaused;
     private boolean isDiscarding;
@@ -26,11 +35,52 @@ final class Inbox {
         this.connection = connection;
     }
 
+    /** Returns room for the next message, or null if the channel's allocator has other wishes. */
+    @Nullable
+    ByteBuffer lend(int size) {
+        if (isDiscarding
+                || size > Outbox.LARGEST_MESSAGE_BYTES
+                || !(channel.config().getRecvByteBufAllocator() instanceof AdaptiveRecvByteBufAllocator)
+                || channel.unsafe().recvBufAllocHandle().guess() < STREAMING_GUESS_BYTES) {
+            return null;
+        }
+        ByteBuf room = channel.alloc().ioBuffer(size);
+        if (room.nioBufferCount() != 1) {
+            room.release();
+            return null;
+        }
+        lent = room;
+        return room.internalNioBuffer(0, size);
+    }
+
+    /** Releases what {@link #lend} gave out, once the connection has let go of it. */
+    void dropLoan() {
+        if (lent != null) {
+            lent.release();
+            lent = null;
+        }
+    }
+
     void add(Message message) {
         if (isDiscarding) {
+            dropLoan();
             return;
         }
         int size = message.size();
+        if (lent != null) {
+            buffers.add(lent.writerIndex(size));
+            lent = null;
+        } else {
+            copy(message, size);
+        }
+        bytes += size;
+        if (bytes >= HIGH_WATER_BYTES) {
+            isPaused = true;
+            connection.pause();
+        }
+    }
+
+    private void copy(Message message, int size) {
         for (int offset = 0; offset < size; ) {
             ByteBuf tail = writableTail();
             int count = Math.min(size - offset, tail.writableBytes());
@@ -43,11 +93,6 @@ final class Inbox {
                 tail.writeBytes(part);
             }
             offset += count;
-        }
-        bytes += size;
-        if (bytes >= HIGH_WATER_BYTES) {
-            isPaused = true;
-            connection.pause();
         }
     }
 

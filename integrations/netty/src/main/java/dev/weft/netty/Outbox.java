@@ -3,6 +3,7 @@ package dev.weft.netty;
 import dev.weft.Connection;
 import dev.weft.SendResult;
 import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.FileRegion;
 import java.io.IOException;
@@ -14,21 +15,33 @@ import org.jspecify.annotations.Nullable;
 
 /** Cuts a channel's writes into messages. Its loop only. */
 final class Outbox implements WritableByteChannel {
-    /** The receiver copies a message twice if it spans two reads, so messages are kept well below a read's size. */
-    private static final int MESSAGE_BYTES = 16 * 1024;
+    /** Large enough that its system calls cost little, and small enough to stay in a core's cache. */
+    static final int LARGEST_MESSAGE_BYTES = 256 * 1024;
 
+    /** The receiver copies a small message twice if it spans two reads, so these are kept well below a read's size. */
+    private static final int COPIED_MESSAGE_BYTES = 16 * 1024;
+
+    private final Channel channel;
     private final Connection connection;
-    private final int messageBytes;
+    private final int copiedBytes;
+    private final int lentBytes;
+    private final Gatherer gatherer;
 
-    Outbox(Connection connection) {
+    Outbox(Channel channel, Connection connection) {
+        this.channel = channel;
         this.connection = connection;
-        this.messageBytes = Math.min(MESSAGE_BYTES, connection.maxMessageSize());
+        this.copiedBytes = Math.min(COPIED_MESSAGE_BYTES, connection.maxMessageSize());
+        this.lentBytes = Math.min(LARGEST_MESSAGE_BYTES, connection.maxMessageSize());
+        this.gatherer = new Gatherer(lentBytes);
     }
 
     /** Sends what the connection takes, and returns whether that was everything. */
-    boolean drain(ChannelOutboundBuffer pending) throws IOException {
+    boolean drain(ChannelOutboundBuffer pending, @Nullable Loans loans) throws IOException {
         try {
             for (Object next; (next = pending.current()) != null; ) {
+                if (next instanceof ByteBuf first && loans != null && sendInBulk(first, pending, loans)) {
+                    continue;
+                }
                 boolean isDone =
                         next instanceof ByteBuf buffer ? send(buffer, pending) : send((FileRegion) next, pending);
                 if (!isDone) {
@@ -43,6 +56,38 @@ final class Outbox implements WritableByteChannel {
         } finally {
             connection.flush();
         }
+    }
+
+    /** Sends the start of {@code pending} in as few messages as it can, or returns false if that gains nothing. */
+    private boolean sendInBulk(ByteBuf first, ChannelOutboundBuffer pending, Loans loans) throws IOException {
+        boolean isLoneAndSmall = pending.size() == 1 && first.readableBytes() < Loans.SMALLEST_BYTES;
+        if (isLoneAndSmall || !first.isReadable() || !loans.hasRoom() || !connection.isWritable()) {
+            return false;
+        }
+        int sent;
+        if (Loans.canBeLent(first)) {
+            sent = lend(first, loans);
+        } else {
+            ByteBuf parcel = gatherer.gather(pending, channel.alloc());
+            try {
+                sent = parcel.readableBytes() < Loans.SMALLEST_BYTES ? write(parcel.nioBuffer()) : lend(parcel, loans);
+            } finally {
+                parcel.release();
+            }
+        }
+        pending.removeBytes(sent);
+        return true;
+    }
+
+    /** Lends what a writable connection takes, and returns how much that was. */
+    private int lend(ByteBuf buffer, Loans loans) {
+        int sent = 0;
+        do {
+            int size = Math.min(buffer.readableBytes() - sent, lentBytes);
+            loans.send(connection, buffer, buffer.readerIndex() + sent, size);
+            sent += size;
+        } while (sent < buffer.readableBytes() && loans.hasRoom() && connection.isWritable());
+        return sent;
     }
 
     private boolean send(ByteBuf buffer, ChannelOutboundBuffer pending) throws IOException {
@@ -87,7 +132,7 @@ final class Outbox implements WritableByteChannel {
         int end = source.limit();
         SendResult result = SendResult.SENT;
         while (result == SendResult.SENT && source.position() < end) {
-            source.limit(source.position() + Math.min(end - source.position(), messageBytes));
+            source.limit(source.position() + Math.min(end - source.position(), copiedBytes));
             result = connection.trySend(source);
             if (result == SendResult.SENT) {
                 source.position(source.limit());

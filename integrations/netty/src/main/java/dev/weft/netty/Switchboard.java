@@ -4,6 +4,7 @@ import dev.weft.Connection;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
 import dev.weft.WeftException;
+import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,11 @@ final class Switchboard implements MessageHandler {
     @Override
     public void onMessage(Connection from, Message message) {
         handlerOf(from).onMessage(from, message);
+    }
+
+    @Override
+    public @Nullable ByteBuffer bufferFor(Connection from, int size) {
+        return handlerOf(from).bufferFor(from, size);
     }
 
     @Override

@@ -30,6 +30,8 @@ public final class WeftIoHandler implements IoHandler {
     /** An answer that takes longer may be waiting for this very core. */
     private static final long YIELD_AFTER_NANOS = 15_000;
 
+    final Loans loans = new Loans();
+
     private final Set<Slot> slots = new HashSet<>();
     private final Queue<Slot> due = new ArrayDeque<>();
     private final ThreadAwareExecutor loop;

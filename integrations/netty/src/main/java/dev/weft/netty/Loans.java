@@ -1,0 +1,43 @@
+package dev.weft.netty;
+
+import dev.weft.Connection;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.CompositeByteBuf;
+
+/** The buffers that one event loop has lent to its connections, until their peers hold the bytes. That loop only. */
+final class Loans {
+    /** Below this, a copy costs less than a loan and its acknowledgement. */
+    static final int SMALLEST_BYTES = 32 * 1024;
+
+    /** Lent bytes lie outside {@code max-buffered-bytes}. Past this many, writes are copied, and so count there. */
+    private static final long MOST_BYTES = 16 << 20;
+
+    private long bytes;
+
+    /**
+     * Returns whether a written buffer is worth lending, and nobody can change it after its write has completed: it is
+     * a pool's own memory, and the write holds the only reference.
+     */
+    static boolean canBeLent(ByteBuf buffer) {
+        return buffer.readableBytes() >= Math.max(SMALLEST_BYTES, buffer.capacity() / 2)
+                && buffer.refCnt() == 1
+                && buffer.unwrap() == null
+                && !(buffer instanceof CompositeByteBuf)
+                && buffer.isDirect()
+                && buffer.alloc().isDirectBufferPooled();
+    }
+
+    boolean hasRoom() {
+        return bytes < MOST_BYTES;
+    }
+
+    /** Sends part of {@code buffer} as one message on a writable connection, and keeps a reference meanwhile. */
+    void send(Connection connection, ByteBuf buffer, int index, int size) {
+        buffer.retain();
+        bytes += size;
+        connection.sendBorrowed(buffer.nioBuffer(index, size)).whenComplete((held, failure) -> {
+            bytes -= size;
+            buffer.release();
+        });
+    }
+}
