@@ -23,7 +23,11 @@ public final class Agent {
 
     record Order(Verb verb, Work work, String address, long leadInNanos, long lengthNanos) {}
 
-    record Answer(String address, Map<Metric, Double> figures) {}
+    record Answer(String address, Map<Metric, Double> figures, long compilerMillis) {
+        Answer(String address, Map<Metric, Double> figures) {
+            this(address, figures, Usage.compilerMillis());
+        }
+    }
 
     private final Contender contender;
     private Contender.@Nullable Server server;

@@ -17,12 +17,21 @@ import org.jspecify.annotations.Nullable;
 public final class JvmPair {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final List<String> COMMON_OPTIONS = List.of(
+            // With a heap of 512 MiB or less, Netty's default allocator stops pooling large buffers.
             "-Xms256m",
-            "-Xmx256m",
+            "-Xmx1g",
+            "-XX:+AlwaysPreTouch",
             "-XX:MaxDirectMemorySize=2g",
             "--enable-native-access=ALL-UNNAMED",
             "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
-    private static final int WARM_UP_RUNS = 2;
+    /** Short runs come first, so that the compiler sees connections begin and end before it settles on its code. */
+    private static final Duration FIRST_WARM_UP_RUN = Duration.ofMillis(32);
+
+    private static final Duration LONGEST_WARM_UP_RUN = Duration.ofMillis(1024);
+
+    /** The JVMs are warm once their compilers, together, work for less than this during a whole run. */
+    private static final long QUIET_COMPILER_MILLIS = 100;
+
     private static final int LEAD_IN_DIVISOR = 4;
 
     private final Lab lab;
@@ -31,6 +40,7 @@ public final class JvmPair {
     private List<String> serverLauncher = List.of();
     private List<String> clientLauncher = List.of();
     private @Nullable Running running;
+    private long compilerMillis;
 
     private record Running(Child server, Child client) {}
 
@@ -59,10 +69,7 @@ public final class JvmPair {
             if (jvms == null) {
                 jvms = new Running(start(serverLauncher), start(clientLauncher));
                 running = jvms;
-                // More than one run, so that the compiler has seen a connection end and another begin.
-                for (int i = 0; i < WARM_UP_RUNS && !lab.warmUp().isZero(); i++) {
-                    runOn(jvms, work, Duration.ZERO, lab.warmUp().dividedBy(WARM_UP_RUNS));
-                }
+                warmUp(jvms, work);
             }
             return runOn(jvms, work, length.dividedBy(LEAD_IN_DIVISOR), length);
         } catch (IOException e) {
@@ -80,16 +87,30 @@ public final class JvmPair {
         }
     }
 
-    private static Map<Metric, Double> runOn(Running jvms, Work work, Duration leadIn, Duration length)
+    private void warmUp(Running jvms, Work work) throws IOException, InterruptedException {
+        long start = System.nanoTime();
+        Duration length = FIRST_WARM_UP_RUN;
+        while (System.nanoTime() - start < lab.warmUp().toNanos()) {
+            long before = compilerMillis;
+            runOn(jvms, work, Duration.ZERO, length);
+            if (length.compareTo(LONGEST_WARM_UP_RUN) < 0) {
+                length = length.multipliedBy(2);
+            } else if (compilerMillis - before < QUIET_COMPILER_MILLIS) {
+                return;
+            }
+        }
+    }
+
+    private Map<Metric, Double> runOn(Running jvms, Work work, Duration leadIn, Duration length)
             throws IOException, InterruptedException {
         String address = ask(jvms.server(), new Agent.Order(Agent.Verb.SERVE, work, "", 0, 0))
                 .address();
-        Map<Metric, Double> figures = new HashMap<>(
-                ask(jvms.client(), new Agent.Order(Agent.Verb.RUN, work, address, leadIn.toNanos(), length.toNanos()))
-                        .figures());
-        ask(jvms.server(), new Agent.Order(Agent.Verb.STOP, work, "", 0, 0))
-                .figures()
-                .forEach((metric, value) -> figures.merge(metric, value, Double::sum));
+        Agent.Answer client =
+                ask(jvms.client(), new Agent.Order(Agent.Verb.RUN, work, address, leadIn.toNanos(), length.toNanos()));
+        Agent.Answer server = ask(jvms.server(), new Agent.Order(Agent.Verb.STOP, work, "", 0, 0));
+        compilerMillis = client.compilerMillis() + server.compilerMillis();
+        Map<Metric, Double> figures = new HashMap<>(client.figures());
+        server.figures().forEach((metric, value) -> figures.merge(metric, value, Double::sum));
         return figures;
     }
 

@@ -63,8 +63,8 @@ public final class Main implements Callable<Integer> {
             names = "--warmup",
             paramLabel = "SECONDS",
             converter = Converters.Seconds.class,
-            description = "How long each new pair of JVMs runs unmeasured (default 2).")
-    Duration warmUp = Duration.ofSeconds(2);
+            description = "The longest that new JVMs run unmeasured, until their compilers rest (default 25).")
+    Duration warmUp = Duration.ofSeconds(25);
 
     @Option(names = "--fresh", description = "Start new JVMs for each round.")
     boolean freshJvms;
