@@ -14,11 +14,16 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 
 /** Merges the sources once, and collects every problem before it fails. */
 final class SettingsLoader {
     private static final String PREFIX = "weft.";
     private static final String VARIABLE_PREFIX = "WEFT_";
+    /** What Kubernetes sets in every pod for a service whose name starts with "weft". */
+    private static final Pattern SERVICE_VARIABLE = Pattern.compile(
+            ".*_SERVICE_(HOST|PORT(_\\w+)?)=.*|.*_PORT_\\d+_(TCP|UDP|SCTP)(_\\w+)?=.*|.*_PORT=(tcp|udp|sctp)://.*");
+
     private static final String OPTIONAL = ".optional";
     private static final int MOST_KEYS_EXPLAINED = 100;
 
@@ -87,7 +92,9 @@ final class SettingsLoader {
     }
 
     private void addVariable(String name, String text) {
-        if (name.startsWith(VARIABLE_PREFIX)) {
+        if (name.startsWith(VARIABLE_PREFIX)
+                && (keysByVariable.containsKey(name)
+                        || !SERVICE_VARIABLE.matcher(name + "=" + text).matches())) {
             String guess = lower(name.substring(VARIABLE_PREFIX.length()))
                     .replaceFirst("_", ".")
                     .replace('_', '-');

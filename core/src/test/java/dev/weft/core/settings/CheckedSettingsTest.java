@@ -15,6 +15,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -121,6 +122,25 @@ class CheckedSettingsTest {
     void propertiesFilesAlsoGiveTheLine() throws IOException {
         Path file = write("weft.properties", "# settings\n\nweft.conect-timeout=5s\nweft.workers=0\n");
         assertFails(() -> read(file), file + ":3: unknown setting", file + ":4: workers");
+    }
+
+    @Test
+    void theVariablesOfAKubernetesServiceAreNotSettings() {
+        Map<String, String> variables = new HashMap<>(Map.of(
+                "WEFT_SERVICE_HOST", "10.0.0.11",
+                "WEFT_SERVICE_PORT", "7000",
+                "WEFT_SHUFFLE_SERVICE_PORT_DATA", "7000",
+                "WEFT_PORT", "tcp://10.0.0.11:7000",
+                "WEFT_PORT_7000_TCP", "tcp://10.0.0.11:7000",
+                "WEFT_PORT_7000_TCP_ADDR", "10.0.0.11",
+                "WEFT_WORKERS", "3"));
+        SettingsSources sources =
+                new SettingsSources(Optional.empty(), Optional.empty(), variables, Map.of(), Map.of());
+        assertEquals(3, CheckedSettings.load(sources, SCHEMA).get(CoreSettings.WORKERS));
+
+        variables.put("WEFT_PORT", "7000");
+        SettingsSources typed = new SettingsSources(Optional.empty(), Optional.empty(), variables, Map.of(), Map.of());
+        assertFails(() -> CheckedSettings.load(typed, SCHEMA), "unknown setting 'WEFT_PORT'");
     }
 
     @Test
