@@ -1,6 +1,5 @@
 package dev.weft.cli.load;
 
-import com.typesafe.config.ConfigValueFactory;
 import dev.weft.Connection;
 import dev.weft.ConnectionPath;
 import dev.weft.Counters;
@@ -8,7 +7,7 @@ import dev.weft.ErrorCode;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
 import dev.weft.Node;
-import dev.weft.Settings;
+import dev.weft.Setting;
 import dev.weft.WeftException;
 import dev.weft.cli.CommandFailure;
 import java.time.Duration;
@@ -212,11 +211,9 @@ public final class Client implements AutoCloseable {
     }
 
     private static long peerTimeoutNanos(Node node) {
-        Settings.Entry setting = node.settings().entries().stream()
-                .filter(entry -> entry.key().equals("peer-timeout"))
-                .findFirst()
-                .orElseThrow();
-        return ConfigValueFactory.fromAnyRef(setting.value()).atKey("time").getDuration("time", TimeUnit.NANOSECONDS);
+        return node.settings()
+                .get(Setting.duration("peer-timeout", Duration.ZERO, Duration.ofDays(1), "A shared setting."))
+                .toNanos();
     }
 
     private static final class Events implements MessageHandler {

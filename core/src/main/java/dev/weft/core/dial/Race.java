@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class Race {
     private static final long LONGEST_STAGGER_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
     /** How many times longer a path is waited for once the peer's process has shown itself on it. */
-    private static final int ANSWERING_PATIENCE = 8;
+    static final int ANSWERING_PATIENCE = 8;
 
     private final WorkerContext worker;
     private final List<Attempt> attempts;

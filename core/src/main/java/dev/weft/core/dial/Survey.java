@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 /** Tries every plausible path to a peer with small and full-size frames, for {@code reach}. */
 public final class Survey extends Approach<List<PathReport>> {
     private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(2);
-    private static final int ANSWERING_PATIENCE = 8;
 
     private List<Attempt> attempts = List.of();
     private Timers.@Nullable Timer deadline;
@@ -44,7 +43,9 @@ public final class Survey extends Approach<List<PathReport>> {
                 .toList();
         long patience = Math.min(
                 worker.limits().connectTimeout(),
-                Math.max(PATIENCE_NANOS, ANSWERING_PATIENCE * worker.limits().pathTimeout()));
+                Math.max(
+                        PATIENCE_NANOS,
+                        Race.ANSWERING_PATIENCE * worker.limits().pathTimeout()));
         deadline = worker.loop().timers().create(() -> {
             attempts.stream().filter(Survey::isOpen).forEach(attempt -> attempt.giveUp(patience));
             finishIfSettled(plan);
