@@ -185,7 +185,9 @@ class CheckedSettingsTest {
     void aSecretIsKeptAsTypedAndNeverListed() throws IOException {
         Settings settings = read(write("weft.conf", "weft.tls.key-store-password = 00712"));
         assertEquals("00712", settings.get(CoreSettings.TLS_KEY_STORE_PASSWORD));
-        assertFalse(settings.entries().toString().contains("712"));
+        // The folder's name, which the origin shows, has random digits.
+        String listed = settings.entries().toString().replace(folder.toString(), "");
+        assertFalse(listed.contains("712"), listed);
     }
 
     @ParameterizedTest
