@@ -154,7 +154,7 @@ class AddressTest {
                 WireupMessage.read(written(new WireupMessage.Reset(1, "x".repeat(1000)))));
     }
 
-    @Property(tries = 3000)
+    @Property(seed = "1", tries = 3000)
     void aDamagedRequestIsDroppedOrWellFormed(
             @ForAll Kind kind, @ForAll @IntRange(max = 70) int at, @ForAll byte damage) {
         ByteBuffer bytes = written(request(kind));

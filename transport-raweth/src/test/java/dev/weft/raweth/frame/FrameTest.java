@@ -89,7 +89,7 @@ class FrameTest {
         assertThrows(IllegalStateException.class, () -> build(ip(4), 10).sourcePort());
     }
 
-    @Property(tries = 3000)
+    @Property(seed = "1", tries = 3000)
     void aDamagedFrameIsReadOnlyInsideItsBounds(
             @ForAll @IntRange(max = 7) int kind,
             @ForAll @IntRange(min = 12, max = 70) int at,
