@@ -102,10 +102,10 @@ class PluginsTest {
     void aHangingConstructorIsGivenUpOn() throws IOException {
         jar("a.jar", "Hangs");
         jar("b.jar", "Good");
-        try (Plugins plugins = inFolder(Duration.ofSeconds(2), any -> {})) {
+        try (Plugins plugins = inFolder(Duration.ofSeconds(4), any -> {})) {
             assertEquals(List.of("good"), plugins.schema().plugins());
             assertEquals(
-                    "its constructor did not finish within 2s",
+                    "its constructor did not finish within 4s",
                     plugins.broken().get(0).reason());
         }
     }

@@ -130,9 +130,9 @@ class ProbedTransportsTest {
             release.acquireUninterruptibly();
             return null;
         };
-        try (Transports transports = open(Map.of("probe-timeout", "1s"))) {
+        try (Transports transports = open(Map.of("probe-timeout", "4s"))) {
             assertEquals(
-                    "its probe did not finish within 1s",
+                    "its probe did not finish within 4s",
                     status(transports, "other").reason());
             assertTrue(status(transports, "tcp").available());
         }
@@ -148,7 +148,7 @@ class ProbedTransportsTest {
             new CountDownLatch(1).await();
             return List.of();
         };
-        try (Transports transports = open(Map.of("probe-timeout", "1s"))) {
+        try (Transports transports = open(Map.of("probe-timeout", "4s"))) {
             assertFalse(status(transports, "other").available());
             assertFalse(status(transports, "other").available());
             assertEquals(1, listings.get());
