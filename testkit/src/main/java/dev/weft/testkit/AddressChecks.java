@@ -53,6 +53,8 @@ interface AddressChecks {
 
     @Test
     default void aLiveProbeConfirmsThePath(Rig rig) {
+        // A probe gets eight path time-outs. A silent path uses them up, so they must stay well within the patience.
+        rig.set("path-timeout", Math.max(250, rig.patience().toMillis() / 48) + "ms");
         List<PathReport> paths =
                 rig.await(rig.node(Side.DIALLER).reach(rig.listener().peer()));
         assertChosen(rig, paths, Verdict.CONFIRMED);

@@ -11,6 +11,7 @@ import dev.weft.Weft;
 import dev.weft.WeftException;
 import dev.weft.Worker;
 import dev.weft.testkit.TransportContract.Side;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -51,6 +52,10 @@ final class Rig {
 
     int messageCount() {
         return contract.messageCount();
+    }
+
+    Duration patience() {
+        return contract.patience();
     }
 
     /** Sets a key on the nodes that open from now on. */

@@ -29,6 +29,7 @@ class BrokenTransportTest {
             builder.provider(network)
                     .provider(other)
                     .set("transports", transports)
+                    .set("path-timeout", "30s")
                     .set("close-timeout", "1s");
         }
     });
