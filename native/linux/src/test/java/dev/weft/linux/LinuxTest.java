@@ -8,7 +8,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
@@ -76,14 +75,14 @@ class LinuxTest {
         }
     }
 
-    private static boolean isInAnEpollSet(int descriptor) throws IOException {
+    private static boolean isInAnEpollSet(int descriptor) {
         for (String name : new File("/proc/self/fdinfo").list()) {
             try {
                 if (Files.readString(Path.of("/proc/self/fdinfo", name)).matches("(?s).*tfd: +" + descriptor + " .*")) {
                     return true;
                 }
-            } catch (NoSuchFileException closedSince) {
-                // The listing's own descriptor is among the names.
+            } catch (IOException closedSince) {
+                // The listing's own descriptor is among the names, and the JVM may close one between open and read.
             }
         }
         return false;
