@@ -56,6 +56,8 @@ class LauncherTest {
                 .directory(folder.toFile());
         builder.environment().put("PATH", folder.resolve("bin") + ":" + System.getenv("PATH"));
         builder.environment().put("JAVA_HOME", folder.resolve("jdk").toString());
+        // Bash warns on standard error about a locale that is not installed.
+        builder.environment().put("LC_ALL", "C");
         builder.environment().put("JAVA_OPTS", " -Xmx1g\n *");
         return builder.start();
     }

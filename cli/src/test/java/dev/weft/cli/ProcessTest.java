@@ -40,6 +40,9 @@ class ProcessTest {
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",
                 "-Ddev.weft.cli.plugins=" + folder.resolve("plugins"),
+                // The JVM's own warnings would go to standard output.
+                "-Xlog:disable",
+                "-Xlog:all=warning:stderr",
                 "-cp",
                 System.getProperty("java.class.path"),
                 Main.class.getName()));
@@ -102,8 +105,9 @@ class ProcessTest {
 
     @Test
     void theDemoMeasuresAgainstASecondProcess() throws Exception {
-        JsonNode json =
-                finish(start("demo", "--seconds", "0.1", "--json")).expect(0).json();
+        JsonNode json = finish(start("demo", "--seconds", "0.1", "--json", "--set=path-timeout=5s"))
+                .expect(0)
+                .json();
         assertEquals("confirmed", json.at("/paths/0/verdict").asText());
         assertEquals(3, json.at("/ping/received").asInt());
         assertTrue(json.at("/bandwidth/bytesPerSecond").asLong() > 0, json::toString);

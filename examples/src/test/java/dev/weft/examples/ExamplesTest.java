@@ -43,6 +43,9 @@ class ExamplesTest {
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-Dweft.send-buffer=64KiB",
                 "-Dweft.receive-window=16KiB",
+                // The JVM's own warnings would go to standard output.
+                "-Xlog:disable",
+                "-Xlog:all=warning:stderr",
                 "-cp",
                 System.getProperty("java.class.path"),
                 main.getName()));
