@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import com.sun.jna.NativeLibrary;
 import dev.weft.NodeBuilder;
 import dev.weft.it.harness.Command;
+import dev.weft.it.harness.Scratch;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -23,7 +24,7 @@ final class InfinibandDouble {
                 "needs gcc and libibverbs-dev");
         if (folder == null) {
             Path module = Path.of(System.getProperty("project.root"), "it-tests");
-            Path target = module.resolve("target/infiniband-double");
+            Path target = Scratch.folder("infiniband-double");
             Map.of("hca0", "0x10", "hca1", "0x20", "hca2", "0x20", "locked", "0x30")
                     .forEach(
                             (name, lid) -> writePort(target.resolve("sys/class/infiniband/" + name + "/ports/1"), lid));

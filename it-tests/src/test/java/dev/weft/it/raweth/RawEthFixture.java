@@ -6,6 +6,7 @@ import dev.weft.it.harness.Child;
 import dev.weft.it.harness.Command;
 import dev.weft.it.harness.Namespace;
 import dev.weft.it.harness.Network;
+import dev.weft.it.harness.Scratch;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
@@ -58,7 +59,7 @@ abstract class RawEthFixture {
                             && Command.of("sh", "-c", "command -v gcc").run().status() == 0,
                     "needs gcc and libibverbs-dev");
             Path module = Path.of(System.getProperty("project.root"), "it-tests");
-            Path library = module.resolve("target/libverbs-double.so");
+            Path library = Scratch.folder("verbs-double").resolve("libverbs-double.so");
             // The real library supplies the functions that raw Ethernet never calls.
             Command.of("gcc", "-O1", "-Wall", "-fno-strict-aliasing", "-shared", "-fPIC", "-o", library.toString())
                     .with(module.resolve("src/test/resources/dev/weft/it/raweth/verbs-double.c")

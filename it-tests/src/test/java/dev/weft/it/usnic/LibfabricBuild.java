@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.weft.it.harness.Child;
 import dev.weft.it.harness.Command;
 import dev.weft.it.harness.Result;
+import dev.weft.it.harness.Scratch;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -14,7 +15,7 @@ import java.util.stream.Stream;
 enum LibfabricBuild {
     /** The system's own. */
     SYSTEM,
-    /** conda-forge's 2.x, which holds the real usnic provider. */
+    /** conda-forge's 2.6, which holds the real usnic provider. */
     CONDA_FORGE;
 
     private static final Path CACHE = Path.of(System.getProperty("user.home"), ".cache/weft/libfabric-2");
@@ -38,7 +39,7 @@ enum LibfabricBuild {
             // Two test JVMs may come here at once.
             String install = "mkdir -p \"${0%/*}\" && exec 9>\"$0.lock\" && flock 9 && test -e \"$1\" && exit;"
                     + " rm -rf \"$0\" && micromamba create -qy -p \"$0\" --override-channels -c conda-forge"
-                    + " 'libfabric>=2,<3' && touch \"$1\"";
+                    + " libfabric=2.6.0 && touch \"$1\"";
             try (Child micromamba = Command.of("sh", "-c", install, CACHE.toString(), complete.toString())
                     .start()) {
                 Result result = micromamba.awaitExit(Duration.ofMinutes(4));
@@ -63,7 +64,7 @@ enum LibfabricBuild {
             SYSTEM.library();
             assumeTrue(Files.exists(Path.of("/usr/bin/gcc")), "needs gcc");
             Path root = Path.of(System.getProperty("project.root"));
-            Path folder = root.resolve("it-tests/target/usnic-test-provider");
+            Path folder = Scratch.folder("usnic-test-provider");
             Command.of(root.resolve("transport-usnic/src/test/c/build").toString(), folder.toString())
                     .run()
                     .expectStatus(0);
