@@ -1,9 +1,8 @@
 package dev.weft.ib;
 
-import static org.junit.jupiter.api.Assertions.assertTrue;
-
 import dev.weft.NodeBuilder;
 import dev.weft.it.harness.Command;
+import dev.weft.it.harness.Wait;
 import java.nio.file.Path;
 
 /** The guest's two devices: rxe0 on veth0, and rxe1 on veth1. */
@@ -27,9 +26,16 @@ final class SoftRoce {
         shell("for i in 0 1; do tc qdisc replace dev veth$i root netem limit 100000 loss " + percent + "%; done");
     }
 
-    /** Ends the loss, and checks that it had touched the traffic. */
+    /** Ends the loss, once it has touched the traffic. */
     static void stopLosing() {
-        String statistics = shell("for i in 0 1; do tc -s qdisc show dev veth$i; tc qdisc del dev veth$i root; done");
-        assertTrue(statistics.matches("(?s).*dropped [1-9].*"), statistics);
+        try {
+            Wait.until(() -> statistics().matches("(?s).*dropped [1-9].*"), SoftRoce::statistics);
+        } finally {
+            shell("for i in 0 1; do tc qdisc del dev veth$i root; done");
+        }
+    }
+
+    private static String statistics() {
+        return shell("for i in 0 1; do tc -s qdisc show dev veth$i; done");
     }
 }

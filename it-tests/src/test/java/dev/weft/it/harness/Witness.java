@@ -222,8 +222,9 @@ public final class Witness {
 
         @Override
         public void onOpen(Connection connection) {
-            super.onOpen(connection);
+            // A test may give its next order as soon as it sees the line.
             accepted.add(connection);
+            super.onOpen(connection);
             if (!manner.equals("echo")) {
                 connection.pause();
             }

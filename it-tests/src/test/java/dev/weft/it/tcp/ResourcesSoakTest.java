@@ -49,7 +49,7 @@ class ResourcesSoakTest extends TcpFixture {
         // A heap that is resident from the start leaves native memory as the only thing that can grow.
         String[] fixedHeap = {"-Xms48m", "-Xmx48m", "-XX:+AlwaysPreTouch", "-XX:MarkSweepAlwaysCompactCount=1"};
         Child server = start(witness().jvmOptions(fixedHeap), "listen " + LOOPBACK);
-        Child client = start(witness().jvmOptions(fixedHeap));
+        Child client = start(witness("suspect-timeout=20s").jvmOptions(fixedHeap));
         int warmUp = Soak.count(300, 2000);
         int cycles = Soak.count(600, 10_000);
 
@@ -66,10 +66,11 @@ class ResourcesSoakTest extends TcpFixture {
 
         before.forEach((side, first) -> {
             Wait.until(() -> side.descriptors() <= first.descriptors(), () -> side.descriptors() + " after " + first);
+            // Pools add threads under load, and end them once they are idle.
+            Wait.until(() -> usage(side).threads() <= first.threads() + 2, () -> usage(side) + " after " + first);
             Usage last = usage(side);
             String both = first + " became " + last;
             System.out.println(cycles + " cycles: " + both);
-            assertTrue(last.threads() <= first.threads() + 2, both);
             assertTrue(last.direct() <= first.direct() + 64 * 1024, both);
             assertTrue(last.resident() <= first.resident() + 8 * MIB, both);
             assertTrue(last.heap() <= first.heap() + MIB / 2, both);

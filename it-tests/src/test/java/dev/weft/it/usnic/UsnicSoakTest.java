@@ -117,7 +117,8 @@ class UsnicSoakTest {
 
         b.filter("b0", "meta l4proto udp drop");
         String segments = "awk '/^Tcp: [0-9]/ { print $11 }' /proc/net/snmp";
-        Wait.until(() -> !client.isAlive() || Long.parseLong(b.sh(segments).strip()) > 2000, client::toString);
+        long before = Long.parseLong(b.sh(segments).strip());
+        Wait.until(() -> !client.isAlive() || Long.parseLong(b.sh(segments).strip()) > before + 2000, client::toString);
 
         assertEquals("tcp", finishIntact(client).get("transport").asText());
     }
