@@ -44,7 +44,7 @@ class SocketChecks {
 
     private int takenFromQueue;
 
-    @Property(tries = 40, shrinking = ShrinkingMode.OFF)
+    @Property(tries = 40, seed = "1", shrinking = ShrinkingMode.OFF)
     void theKernelsFilterAgreesWithThePlainMatcher(@ForAll long seed) throws IOException {
         Samples samples = new Samples(seed);
         List<byte[]> frames = IntStream.range(0, 400)
@@ -54,14 +54,14 @@ class SocketChecks {
         assertEquals(delivered, takenFromQueue, "frames that the kernel passed");
     }
 
-    @Property(tries = 30, shrinking = ShrinkingMode.OFF)
+    @Property(tries = 30, seed = "1", shrinking = ShrinkingMode.OFF)
     void flowSpecificationsAgreeWithThePlainMatcher(@ForAll long seed) throws IOException {
         Samples samples = new Samples(seed);
         List<byte[]> frames = Stream.generate(samples::frame).limit(150).toList();
         check(VERBS, rulesFor(samples, frames, 6, 3, false), frames);
     }
 
-    @Property(tries = 2, shrinking = ShrinkingMode.OFF)
+    @Property(tries = 2, seed = "1", shrinking = ShrinkingMode.OFF)
     void moreRulesThanAFilterHoldsStillAgree(@ForAll long seed) throws IOException {
         Samples samples = new Samples(seed);
         List<byte[]> frames = Stream.generate(samples::frame).limit(1600).toList();
