@@ -27,7 +27,12 @@
       <includes>
         <include>LICENSE</include>
         <include>README.md</include>
+        <include>CONTRIBUTING.md</include>
         <include>docs/**</include>
+        <include>examples/README.md</include>
+        <include>examples/src/**</include>
+        <include>examples/unix-transport/pom.xml</include>
+        <include>examples/unix-transport/src/**</include>
       </includes>
     </fileSet>
   </fileSets>

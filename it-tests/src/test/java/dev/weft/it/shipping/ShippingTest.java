@@ -48,7 +48,7 @@ class ShippingTest {
         Path link = Files.createSymbolicLink(
                 folder.resolve("weft"), installation.home().resolve("bin/weft"));
         for (Path jdk : Jdks.all()) {
-            Result demo = Command.of(link.toString(), "demo")
+            Result demo = patient(Command.of(link.toString(), "demo"))
                     .env("JAVA_HOME", jdk.toString())
                     .inFolder(folder)
                     .run()
@@ -73,6 +73,22 @@ class ShippingTest {
                         installation.home().resolve("completion/weft.bash").toString())
                 .run();
         assertEquals(List.of("demo", "--plugins"), offered.out().lines().toList(), offered::toString);
+    }
+
+    @Test
+    void theArchivesRelativeLinksLeadToItsOwnFiles() throws IOException {
+        Pattern link = Pattern.compile("]\\((?!\\w+:)([^)#\\s]+)[^)]*\\)");
+        List<Path> targets = Checkout.files(installation.home(), ".md").stream()
+                .flatMap(page -> link.matcher(read(page))
+                        .results()
+                        .map(match -> page.resolveSibling(match.group(1)).normalize()))
+                .toList();
+        assertFalse(targets.isEmpty(), "the archive has no links");
+        assertEquals(
+                List.of(),
+                targets.stream()
+                        .filter(target -> !target.startsWith(installation.home()) || !Files.exists(target))
+                        .toList());
     }
 
     @Test
@@ -166,7 +182,8 @@ class ShippingTest {
 
     private Result runApplication(Command java, List<String> layout) {
         // Otherwise Guice has a warning of its own on JDK 24 and later.
-        return java.with("-Dguice_bytecode_gen_option=DISABLED")
+        return patient(java)
+                .with("-Dguice_bytecode_gen_option=DISABLED")
                 .with(layout.toArray(String[]::new))
                 .inFolder(folder)
                 .run()
@@ -177,6 +194,13 @@ class ShippingTest {
                                         .map(TransportProvider::name)
                                         .toList(),
                         "hello over shm");
+    }
+
+    /** Keeps a busy machine from making the program settle for TCP, and warn of it. */
+    private static Command patient(Command program) {
+        return program.env("WEFT_PATH_TIMEOUT", "30s")
+                .env("WEFT_CONNECT_TIMEOUT", "60s")
+                .env("WEFT_SUSPECT_TIMEOUT", "20s");
     }
 
     private static void assertNoWarning(Result result) {
