@@ -13,6 +13,8 @@
 
   <properties>
     <unpublished>true</unpublished>
+    <!-- A fork runs many classes, and the guest alone may take half of this. -->
+    <tests.seconds>3600</tests.seconds>
   </properties>
 
   <dependencies>

@@ -34,9 +34,8 @@ class NodesInGuest {
     @Test
     void aTcpUriMovesToIbByItselfAndCarriesALargeMessageWhole() throws Exception {
         // On one host, shared memory would win.
-        try (Node listener = Weft.builder().set("interfaces", "!memory,!rxe0:1").open();
-                Node dialler =
-                        Weft.builder().set("interfaces", "!memory,!rxe1:1").open()) {
+        try (Node listener = patientNode("!memory,!rxe0:1");
+                Node dialler = patientNode("!memory,!rxe1:1")) {
             CompletableFuture<byte[]> received = new CompletableFuture<>();
             String uri = listener.listen(
                             "tcp://198.51.100.2:0", (from, message) -> received.complete(message.toByteArray()))
@@ -122,6 +121,13 @@ class NodesInGuest {
         return command.set("transports=ib,tcp", "ib.devices=" + adapter, "path-timeout=1s", "suspect-timeout=1s")
                 .set("probe-timeout=2m", "connect-timeout=2m", "handshake-timeout=2m", "peer-timeout=2m")
                 .start();
+    }
+
+    private static Node patientNode(String interfaces) {
+        NodeBuilder builder = Weft.builder().set("interfaces", interfaces).set("path-timeout", "1s");
+        Stream.of("probe", "connect", "handshake", "suspect", "peer")
+                .forEach(wait -> builder.set(wait + "-timeout", "2m"));
+        return builder.open();
     }
 
     static Node impatientNode(String adapter) {

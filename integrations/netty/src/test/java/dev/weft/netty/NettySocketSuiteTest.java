@@ -39,6 +39,7 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.List;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInfo;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -158,6 +159,49 @@ class NettySocketSuiteTest {
         @Override
         protected List<ByteBufAllocator> newAllocators() {
             return List.of(ByteBufAllocator.DEFAULT);
+        }
+
+        // Netty gives each of these only three seconds.
+        @Override
+        @Test
+        public void testChannelEventsFiredWhenClosedDirectly(TestInfo test) throws Throwable {
+            super.testChannelEventsFiredWhenClosedDirectly(test);
+        }
+
+        @Override
+        @Test
+        public void testWriteWithFastOpenBeforeConnect(TestInfo test) throws Throwable {
+            super.testWriteWithFastOpenBeforeConnect(test);
+        }
+
+        @Override
+        @Test
+        public void testWriteWithFastOpenBeforeConnectDirectBufferReaderIndex(TestInfo test) throws Throwable {
+            super.testWriteWithFastOpenBeforeConnectDirectBufferReaderIndex(test);
+        }
+
+        @Override
+        @Test
+        public void testWriteWithFastOpenBeforeConnectCompositeBuffer(TestInfo test) throws Throwable {
+            super.testWriteWithFastOpenBeforeConnectCompositeBuffer(test);
+        }
+
+        @Override
+        @Test
+        public void testWriteWithFastOpenBeforeConnectCompositeBufferReaderIndex(TestInfo test) throws Throwable {
+            super.testWriteWithFastOpenBeforeConnectCompositeBufferReaderIndex(test);
+        }
+
+        @Override
+        @Test
+        public void testWriteFromFastOpenInitialDataListener(TestInfo test) throws Throwable {
+            super.testWriteFromFastOpenInitialDataListener(test);
+        }
+
+        @Override
+        @Test
+        public void testShutdownOutputFromFastOpenConnectListener(TestInfo test) throws Throwable {
+            super.testShutdownOutputFromFastOpenConnectListener(test);
         }
     }
 

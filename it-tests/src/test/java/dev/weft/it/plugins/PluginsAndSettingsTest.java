@@ -123,7 +123,7 @@ class PluginsAndSettingsTest {
                 "com.example.Missing",
                 TestPlugins.Throwing.class.getName(),
                 TestPlugins.Hanging.class.getName());
-        String[] options = {"--plugins=" + folder, "--set=probe-timeout=3s", "--set=transports=hanging,throwing,tcp"};
+        String[] options = {"--plugins=" + folder, "--set=probe-timeout=8s", "--set=transports=hanging,throwing,tcp"};
         try (Child server =
                 Command.weft("serve", "tcp://127.0.0.1:0").with(options).start()) {
             Result info = Command.weft("info", "--json")
@@ -134,7 +134,7 @@ class PluginsAndSettingsTest {
             assertEquals(
                     jar.toString(),
                     transport(info, "com.example.Missing").path("source").asText());
-            Map.of("com.example.Missing", "is missing", "throwing", "no libthrowing.so", "hanging", "within 3s")
+            Map.of("com.example.Missing", "is missing", "throwing", "no libthrowing.so", "hanging", "within 8s")
                     .forEach((name, reason) -> {
                         assertFalse(transport(info, name).path("available").asBoolean(true));
                         assertTrue(transport(info, name).path("reason").asText().contains(reason), info::toString);

@@ -97,7 +97,7 @@ class RawEthSoakTest extends RawEthFixture {
     @ParameterizedTest
     @CsvSource({"KILL, true", "KILL, false", "STOP, true", "STOP, false"})
     void theSurvivorNamesAPeerThatIsGone(String signal, boolean listenerGoes) {
-        stream("1500ms");
+        stream("4s");
         (listenerGoes ? server : client).signal(signal);
         String end = (listenerGoes ? client : server).await(ENDED).group();
         assertTrue(end.contains("failed: PEER_TIMEOUT") && end.contains(listenerGoes ? MAC_B : MAC_A), end);

@@ -28,7 +28,7 @@ class RawEthToolsTest extends RawEthFixture {
         Child server = network.start(onB("bw --server --timeout 30" + flags));
         Child dump = listening(onB("dump -n 1").with("--rule", "src-ip6 2001:db8::/32 dst-port 5003"));
         server.await("^listening ");
-        onA("bw --client -s 1522 --vlan_pcp 8 -L 9" + flags).run().expectStatus(0);
+        onA("bw --client --timeout 30 -s 1522 --vlan_pcp 8 -L 9" + flags).run().expectStatus(0);
         JsonNode counted = server.awaitExit().expectStatus(0).json();
         assertEquals(1500 * 1522, counted.get("bytes").asInt());
         assertEquals(0, counted.get("missing").asInt());
@@ -78,7 +78,7 @@ class RawEthToolsTest extends RawEthFixture {
                     udp dport 5001 drop
                   }
                 }""");
-        JsonNode result = onA("bw --client --flows 4 -n 2000" + IPV4)
+        JsonNode result = onA("bw --client --timeout 30 --flows 4 -n 2000" + IPV4)
                 .run()
                 .expectStatus(0)
                 .json();

@@ -36,7 +36,12 @@ class ShmHostTest extends ShmFixture {
         listening(witness().on(b), ACROSS);
         Child client = network.start(witness().on(a));
         assertEquals("tcp", connect(client, ACROSS, 1));
-        Command.weft("reach", ACROSS).on(a).run().expectStatus(0).expectText("does not share this node's /dev/shm");
+        Command.weft("reach", ACROSS)
+                .set("path-timeout=1s")
+                .on(a)
+                .run()
+                .expectStatus(0)
+                .expectText("does not share this node's /dev/shm");
     }
 
     @Test
@@ -62,6 +67,7 @@ class ShmHostTest extends ShmFixture {
         Namespace host = container("64m");
         listening(witness().on(host), LOOPBACK);
         Command.weft("reach", LOOPBACK)
+                .set("path-timeout=1s")
                 .jvmOptions("-Djna.nounpack=true", "-Djna.nosys=true")
                 .on(host)
                 .run()

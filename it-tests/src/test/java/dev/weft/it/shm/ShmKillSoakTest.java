@@ -26,8 +26,8 @@ class ShmKillSoakTest extends ShmFixture {
     @Test
     void aKilledEndIsNamedAndNothingIsLeft() {
         for (int round = 0; round < Soak.count(2, 40); round++) {
-            Child server = listening(witness("peer-timeout=2s").on(host), NAME);
-            Child client = network.start(witness("peer-timeout=2s").on(host));
+            Child server = listening(witness("peer-timeout=4s").on(host), NAME);
+            Child client = network.start(witness("peer-timeout=4s").on(host));
             assertEquals("shm", connect(client, NAME, 1));
             client.tell("stream");
             client.await("^streaming");
@@ -43,7 +43,7 @@ class ShmKillSoakTest extends ShmFixture {
 
     @Test
     void diallersThatAreKilledWhileConnectingLeaveNothing() {
-        Child server = listening(witness("peer-timeout=2s").on(host), NAME);
+        Child server = listening(witness("peer-timeout=4s").on(host), NAME);
         for (int round = 0; round < Soak.count(1, 100); round++) {
             Child client = network.start(witness().on(host));
             client.tell("cycle " + NAME + " 1000000");

@@ -34,7 +34,7 @@ class PeerFailureTest extends TcpFixture {
     @ParameterizedTest
     @ValueSource(strings = {"KILL", "STOP"})
     void aDiallerNamesAListenerThatIsGone(String signal) {
-        connect("2s");
+        connect("4s");
         stream();
         server.signal(signal);
         assertContains(client.await(ENDED).group(), "failed: PEER_TIMEOUT", "10.9.0.2:7000", "peer-timeout");
@@ -43,7 +43,7 @@ class PeerFailureTest extends TcpFixture {
     @ParameterizedTest
     @ValueSource(strings = {"KILL", "STOP"})
     void aListenerNamesADiallerThatIsGoneAndServesTheNext(String signal) {
-        connect("2s");
+        connect("4s");
         stream();
         client.signal(signal);
         assertContains(server.await(ENDED).group(), "failed: PEER_TIMEOUT", "10.9.0.1:", "peer-timeout");

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.weft.it.harness.Child;
+import dev.weft.it.harness.Command;
 import dev.weft.it.harness.Namespace;
 import dev.weft.it.harness.Wait;
 import java.time.Duration;
@@ -17,13 +18,19 @@ import org.junit.jupiter.api.Test;
 class SelectionTest extends TcpFixture {
     private static final String OPEN = " open: tcp (\\S+) (\\S+) -> (\\S+) (\\S+): (.*)";
 
-    private static JsonNode ping(Namespace from, String peer, String... settings) {
+    /** Patient, so that a slow answer makes it neither settle for another path nor move to one. */
+    private static JsonNode ping(Namespace from, String peer) {
         return weft("ping", peer, "-c", "1", "--json")
-                .set(settings)
+                .set("path-timeout=5s", "suspect-timeout=20s")
                 .on(from)
                 .run()
                 .expectStatus(0)
                 .json();
+    }
+
+    /** Gives each path eight times {@code path-timeout} to answer. */
+    private static Command reach(String... arguments) {
+        return weft("reach").with(arguments).set("path-timeout=750ms");
     }
 
     @Test
@@ -43,7 +50,7 @@ class SelectionTest extends TcpFixture {
         Matcher path = client.await("^dialled" + OPEN);
         assertEquals("a0", path.group(1));
         assertEquals("the only plausible path", path.group(5));
-        weft("reach", peer).on(a).run().expectStatus(0).expectText("both hosts hold 172.17.0.1");
+        reach(peer).on(a).run().expectStatus(0).expectText("both hosts hold 172.17.0.1");
     }
 
     @Test
@@ -80,8 +87,8 @@ class SelectionTest extends TcpFixture {
         addSecondLink();
         a.sh("ip route add default via 10.9.1.2");
         String peer = serveOnB();
-        assertEquals("a1", ping(a, peer, "path-timeout=5s").get("device").asText());
-        assertEquals("lo", ping(b, B, "path-timeout=5s").get("device").asText());
+        assertEquals("a1", ping(a, peer).get("device").asText());
+        assertEquals("lo", ping(b, B).get("device").asText());
     }
 
     @Test
@@ -90,8 +97,7 @@ class SelectionTest extends TcpFixture {
         addSecondLink();
         String peer = serveOnB();
         b.sh("ip link set b0 down");
-        JsonNode paths =
-                weft("reach", peer, "--json").on(a).run().expectStatus(0).json();
+        JsonNode paths = reach(peer, "--json").on(a).run().expectStatus(0).json();
         assertContains(row(paths, "paths", "local", "a0").get("reason").asText(), "no carrier");
         assertEquals(
                 "a1", row(paths, "paths", "verdict", "confirmed").get("local").asText());
@@ -194,11 +200,11 @@ class SelectionTest extends TcpFixture {
         between.sh("ip link set port0 mtu 9000");
         serveOnB();
 
-        JsonNode narrow = weft("reach", B, "--json").on(a).run().expectStatus(1).json();
+        JsonNode narrow = reach(B, "--json").on(a).run().expectStatus(1).json();
         assertContains(row(narrow, "paths", "code", "mtu").get("reason").asText(), "small frames pass", "MTU of 9000");
 
         between.sh("ip link set port1 mtu 9000");
-        JsonNode wide = weft("reach", B, "--json").on(a).run().expectStatus(0).json();
+        JsonNode wide = reach(B, "--json").on(a).run().expectStatus(0).json();
         assertTrue(row(wide, "paths", "verdict", "confirmed").get("chosen").asBoolean());
     }
 }
