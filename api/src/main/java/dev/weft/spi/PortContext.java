@@ -13,6 +13,11 @@ public interface PortContext {
      */
     SelectionKey register(SelectableChannel channel, int interests, Consumer<SelectionKey> onReady) throws IOException;
 
+    /** Returns false if the worker always spins, so that a port need not pay for a way to wake it. Any thread. */
+    default boolean maySleep() {
+        return true;
+    }
+
     /** Ends the worker's sleep. Any thread. */
     void wake();
 

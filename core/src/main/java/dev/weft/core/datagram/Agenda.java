@@ -4,6 +4,7 @@ import dev.weft.spi.PortContext;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongSupplier;
 
 /**
  * Knows which links need attention: those with work now, and a heap of those with a deadline. An idle link is in
@@ -13,9 +14,11 @@ final class Agenda {
     static final long NEVER = Long.MAX_VALUE;
 
     private final PortContext context;
+    private final LongSupplier recentNanos;
     private final long origin;
     private final ArrayDeque<Entry> ready = new ArrayDeque<>();
     private final List<Entry> heap = new ArrayList<>();
+    private long lastRead;
     private boolean isPutOff;
 
     /** Something that can be on the agenda. */
@@ -28,14 +31,21 @@ final class Agenda {
         abstract void attend(long now);
     }
 
-    Agenda(PortContext context) {
+    Agenda(PortContext context, LongSupplier recentNanos) {
+        this.recentNanos = recentNanos;
         this.context = context;
         this.origin = context.nanoTime();
     }
 
     /** Returns the time since the port opened, which, unlike the node's clock, is never negative and never wraps. */
     long now() {
-        return context.nanoTime() - origin;
+        lastRead = context.nanoTime() - origin;
+        return lastRead;
+    }
+
+    /** Returns {@link #now} as of a few passes ago at most, and costs no reading of the clock. */
+    long recently() {
+        return Math.max(lastRead, recentNanos.getAsLong() - origin);
     }
 
     void soon(Entry entry) {
@@ -83,7 +93,7 @@ final class Agenda {
      */
     int run(boolean afterPackets) {
         isPutOff = afterPackets && !isPutOff && ready.isEmpty();
-        if (isPutOff || (heap.isEmpty() && ready.isEmpty())) {
+        if (isPutOff || (ready.isEmpty() && (heap.isEmpty() || heap.get(0).deadline > recently()))) {
             return 0;
         }
         int events = ready.size();

@@ -119,7 +119,7 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
             return;
         }
         peerMayBeHalfOpen = false;
-        long now = agenda.now();
+        long now = agenda.recently();
         exchange.takeAck(packet, payload, now);
         if (packet.kind == Packet.DATA) {
             onData(packet, payload, now);

@@ -37,17 +37,23 @@ public final class ReliablePort implements StreamPort {
 
     /** Takes over {@code port}, and closes it when it is closed itself. */
     public ReliablePort(DatagramPort port, PortContext context) {
-        this(port, context, Address::toString);
+        this(port, context, context::nanoTime, Address::toString);
     }
 
-    /** Like the other constructor, with the plugin's readable form for {@link StreamLink#localAddress}. */
-    public ReliablePort(DatagramPort port, PortContext context, Function<Address, String> format) {
-        this(port, context, format, new SecureRandom()::nextLong);
+    /**
+     * Like the other constructor.
+     *
+     * @param recentNanos the worker's last reading of the node's clock
+     * @param format the plugin's readable form, for {@link StreamLink#localAddress}
+     */
+    public ReliablePort(
+            DatagramPort port, PortContext context, LongSupplier recentNanos, Function<Address, String> format) {
+        this(port, new Agenda(context, recentNanos), format, new SecureRandom()::nextLong);
     }
 
-    ReliablePort(DatagramPort port, PortContext context, Function<Address, String> format, LongSupplier random) {
+    ReliablePort(DatagramPort port, Agenda agenda, Function<Address, String> format, LongSupplier random) {
         this.port = port;
-        this.agenda = new Agenda(context);
+        this.agenda = agenda;
         this.shared = new Station.Shared(port, agenda, random, format, station -> {
             stations.remove(station);
             diallersByDevice.remove(station.device(), station);

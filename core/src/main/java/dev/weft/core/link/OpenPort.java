@@ -42,7 +42,7 @@ public final class OpenPort implements Poller, PortContext {
         this.tls = tls;
         Port opened = transport.open(this);
         this.port = opened instanceof DatagramPort datagrams
-                ? new ReliablePort(datagrams, this, provider::format)
+                ? new ReliablePort(datagrams, this, loop.clock()::lastSourceNanos, provider::format)
                 : (StreamPort) opened;
         loop.add(this);
     }
@@ -169,6 +169,11 @@ public final class OpenPort implements Poller, PortContext {
                 fail(e);
             }
         });
+    }
+
+    @Override
+    public boolean maySleep() {
+        return loop.maySleep();
     }
 
     @Override

@@ -42,6 +42,7 @@ public final class EventLoop implements PortContext {
     private boolean armed;
     private boolean dispatching;
     private long plannedSleep;
+    private volatile boolean maySleep = true;
     private volatile boolean wakeRequested;
     private volatile boolean stopped;
     private volatile @Nullable Thread owner;
@@ -125,6 +126,15 @@ public final class EventLoop implements PortContext {
     public SelectionKey register(SelectableChannel channel, int interests, Consumer<SelectionKey> onReady)
             throws IOException {
         return channel.register(selector, interests, new Ready(onReady));
+    }
+
+    @Override
+    public boolean maySleep() {
+        return maySleep;
+    }
+
+    void maySleep(boolean may) {
+        maySleep = may;
     }
 
     @Override

@@ -31,6 +31,11 @@ public final class LoopClock {
         return awake;
     }
 
+    /** Returns the last reading as the node's clock gave it. */
+    public long lastSourceNanos() {
+        return origin + now;
+    }
+
     long sourceNanos() {
         return source.getAsLong();
     }

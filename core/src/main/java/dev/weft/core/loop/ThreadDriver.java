@@ -15,6 +15,7 @@ public final class ThreadDriver implements Driver {
         this.spinNanos = spinNanos;
         this.thread = new WorkerThread(this::run, name);
         loop.owner(thread);
+        loop.maySleep(spinNanos != Long.MAX_VALUE);
         thread.start();
     }
 

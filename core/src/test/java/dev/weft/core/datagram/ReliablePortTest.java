@@ -231,7 +231,7 @@ class ReliablePortTest {
 
     @Test
     void deadlinesArePutOffForOnlyOnePollAfterPackets() {
-        Agenda agenda = new Agenda(network);
+        Agenda agenda = new Agenda(network, network::nanoTime);
         List<Long> attended = new ArrayList<>();
         agenda.noLaterThan(
                 new Agenda.Entry() {

@@ -69,7 +69,8 @@ final class SimulatedNetwork implements PortContext {
             @Override
             public void close() {}
         };
-        ReliablePort port = new ReliablePort(plugin, this, Address::toString, this::nextIdOrSequence);
+        ReliablePort port =
+                new ReliablePort(plugin, new Agenda(this, this::nanoTime), Address::toString, this::nextIdOrSequence);
         ports.add(port);
         return port;
     }

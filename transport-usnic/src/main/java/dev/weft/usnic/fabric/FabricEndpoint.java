@@ -30,8 +30,16 @@ public final class FabricEndpoint {
      * What to open. The provider may lower the sizes.
      *
      * @param port 0 for any
+     * @param waitable whether to ask for a descriptor to sleep on, which may cost something for each packet
      */
-    public record Request(String provider, String device, int port, int maxPayload, int sendDepth, int receiveDepth) {}
+    public record Request(
+            String provider,
+            String device,
+            int port,
+            int maxPayload,
+            int sendDepth,
+            int receiveDepth,
+            boolean waitable) {}
 
     private static final Logger LOG = LoggerFactory.getLogger(FabricEndpoint.class);
 
@@ -89,7 +97,7 @@ public final class FabricEndpoint {
 
             // Only receives need wake the worker: sends are collected when their slots are wanted.
             Fid sent = keep(memoryUsers, openQueue(domain, sendDepth, FI_WAIT_NONE));
-            Optional<Fid> waitable = openWaitableQueue(domain, receiveDepth);
+            Optional<Fid> waitable = request.waitable() ? openWaitableQueue(domain, receiveDepth) : Optional.empty();
             Fid received = keep(
                     memoryUsers, waitable.isPresent() ? waitable.get() : openQueue(domain, receiveDepth, FI_WAIT_NONE));
             Fid endpoint =

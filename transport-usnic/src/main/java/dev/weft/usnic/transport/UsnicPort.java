@@ -57,7 +57,8 @@ final class UsnicPort implements DatagramPort {
                         uri.map(UsnicUri::parse).map(UsnicUri::port).orElse(0),
                         local.mtu() - Inventory.HEADERS,
                         settings.get(UsnicSettings.SEND_DEPTH),
-                        settings.get(UsnicSettings.RECEIVE_DEPTH)));
+                        settings.get(UsnicSettings.RECEIVE_DEPTH),
+                        worker.maySleep()));
         // The kernel fills in and checks the UDP checksum; a usNIC leaves it out.
         UsnicEndpoint endpoint =
                 new UsnicEndpoint(fabric, local, provider.equals("udp"), handler, worker, this::forget);
