@@ -53,6 +53,9 @@ final class RawEthSuite implements Suite {
                 .trial("Weft", Work.roundTrips(SIZE).with(SETTINGS));
         Trial tripsInC =
                 Trial.of("C", length -> Map.of(RTT_P50, floor(lab, "echo", "ping", ETHERNET_HEADER + SIZE, length)));
+        Trial plainTripsInC = Trial.of(
+                "C, sending without the ring",
+                length -> Map.of(RTT_P50, floor(lab, "echo-plain", "ping-plain", ETHERNET_HEADER + SIZE, length)));
         JvmPair streams = pair(lab, WeftContender.class);
         Work stream = Work.stream(64 << 10).with(SETTINGS);
         Trial lossy = Trial.of("Weft", length -> {
@@ -76,6 +79,13 @@ final class RawEthSuite implements Suite {
                         atMost(1.25),
                         trips,
                         tripsInC),
+                Row.of(
+                        "latency-plain",
+                        "Reliable 64 B round trip, against bare frames",
+                        RTT_P50,
+                        Target.NONE,
+                        trips,
+                        plainTripsInC),
                 Row.of("garbage", "Garbage for each round trip", GARBAGE, below(1), trips),
                 Row.of("frame-garbage", "Garbage for each frame", GARBAGE, below(1), frames),
                 Row.of("loss", "Goodput with 1% loss each way", BANDWIDTH, atLeast(0.5), lossy, clean));

@@ -5,6 +5,7 @@
  *   raweth-floor ping|flood DEVICE PEER_MAC FRAME_BYTES SECONDS
  *
  * "ping" prints the median round trip in nanoseconds, and "count" the frames a second, once they stop coming.
+ * "echo-plain" and "ping-plain" send by a second socket that has no ring, as Weft does with a lone frame.
  */
 #include <arpa/inet.h>
 #include <linux/if_packet.h>
@@ -22,7 +23,7 @@ enum {
     BURST = 128, MOST_SAMPLES = 1 << 23, QUIET_NANOS = 150000000
 };
 
-static int fd, length, rx_head, tx_head;
+static int fd, plain_fd = -1, length, rx_head, tx_head;
 static char *rings, frame[SLOT];
 
 static void check(int failed, const char *what) {
@@ -50,6 +51,11 @@ static void queue(void) {
     tx_head = (tx_head + 1) % (TX_BLOCKS * PER_BLOCK);
 }
 
+static void send_one(void) {
+    if (plain_fd < 0) queue(), flush();
+    else check(send(plain_fd, frame, length, MSG_DONTWAIT) < 0, "send");
+}
+
 static int receive(void) {
     struct tpacket2_hdr *header = slot(0, rx_head);
     if (!(__atomic_load_n(&header->tp_status, __ATOMIC_ACQUIRE) & TP_STATUS_USER)) return 0;
@@ -59,7 +65,7 @@ static int receive(void) {
     return 1;
 }
 
-static void open_rings(const char *device) {
+static void open_rings(const char *device, int plain) {
     int version = TPACKET_V2;
     struct tpacket_req rx = {BLOCK, RX_BLOCKS, SLOT, RX_BLOCKS * PER_BLOCK}, tx = {BLOCK, TX_BLOCKS, SLOT, TX_BLOCKS * PER_BLOCK};
     struct sockaddr_ll address = {.sll_family = AF_PACKET, .sll_protocol = htons(TYPE), .sll_ifindex = if_nametoindex(device)};
@@ -70,6 +76,11 @@ static void open_rings(const char *device) {
     check(!address.sll_ifindex || bind(fd, (struct sockaddr *)&address, sizeof address), device);
     rings = mmap(NULL, (RX_BLOCKS + TX_BLOCKS) * BLOCK, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     check(rings == MAP_FAILED, "mmap");
+    if (plain) {
+        address.sll_protocol = 0;
+        check((plain_fd = socket(AF_PACKET, SOCK_RAW, 0)) < 0, "socket");
+        check(bind(plain_fd, (struct sockaddr *)&address, sizeof address), device);
+    }
 }
 
 static int ascending(const void *left, const void *right) { return *(const int *)left - *(const int *)right; }
@@ -78,8 +89,7 @@ static void ping(long nanos) {
     static int samples[MOST_SAMPLES];
     int count = 0;
     for (long start = now(), before = start, after; before - start < nanos * 5 / 4 && count < MOST_SAMPLES; before = after) {
-        queue();
-        flush();
+        send_one();
         while (!receive()) continue;
         after = now();
         if (after - start > nanos / 4) samples[count++] = after - before;
@@ -104,8 +114,8 @@ int main(int argc, char **argv) {
     struct ether_header header = {.ether_shost = {2}, .ether_type = htons(TYPE)};
     memcpy(header.ether_dhost, ether_aton(argv[3]), ETH_ALEN);
     memcpy(frame, &header, sizeof header);
-    open_rings(argv[2]);
-    if (!strcmp(argv[1], "ping")) {
+    open_rings(argv[2], strstr(argv[1], "-plain") != NULL);
+    if (!strncmp(argv[1], "ping", 4)) {
         ping(nanos);
     } else if (!strcmp(argv[1], "flood")) {
         for (long start = now(); now() - start < nanos; flush())
@@ -115,7 +125,7 @@ int main(int argc, char **argv) {
         fflush(stdout);
         if (!strcmp(argv[1], "count")) return count(), 0;
         for (;;)
-            if (receive()) queue(), flush();
+            if (receive()) send_one();
     }
     return 0;
 }

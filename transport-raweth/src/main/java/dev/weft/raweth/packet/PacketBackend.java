@@ -52,6 +52,21 @@ public final class PacketBackend implements Backend {
 
     @Override
     public FrameSocket open(SocketRequest request) throws IOException {
+        int socket = openSocket();
+        int plainSocket = -1;
+        try {
+            plainSocket = openSocket();
+            return new PacketSocket(socket, plainSocket, request);
+        } catch (IOException | RuntimeException | Error e) {
+            Libc.close(socket);
+            if (plainSocket >= 0) {
+                Libc.close(plainSocket);
+            }
+            throw e;
+        }
+    }
+
+    private static int openSocket() throws IOException {
         // With protocol 0 it receives nothing until it has its filter and its rings, and is bound.
         int socket = Sockets.socket(Sockets.AF_PACKET, Sockets.SOCK_RAW | Libc.O_CLOEXEC, 0);
         if (socket < 0) {
@@ -59,11 +74,6 @@ public final class PacketBackend implements Backend {
             explain(failure.code());
             throw failure;
         }
-        try {
-            return new PacketSocket(socket, request);
-        } catch (IOException | RuntimeException | Error e) {
-            Libc.close(socket);
-            throw e;
-        }
+        return socket;
     }
 }

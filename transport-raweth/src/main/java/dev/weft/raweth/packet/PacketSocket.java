@@ -31,6 +31,7 @@ final class PacketSocket implements FrameSocket {
     private static final int SEND_OVERHEAD = 1024;
 
     private final int socket;
+    private final int plainSocket;
     private final SocketFilter filter;
     private final Region mapping;
     private final Ring received;
@@ -39,11 +40,13 @@ final class PacketSocket implements FrameSocket {
     private final long optionAddress = Libc.addressOf(option);
     private int head;
     private long receiveDrops;
+    private boolean isBacklogged;
     private boolean receivedSinceArming;
     private boolean closed;
 
-    /** Takes over {@code socket} only if it returns. */
-    PacketSocket(int socket, SocketRequest request) throws IOException {
+    /** Takes over two new sockets, only if it returns. The second only sends, since one with a ring cannot do without. */
+    PacketSocket(int socket, int plainSocket, SocketRequest request) throws IOException {
+        this.plainSocket = plainSocket;
         this.socket = socket;
         Ring.Shape in = Ring.Shape.of(request.ringSize(), RECEIVE_HEADROOM + request.maxFrameLength());
         Ring.Shape out = Ring.Shape.of(request.ringSize() / 4, Ring.HEADER_SIZE + request.maxFrameLength());
@@ -58,11 +61,13 @@ final class PacketSocket implements FrameSocket {
         set(socket, SOL_PACKET, PACKET_RX_RING, in.toRequest(), "cannot make a ring of " + in.bytes() + " bytes");
         set(socket, SOL_PACKET, PACKET_TX_RING, out.toRequest(), "cannot make a ring of " + out.bytes() + " bytes");
         join(request);
-        bindTo(request);
+        bindTo(socket, request.device(), request.untaggedType().orElse(ETH_P_ALL));
+        bindTo(plainSocket, request.device(), 0);
         mapping = Region.map(socket, 0, in.bytes() + out.bytes(), Libc.MAP_SHARED);
         received = new Ring(mapping, 0, in);
         sends = new SendRing(
                 socket,
+                plainSocket,
                 new Ring(mapping, in.bytes(), out),
                 request.maxFrameLength(),
                 request.device().name());
@@ -94,15 +99,14 @@ final class PacketSocket implements FrameSocket {
                 "cannot receive other addresses on " + device.name());
     }
 
-    private void bindTo(SocketRequest request) throws Errno {
+    private static void bindTo(int socket, NetworkDevice device, int receivedType) throws Errno {
         ByteBuffer address = struct(20)
                 .putShort(0, (short) AF_PACKET)
-                .putInt(4, request.device().index())
+                .putInt(4, device.index())
                 .order(ByteOrder.BIG_ENDIAN)
-                .putShort(2, (short) request.untaggedType().orElse(ETH_P_ALL));
+                .putShort(2, (short) receivedType);
         Errno.check(
-                bind(socket, bytesOf(address), address.capacity()),
-                "cannot bind a packet socket to " + request.device().name());
+                bind(socket, bytesOf(address), address.capacity()), "cannot bind a packet socket to " + device.name());
     }
 
     @Override
@@ -136,9 +140,12 @@ final class PacketSocket implements FrameSocket {
     @Override
     public int poll(FrameHandler handler) throws IOException {
         requireOpen();
+        // Looking for a second frame misses the cache, which would delay the answer to a lone one.
+        int most = isBacklogged ? BATCH : 1;
         int count = 0;
-        for (int status; count < BATCH && ((status = received.status(head)) & RECEIVED) != 0; count++) {
+        for (int status; count < most && ((status = received.status(head)) & RECEIVED) != 0; count++) {
             receivedSinceArming = true;
+            received.fetch(head);
             try {
                 deliver(received.offsetOf(head), status, handler);
             } finally {
@@ -147,6 +154,7 @@ final class PacketSocket implements FrameSocket {
                 head = received.next(head);
             }
         }
+        isBacklogged = count > 0;
         return count;
     }
 
@@ -220,6 +228,7 @@ final class PacketSocket implements FrameSocket {
             closed = true;
             mapping.close();
             Libc.close(socket);
+            Libc.close(plainSocket);
         }
     }
 }

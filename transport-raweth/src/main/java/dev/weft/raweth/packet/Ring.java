@@ -25,6 +25,11 @@ final class Ring {
     final ByteBuffer frames;
 
     private final int[] offsets;
+    private final long address;
+    private final int fetchedLine;
+
+    @SuppressWarnings("UnusedVariable") // Without it, the compiler would drop the loads of fetch.
+    private int fetched;
 
     /** The kernel allocates a ring in blocks, and no slot crosses from one to the next. */
     record Shape(int slotSize, int blocks) {
@@ -62,6 +67,8 @@ final class Ring {
     }
 
     Ring(Region mapping, int start, Shape shape) {
+        address = mapping.address();
+        fetchedLine = Math.min(Shape.CACHE_LINE, shape.slotSize() / 4);
         headers = mapping.buffer();
         frames = mapping.buffer().order(ByteOrder.BIG_ENDIAN);
         offsets = IntStream.range(0, shape.slots())
@@ -73,8 +80,22 @@ final class Ring {
         return offsets[slot];
     }
 
+    long addressOf(int slot) {
+        return address + offsets[slot];
+    }
+
+    int previous(int slot) {
+        return (slot == 0 ? offsets.length : slot) - 1;
+    }
+
     int next(int slot) {
         return slot + 1 == offsets.length ? 0 : slot + 1;
+    }
+
+    /** Starts to load the lines that a small frame fills, so that their cache misses overlap. */
+    void fetch(int slot) {
+        int at = offsets[slot];
+        fetched = headers.get(at + fetchedLine) + headers.get(at + 2 * fetchedLine) + headers.get(at + 3 * fetchedLine);
     }
 
     int status(int slot) {

@@ -15,7 +15,11 @@ final class SendRing {
     /** With PACKET_LOSS, the kernel passes over a slot that claims more than it can hold. */
     private static final int SKIP = Integer.MAX_VALUE / 2;
 
+    /** Up to this length, the kernel copies a frame faster than it maps a slot. */
+    private static final int LONGEST_COPIED = 512;
+
     private final int socket;
+    private final int plainSocket;
     private final Ring ring;
     private final int maxFrameLength;
     private final String device;
@@ -24,7 +28,9 @@ final class SendRing {
     private int queued;
     private long drops;
 
-    SendRing(int socket, Ring ring, int maxFrameLength, String device) {
+    /** {@code plainSocket} is bound to the same device and has no ring. Both sockets stay the caller's. */
+    SendRing(int socket, int plainSocket, Ring ring, int maxFrameLength, String device) {
+        this.plainSocket = plainSocket;
         this.socket = socket;
         this.ring = ring;
         this.maxFrameLength = maxFrameLength;
@@ -56,6 +62,9 @@ final class SendRing {
     }
 
     boolean flush() throws IOException {
+        if (queued == 1) {
+            trySendLoneFrame();
+        }
         while (queued > 0) {
             int errno = Sockets.send(socket, 0, 0, Sockets.MSG_DONTWAIT) < 0 ? Libc.errno() : 0;
             while (queued > 0 && (ring.status(oldestQueued) & SEND_REQUEST) == 0) {
@@ -83,6 +92,21 @@ final class SendRing {
             }
         }
         return true;
+    }
+
+    /** Takes a small frame back out of the ring if a plain send accepts it. The ring deals with every failure. */
+    private void trySendLoneFrame() {
+        int slot = oldestQueued;
+        int length = ring.headers.getInt(ring.offsetOf(slot) + Ring.LENGTH);
+        boolean wouldOvertake = (ring.status(ring.previous(slot)) & SENDING) != 0;
+        if (length <= LONGEST_COPIED
+                && !wouldOvertake
+                && Sockets.send(plainSocket, ring.addressOf(slot) + Ring.HEADER_SIZE, length, Sockets.MSG_DONTWAIT)
+                        >= 0) {
+            ring.setStatus(slot, 0);
+            head = slot;
+            queued = 0;
+        }
     }
 
     /** Returns false if the frame had been dropped already. */
