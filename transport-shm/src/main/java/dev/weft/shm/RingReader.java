@@ -16,6 +16,9 @@ final class RingReader {
     private int sequence;
     private int unreported;
 
+    @SuppressWarnings("UnusedVariable") // Without it, the compiler would drop the load.
+    private byte fetched;
+
     RingReader(Segment segment, int writer) {
         this.segment = segment;
         this.memory = segment.memory;
@@ -25,6 +28,8 @@ final class RingReader {
     }
 
     boolean hasRecord() {
+        // Most small records fill two lines. Polling both makes them cross side by side, not one after the other.
+        fetched = memory.get(base + ((offset + Ring.LINE) & (size - 1)));
         return (long) Ring.LONGS.getAcquire(memory, base + offset) != 0;
     }
 
