@@ -17,8 +17,9 @@ public interface MessageHandler {
      * read straight into it. Weft does not ask for every message, and {@code size} is so far only the peer's claim.
      *
      * @return null for Weft's own memory, or a writable buffer with at least {@code size} bytes remaining. The message
-     *     goes to its position, which does not move. The buffer is Weft's until the connection's next {@link #onMessage},
-     *     which says that it is filled, or else until {@link #onClose}.
+     *     goes to its position, which does not move. The connection's next {@link #onMessage} says that it
+     *     is filled, and its view reads from it. The buffer is Weft's until that call returns, or else until {@link
+     *     #onClose}.
      */
     default @Nullable ByteBuffer bufferFor(Connection from, int size) {
         return null;

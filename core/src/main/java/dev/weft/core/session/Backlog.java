@@ -42,7 +42,7 @@ final class Backlog {
 
     /** Makes the next bytes go to the whole of {@code room}, which is not the pool's. Only while empty. */
     void startIn(ByteBuffer room) {
-        Chunk chunk = pool.borrow(room);
+        Chunk chunk = Chunk.borrow(room);
         chunk.end = 0;
         head = chunk;
         tail = chunk;
@@ -83,7 +83,9 @@ final class Backlog {
             Chunk done = head;
             left -= done.length();
             head = done.next;
-            pool.give(done);
+            if (!done.isBorrowed()) {
+                pool.give(done);
+            }
         }
         if (head == null) {
             tail = null;

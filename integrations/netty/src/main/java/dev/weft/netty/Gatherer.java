@@ -9,17 +9,19 @@ import java.io.IOException;
 final class Gatherer {
     private final int limit;
     private int size;
+    private int skipped;
 
     Gatherer(int limit) {
         this.limit = limit;
     }
 
     /**
-     * Returns a new buffer with the first bytes of {@code pending}, which stay pending. It stops before a file region,
-     * and before a buffer that needs no copy.
+     * Returns a new buffer with the bytes of {@code pending} from {@code offset} on, which stay pending. It stops before a
+     * file region, and before a buffer that needs no copy.
      */
-    ByteBuf gather(ChannelOutboundBuffer pending, ByteBufAllocator allocator) throws IOException {
-        size = 0;
+    ByteBuf gather(ChannelOutboundBuffer pending, int offset, ByteBufAllocator allocator) throws IOException {
+        size = -offset;
+        skipped = offset;
         visit(pending, this::measure);
         ByteBuf parcel = allocator.directBuffer(size, size);
         try {
@@ -35,12 +37,14 @@ final class Gatherer {
         if (!(write instanceof ByteBuf buffer) || Loans.canBeLent(buffer)) {
             return false;
         }
-        size += Math.min(buffer.readableBytes(), limit - size);
+        size = (int) Math.min((long) size + buffer.readableBytes(), limit);
         return size < limit;
     }
 
     private boolean copy(ByteBuf write, ByteBuf parcel) {
-        parcel.writeBytes(write, write.readerIndex(), Math.min(write.readableBytes(), size - parcel.writerIndex()));
+        int count = Math.min(write.readableBytes() - skipped, size - parcel.writerIndex());
+        parcel.writeBytes(write, write.readerIndex() + skipped, count);
+        skipped = 0;
         return parcel.writerIndex() < size;
     }
 

@@ -3,8 +3,6 @@ package dev.weft.netty;
 import dev.weft.Connection;
 import dev.weft.Message;
 import io.netty.buffer.ByteBuf;
-import io.netty.channel.AdaptiveRecvByteBufAllocator;
-import io.netty.channel.Channel;
 import io.netty.channel.ChannelPipeline;
 import io.netty.channel.RecvByteBufAllocator;
 import java.nio.ByteBuffer;
@@ -17,11 +15,11 @@ final class Inbox {
     /** What one turn of Netty's default read loop takes. Beyond it the connection is paused. */
     private static final int HIGH_WATER_BYTES = 1 << 20;
 
-    /** An adaptive allocator asks for reads of this size only after a stream has filled them. */
+    /** The default allocator asks for reads of this size only after a stream has filled them. */
     private static final int STREAMING_GUESS_BYTES = 32 * 1024;
 
     private final ArrayDeque<ByteBuf> buffers = new ArrayDeque<>(4);
-    private final Channel channel;
+    private final WeftSocketChannel channel;
     private final Connection connection;
     /** The connection is filling this with its next message. */
     private @Nullable ByteBuf lent;
@@ -30,7 +28,7 @@ final class Inbox {
     private boolean isPaused;
     private boolean isDiscarding;
 
-    Inbox(Channel channel, Connection connection) {
+    Inbox(WeftSocketChannel channel, Connection connection) {
         this.channel = channel;
         this.connection = connection;
     }
@@ -40,7 +38,7 @@ final class Inbox {
     ByteBuffer lend(int size) {
         if (isDiscarding
                 || size > Outbox.LARGEST_MESSAGE_BYTES
-                || !(channel.config().getRecvByteBufAllocator() instanceof AdaptiveRecvByteBufAllocator)
+                || !channel.hasDefaultReadSizes()
                 || channel.unsafe().recvBufAllocHandle().guess() < STREAMING_GUESS_BYTES) {
             return null;
         }

@@ -7,7 +7,7 @@ import io.netty.buffer.CompositeByteBuf;
 /** The buffers that one event loop has lent to its connections, until their peers hold the bytes. That loop only. */
 final class Loans {
     /** Below this, a copy costs less than a loan and its acknowledgement. */
-    static final int SMALLEST_BYTES = 32 * 1024;
+    static final int SMALLEST_BYTES = 96 * 1024;
 
     /** Lent bytes lie outside {@code max-buffered-bytes}. Past this many, writes are copied, and so count there. */
     private static final long MOST_BYTES = 16 << 20;

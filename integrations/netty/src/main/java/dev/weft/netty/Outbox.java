@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Cuts a channel's writes into messages. Its loop only. */
 final class Outbox implements WritableByteChannel {
-    /** Large enough that its system calls cost little, and small enough to stay in a core's cache. */
-    static final int LARGEST_MESSAGE_BYTES = 256 * 1024;
+    /** It stays in a core's cache, and with its headers it still fits in four of the kernel's largest packets. */
+    static final int LARGEST_MESSAGE_BYTES = 252 * 1024;
 
     /** The receiver copies a small message twice if it spans two reads, so these are kept well below a read's size. */
     private static final int COPIED_MESSAGE_BYTES = 16 * 1024;
@@ -26,6 +26,9 @@ final class Outbox implements WritableByteChannel {
     private final int copiedBytes;
     private final int lentBytes;
     private final Gatherer gatherer;
+
+    /** How much of the first pending buffer has been sent. Its reader index stays, since it may be written again. */
+    private int offset;
 
     Outbox(Channel channel, Connection connection) {
         this.channel = channel;
@@ -39,17 +42,17 @@ final class Outbox implements WritableByteChannel {
     boolean drain(ChannelOutboundBuffer pending, @Nullable Loans loans) throws IOException {
         try {
             for (Object next; (next = pending.current()) != null; ) {
-                if (next instanceof ByteBuf first && loans != null && sendInBulk(first, pending, loans)) {
-                    continue;
-                }
-                boolean isDone =
-                        next instanceof ByteBuf buffer ? send(buffer, pending) : send((FileRegion) next, pending);
-                if (!isDone) {
-                    return false;
-                }
-                // A listener of the write's progress may have closed the channel.
-                if (!pending.isEmpty()) {
+                if (next instanceof ByteBuf buffer) {
+                    int unsent = buffer.readableBytes() - offset;
+                    int sent = unsent == 0 ? 0 : send(buffer, unsent, pending, loans);
+                    if (sent == 0 && unsent > 0) {
+                        return false;
+                    }
+                    complete(pending, sent);
+                } else if (send((FileRegion) next, pending)) {
                     pending.remove();
+                } else {
+                    return false;
                 }
             }
             return true;
@@ -58,61 +61,67 @@ final class Outbox implements WritableByteChannel {
         }
     }
 
-    /** Sends the start of {@code pending} in as few messages as it can, or returns false if that gains nothing. */
-    private boolean sendInBulk(ByteBuf first, ChannelOutboundBuffer pending, Loans loans) throws IOException {
-        boolean isLoneAndSmall = pending.size() == 1 && first.readableBytes() < Loans.SMALLEST_BYTES;
-        if (isLoneAndSmall || !first.isReadable() || !loans.hasRoom() || !connection.isWritable()) {
-            return false;
+    /** Sends from the start of {@code pending}, and returns how many bytes, which may reach past {@code first}. */
+    private int send(ByteBuf first, int unsent, ChannelOutboundBuffer pending, @Nullable Loans loans)
+            throws IOException {
+        int index = first.readerIndex() + offset;
+        boolean isLoneAndSmall = pending.size() == 1 && unsent < Loans.SMALLEST_BYTES;
+        if (isLoneAndSmall || loans == null || !loans.hasRoom() || !connection.isWritable()) {
+            return copy(first, index, unsent);
         }
-        int sent;
         if (Loans.canBeLent(first)) {
-            sent = lend(first, loans);
-        } else {
-            ByteBuf parcel = gatherer.gather(pending, channel.alloc());
-            try {
-                sent = parcel.readableBytes() < Loans.SMALLEST_BYTES ? write(parcel.nioBuffer()) : lend(parcel, loans);
-            } finally {
-                parcel.release();
-            }
+            return lend(first, index, unsent, loans);
         }
-        pending.removeBytes(sent);
-        return true;
+        ByteBuf parcel = gatherer.gather(pending, offset, channel.alloc());
+        try {
+            int size = parcel.readableBytes();
+            return size < Loans.SMALLEST_BYTES ? copy(parcel, 0, size) : lend(parcel, 0, size, loans);
+        } finally {
+            parcel.release();
+        }
     }
 
     /** Lends what a writable connection takes, and returns how much that was. */
-    private int lend(ByteBuf buffer, Loans loans) {
+    private int lend(ByteBuf buffer, int index, int length, Loans loans) {
         int sent = 0;
         do {
-            int size = Math.min(buffer.readableBytes() - sent, lentBytes);
-            loans.send(connection, buffer, buffer.readerIndex() + sent, size);
+            int size = Math.min(length - sent, lentBytes);
+            loans.send(connection, buffer, index + sent, size);
             sent += size;
-        } while (sent < buffer.readableBytes() && loans.hasRoom() && connection.isWritable());
+        } while (sent < length && loans.hasRoom() && connection.isWritable());
         return sent;
     }
 
-    private boolean send(ByteBuf buffer, ChannelOutboundBuffer pending) throws IOException {
-        int length = buffer.readableBytes();
+    private int copy(ByteBuf buffer, int index, int length) throws IOException {
+        if (buffer.nioBufferCount() == 1) {
+            return write(buffer.internalNioBuffer(index, length));
+        }
         int sent = 0;
-        if (length == 0) {
-            return true;
-        } else if (buffer.nioBufferCount() == 1) {
-            sent = write(buffer.internalNioBuffer(buffer.readerIndex(), length));
-        } else {
-            for (ByteBuffer part : buffer.nioBuffers()) {
-                sent += write(part);
-                if (part.hasRemaining()) {
-                    break;
-                }
+        for (ByteBuffer part : buffer.nioBuffers(index, length)) {
+            sent += write(part);
+            if (part.hasRemaining()) {
+                break;
             }
         }
-        // As on a socket, a buffer that leaves in one piece keeps its reader index.
-        if (sent < length) {
-            buffer.skipBytes(sent);
+        return sent;
+    }
+
+    /** Reports progress, and completes the writes that {@code sent} more bytes end. A listener may close the channel. */
+    private void complete(ChannelOutboundBuffer pending, int sent) {
+        int left = sent;
+        while (pending.current() instanceof ByteBuf buffer) {
+            int unsent = buffer.readableBytes() - offset;
+            int count = Math.min(left, unsent);
+            offset = count < unsent ? offset + count : 0;
+            left -= count;
+            if (count > 0) {
+                pending.progress(count);
+            }
+            if (count < unsent) {
+                return;
+            }
+            pending.remove();
         }
-        if (sent > 0) {
-            pending.progress(sent);
-        }
-        return sent == length;
     }
 
     private boolean send(FileRegion region, ChannelOutboundBuffer pending) throws IOException {

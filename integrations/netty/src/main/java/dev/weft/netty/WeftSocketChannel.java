@@ -10,6 +10,7 @@ import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.EventLoop;
 import io.netty.channel.FileRegion;
+import io.netty.channel.RecvByteBufAllocator;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.SocketChannelConfig;
@@ -34,6 +35,7 @@ public final class WeftSocketChannel extends AbstractChannel implements SocketCh
     private static final ChannelMetadata METADATA = new ChannelMetadata(false, 16);
 
     private final SocketChannelConfig config = Configs.forChannel(this, this::clearReadPending);
+    private final RecvByteBufAllocator defaultReadSizes = config.getRecvByteBufAllocator();
     private final Slot slot = new Slot(this::serve, () -> unsafe().close(voidPromise()));
     private @Nullable WeftIoHandler home;
     private @Nullable Dialler dialler;
@@ -290,6 +292,10 @@ public final class WeftSocketChannel extends AbstractChannel implements SocketCh
     void onConnectFailed(Throwable cause) {
         connectFailure = cause;
         slot.request();
+    }
+
+    boolean hasDefaultReadSizes() {
+        return defaultReadSizes.equals(config.getRecvByteBufAllocator());
     }
 
     boolean isReadPending() {

@@ -7,11 +7,11 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
-import io.netty.channel.FixedRecvByteBufAllocator;
 import io.netty.channel.SimpleChannelInboundHandler;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -25,6 +25,7 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Large writes and reads, for which buffers are lent to Weft rather than copied. */
@@ -99,11 +100,27 @@ class BulkTransferTest {
     @Test
     void anAllocatorOfTheApplicationsChoiceSizesEveryRead() throws Exception {
         connect("tcp");
-        client.config().setRecvByteBufAllocator(new FixedRecvByteBufAllocator(40_000));
+        client.config().setRecvByteBufAllocator(new AdaptiveRecvByteBufAllocator(64, 2048, 32_768));
         byte[] sent = randomBytes(8 << 20);
         client.writeAndFlush(Unpooled.wrappedBuffer(sent));
         assertArrayEquals(sent, echoes.await(sent.length));
-        assertEquals(40_000, echoes.largestRead);
+        assertEquals(32_768, echoes.largestRead);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"300000, 3, false", "10000, 40, false", "300000, 3, true", "5000000, 3, true"})
+    void oneBufferThatIsWrittenAgainAndAgainArrivesWholeEachTime(int size, int times, boolean direct) throws Exception {
+        connect("tcp");
+        byte[] page = randomBytes(size);
+        ByteBuf shared = direct ? pool.directBuffer(size).writeBytes(page) : Unpooled.wrappedBuffer(page);
+        ByteArrayOutputStream expected = new ByteArrayOutputStream();
+        for (int i = 0; i < times; i++) {
+            client.write(shared.retain());
+            expected.write(page);
+        }
+        shared.release();
+        client.flush();
+        assertArrayEquals(expected.toByteArray(), echoes.await(expected.size()));
     }
 
     @ParameterizedTest
