@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Client implements AutoCloseable {
     private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
-    private static final int TICKS_TO_WIND_DOWN = 8;
+    private static final int TICKS_TO_WIND_DOWN = 16;
     private static final int WARM_UP_BURSTS = 5;
     private static final long SLOWEST_NANOS_PER_BYTE = 10_000;
 
