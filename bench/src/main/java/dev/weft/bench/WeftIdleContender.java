@@ -47,6 +47,8 @@ public final class WeftIdleContender implements Contender {
                 return cost(node, address, count, Long.parseLong(work.option(COST_SECONDS, "")));
             }
             List<Connection> idle = connect(node, address, count);
+            // The compiler and the collector are still busy with the connects, and would take one of the two cores.
+            TimeUnit.SECONDS.sleep(1);
             Map<Metric, Double> figures = WeftContender.measure(node, address, work, leadIn, length);
             requireOpen(idle);
             return figures;
@@ -60,8 +62,8 @@ public final class WeftIdleContender implements Contender {
                 .join();
         long[] emptyBytes = bothEnds(server, answers, RETAINED_BYTES);
         List<Connection> idle = connect(node, address, count);
-        // The compiler is still busy with the code that connected.
-        TimeUnit.SECONDS.sleep(1);
+        // The first period of heartbeats is the one in which their code is compiled.
+        TimeUnit.SECONDS.sleep(seconds);
         long[] cpuBefore = bothEnds(server, answers, CPU_NANOS);
         long start = System.nanoTime();
         TimeUnit.SECONDS.sleep(seconds);
