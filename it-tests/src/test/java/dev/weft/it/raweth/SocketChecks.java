@@ -25,6 +25,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import net.jqwik.api.Example;
@@ -116,6 +117,34 @@ class SocketChecks {
             assertEquals(60, frame.length);
             assertEquals(1, new Frame().wrap(ByteBuffer.wrap(frame), 0, 60).payloadLength());
         }
+    }
+
+    @Example
+    void loneFramesAndBatchesKeepTheirOrderAroundTheRing() throws IOException {
+        Random random = new Random(1);
+        List<Integer> received = new ArrayList<>();
+        FrameHandler handler = (buffer, at, length) -> received.add(buffer.getInt(at + length - Integer.BYTES));
+        int sent = 0;
+        try (FrameSocket socket = Site.B.open(PACKET, "b0")) {
+            socket.addRules(List.of(FlowRule.ANY.with(Field.SOURCE_MAC, LAST_MAC)));
+            FrameBuilder builder = new FrameBuilder().macs(LAST_MAC, LAST_MAC);
+            while (sent < 10_000) {
+                for (int left = 1 + random.nextInt(3); left > 0; left--) {
+                    ByteBuffer room = SENDER.claim();
+                    int start = room.position();
+                    int length = builder.build(room, start, 46 + random.nextInt(1000));
+                    room.putInt(start + length - Integer.BYTES, sent++);
+                    SENDER.commit(length);
+                }
+                assertTrue(SENDER.flush());
+                for (int waits = 0; received.size() < sent; waits++) {
+                    assertTrue(waits < 600, "a frame did not arrive");
+                    new Sleep(socket).untilFrame(100);
+                    socket.poll(handler);
+                }
+            }
+        }
+        assertEquals(IntStream.range(0, sent).boxed().toList(), received);
     }
 
     @Example

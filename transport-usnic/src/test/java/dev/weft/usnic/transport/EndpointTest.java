@@ -57,6 +57,7 @@ class EndpointTest implements PortContext {
     private final FakeHost host = new FakeHost(Path.of("/no/such/root"), false);
     private DatagramPort port;
     private InterfaceDescription local;
+    private boolean maySleep = true;
 
     @BeforeAll
     static void buildProvider() throws Exception {
@@ -229,6 +230,17 @@ class EndpointTest implements PortContext {
             assertFalse(port.arm());
             port.disarm();
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"udp", "usnic"})
+    void aWorkerThatAlwaysSpinsTakesNoDescriptor(String provider) throws IOException {
+        maySleep = false;
+        openPort(provider);
+        Peer peer = new Peer();
+        assertTrue(((UsnicEndpoint) peer.endpoint).waitDescriptor().isEmpty());
+        send(peer.endpoint.linkTo(peer.endpoint.address()), (byte) 1);
+        await(() -> peer.packets.size() == 1);
     }
 
     @Test
@@ -411,6 +423,11 @@ class EndpointTest implements PortContext {
     @Override
     public SelectionKey register(SelectableChannel channel, int interests, Consumer<SelectionKey> onReady) {
         throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public boolean maySleep() {
+        return maySleep;
     }
 
     @Override
