@@ -34,7 +34,7 @@ final class Gatherer {
     }
 
     private boolean measure(Object write) {
-        if (!(write instanceof ByteBuf buffer) || Loans.canBeLent(buffer)) {
+        if (!(write instanceof ByteBuf buffer) || (size > 0 && Loans.canBeLent(buffer))) {
             return false;
         }
         size = (int) Math.min((long) size + buffer.readableBytes(), limit);

@@ -15,9 +15,6 @@ final class Inbox {
     /** What one turn of Netty's default read loop takes. Beyond it the connection is paused. */
     private static final int HIGH_WATER_BYTES = 1 << 20;
 
-    /** The default allocator asks for reads of this size only after a stream has filled them. */
-    private static final int STREAMING_GUESS_BYTES = 32 * 1024;
-
     private final ArrayDeque<ByteBuf> buffers = new ArrayDeque<>(4);
     private final WeftSocketChannel channel;
     private final Connection connection;
@@ -33,13 +30,14 @@ final class Inbox {
         this.connection = connection;
     }
 
-    /** Returns room for the next message, or null if the channel's allocator has other wishes. */
+    /** Returns room for the next message, or null if it is to be copied into the allocator's buffers. */
     @Nullable
     ByteBuffer lend(int size) {
         if (isDiscarding
                 || size > Outbox.LARGEST_MESSAGE_BYTES
                 || !channel.hasDefaultReadSizes()
-                || channel.unsafe().recvBufAllocHandle().guess() < STREAMING_GUESS_BYTES) {
+                // A peer's word alone must not take more memory than it has really sent.
+                || size > connection.counters().bytesReceived()) {
             return null;
         }
         ByteBuf room = channel.alloc().ioBuffer(size);

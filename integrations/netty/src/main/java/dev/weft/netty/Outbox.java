@@ -94,7 +94,8 @@ final class Outbox implements WritableByteChannel {
 
     private int copy(ByteBuf buffer, int index, int length) throws IOException {
         if (buffer.nioBufferCount() == 1) {
-            return write(buffer.internalNioBuffer(index, length));
+            // Not the buffer's cached view, since another loop may be writing the same buffer.
+            return write(buffer.nioBuffer(index, length));
         }
         int sent = 0;
         for (ByteBuffer part : buffer.nioBuffers(index, length)) {

@@ -9,6 +9,7 @@ import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
@@ -123,6 +124,28 @@ class BulkTransferTest {
         assertArrayEquals(expected.toByteArray(), echoes.await(expected.size()));
     }
 
+    @Test
+    void twoLoopsMayWriteOneBufferAtOnce() throws Exception {
+        connect("tcp");
+        Collector otherEchoes = new Collector();
+        Channel other = LOOPS.client("shm")
+                .handler(otherEchoes)
+                .connect(server.localAddress())
+                .sync()
+                .channel();
+        byte[] page = randomBytes(40_000);
+        ByteBuf shared = Unpooled.wrappedBuffer(page);
+        ByteArrayOutputStream expected = new ByteArrayOutputStream();
+        for (int i = 0; i < 500; i++) {
+            client.writeAndFlush(shared.retain());
+            other.writeAndFlush(shared.retain());
+            expected.write(page);
+        }
+        assertArrayEquals(expected.toByteArray(), echoes.await(expected.size()));
+        assertArrayEquals(expected.toByteArray(), otherEchoes.await(expected.size()));
+        other.close().sync();
+    }
+
     @ParameterizedTest
     @ValueSource(ints = {0, -1})
     void closingInTheMiddleOfAStreamFreesWhatWasLent(int linger) throws Exception {
@@ -154,6 +177,7 @@ class BulkTransferTest {
         return bytes;
     }
 
+    @ChannelHandler.Sharable
     private static final class Echo extends ChannelInboundHandlerAdapter {
         @Override
         public void channelRead(ChannelHandlerContext context, Object bytes) {
