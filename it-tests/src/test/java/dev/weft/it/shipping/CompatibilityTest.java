@@ -36,7 +36,16 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Compares every exported package, by japicmp, with the commit that {@code api-baseline.txt} names. */
 class CompatibilityTest {
-    private static final List<String> MODULES = List.of("api", "testkit", "integrations/guice", "integrations/netty");
+    private static final List<String> MODULES = List.of(
+            "api",
+            "testkit",
+            "integrations/guice",
+            "integrations/netty",
+            "native/linux",
+            "native/verbs",
+            "transport-ib",
+            "transport-raweth",
+            "transport-usnic");
     private static final Pattern EXPORT = Pattern.compile("exports ([\\w.]+);");
     private static final Pattern ONLY_WEFT = Pattern.compile("Only[\\s*]+Weft[\\s*]+implements");
 
