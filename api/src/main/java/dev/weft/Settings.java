@@ -5,7 +5,10 @@ import java.util.Optional;
 
 /** A node's checked, unchanging settings. Any thread may read them. */
 public interface Settings {
-    /** Returns the value given for {@code setting}, else its default, else nothing. */
+    /**
+     * Returns the value given for {@code setting}, else its default, else nothing. Settings are found by key: to read a
+     * shared one, declare its key with the same kind and no default.
+     */
     <T> Optional<T> find(Setting<T> setting);
 
     /**

@@ -39,8 +39,8 @@ public abstract class TransportContract implements MessageChecks, FlowChecks, Cl
 
     /**
      * Adjusts a node before it opens: adds a plugin that is not on the class path, or picks an interface. {@code
-     * transports} and the time-outs are set already; a check may set {@code progress}, {@code workers} and buffer sizes
-     * afterwards.
+     * transports} and the time-outs are set already; a check may set {@code progress}, {@code workers}, {@code
+     * path-timeout} and buffer sizes afterwards.
      */
     protected void configure(Side side, NodeBuilder builder) {}
 
