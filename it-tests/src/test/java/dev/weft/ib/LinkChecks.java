@@ -113,6 +113,7 @@ abstract class LinkChecks {
 
         rig.until(() -> {
             left.forEach((each, queue) -> {
+                assertNull(each.failure);
                 while (!queue.isEmpty() && each.offer(queue.peek())) {
                     queue.remove();
                 }
