@@ -114,6 +114,42 @@ class PathsTest {
     }
 
     @Test
+    void aCutInTheMiddleOfALoneReplyIsNoticedWithinASecond() {
+        Connection peer = world.connect(BOTH);
+        world.atServer.alsoOnMessage = (from, request) -> {
+            world.two.faults().cutAfter(1000, Cut.SILENT);
+            from.send(message(5000));
+        };
+        world.run(3000);
+        peer.send(message(1));
+        long millis = world.until(() -> !world.atClient.messages.isEmpty());
+        assertTrue(millis < 1000, millis + " ms");
+        assertArrayEquals(message(5000), world.atClient.messages.get(0));
+        assertEquals(1, peer.counters().failovers());
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aClosingNodeHasTwoSecondsFromTheLossOfALinkThatWasLongSilent(boolean peerAnswers) {
+        Connection peer = world.connect();
+        world.stopped.add(world.server);
+        CompletableFuture<Void> sent = peer.send(message(1));
+        // On the worker, close returns without waiting.
+        peer.worker().execute(world.client::close);
+        world.run(3000);
+        world.one.faults().cutAll(Cut.LOUD);
+        world.run(1000);
+        if (peerAnswers) {
+            world.stopped.clear();
+            world.await(sent);
+            assertEquals(1, world.atServer.messages.size());
+        } else {
+            assertEquals(1000.0, (double) world.until(sent::isDone), 75.0);
+            world.failure(sent, ErrorCode.CLOSED, "had no link");
+        }
+    }
+
+    @Test
     void aFlappingPathIsTrustedLessEachTime() {
         Connection peer = world.connect(BOTH);
         List<Long> absences = new ArrayList<>();

@@ -36,6 +36,7 @@ final class Liveness {
     // The other times are awake times.
     private long heardAt;
     private long linkSince;
+    private long linkedAt;
     private long expectedSince = NEVER;
     private long stuckSince = NEVER;
     private long dataAt;
@@ -70,6 +71,7 @@ final class Liveness {
     /** Gives a new link its own time to answer. */
     void onNewLink() {
         linkSince = clock.awake();
+        linkedAt = linkSince;
     }
 
     void expectAnswer() {
@@ -132,7 +134,7 @@ final class Liveness {
             return false;
         }
         boolean streaming = streamAt != NEVER && now - streamAt < STREAM_ECHO_NANOS;
-        if (redialler != null && (streaming || session.transmitter.lacksCredit())) {
+        if (redialler != null && (streaming || session.receiver.isMidMessage() || session.transmitter.lacksCredit())) {
             if (now - heardAt >= worker.limits().suspectTimeout()) {
                 session.ping();
             }
@@ -149,6 +151,9 @@ final class Liveness {
             stuckSince = now;
         }
         acknowledgedAtTick = acknowledged;
+        if (session.isLinked()) {
+            linkedAt = now;
+        }
         if (expectedSince == NEVER && (answerExpected || !session.isLinked())) {
             expectedSince = now;
         }
@@ -181,7 +186,7 @@ final class Liveness {
             session.timeOut(silence >= timeout / 2 ? "no answer" : "no acknowledgement");
             return false;
         }
-        if (worker.isClosing() && !session.isLinked() && now - waitingSince >= CLOSING_PATIENCE_NANOS) {
+        if (worker.isClosing() && now - Math.max(waitingSince, linkedAt) >= CLOSING_PATIENCE_NANOS) {
             session.fail(ErrorCode.CLOSED, "the node was closed while the connection had no link", null);
             return false;
         }

@@ -72,6 +72,11 @@ final class Receiver {
         return delivered == received;
     }
 
+    /** Returns whether the start of a message has come, and only its rest keeps it from being delivered. */
+    boolean isMidMessage() {
+        return !held && !isEmpty();
+    }
+
     /** Returns whether a message has its turn in the reassembly budget and is not complete. */
     boolean isUsingBudget() {
         return reserved && missing() > 0;
