@@ -397,7 +397,10 @@ int ibv_destroy_qp(struct ibv_qp *ibv) {
     return unmake(qp);
 }
 
+static int handles_made;
+
 struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr) {
+    __atomic_add_fetch(&handles_made, 1, __ATOMIC_SEQ_CST);
     struct handle *handle = make(sizeof *handle);
     handle->to = *attr;
     return &handle->ibv;
@@ -408,6 +411,7 @@ int ibv_destroy_ah(struct ibv_ah *ah) { return unmake(ah); }
 /* The tests' controls. */
 
 int double_objects(void) { return __atomic_load_n(&objects, __ATOMIC_SEQ_CST); }
+int double_handles_made(void) { return __atomic_load_n(&handles_made, __ATOMIC_SEQ_CST); }
 long double_bytes_read(void) { LOCKED; return bytes_read; }
 void double_drop_datagrams(int mask) { LOCKED; datagrams_to_drop = mask; }
 void double_fail_datagrams(int count) { LOCKED; datagrams_to_fail = count; }

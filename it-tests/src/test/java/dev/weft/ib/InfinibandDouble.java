@@ -65,6 +65,10 @@ final class InfinibandDouble {
         return control("double_objects").invokeInt(new Object[0]);
     }
 
+    static int handlesMade() {
+        return control("double_handles_made").invokeInt(new Object[0]);
+    }
+
     static long bytesRead() {
         return control("double_bytes_read").invokeLong(new Object[0]);
     }

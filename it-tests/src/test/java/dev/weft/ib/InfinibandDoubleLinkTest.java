@@ -143,6 +143,19 @@ class InfinibandDoubleLinkTest extends LinkChecks {
     }
 
     @Test
+    void aDialThatWasCalledOffLooksNothingUp() throws IOException {
+        Side listener = side(1);
+        Side dialler = side(0);
+        Binding binding = listener.listen();
+        int before = InfinibandDouble.handlesMade();
+
+        dialler.dial(binding).link.close();
+        rig.connect(dialler, listener, binding);
+
+        assertEquals(2, InfinibandDouble.handlesMade() - before, "one for each end of the second link");
+    }
+
+    @Test
     void aDatagramPairThatFailsIsRestarted() throws IOException {
         InfinibandDouble.failDatagrams(2);
         assertCarries(connect());

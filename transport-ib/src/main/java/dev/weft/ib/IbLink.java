@@ -63,6 +63,7 @@ final class IbLink implements BorrowingLink {
     private long listener;
     private boolean writerWaits;
     private boolean awaitsRoom;
+    private volatile boolean isCalledOff;
 
     /** Makes a dialled link if there is a {@code handler}. The two ends' ids differ in their last bit. */
     IbLink(Adapter adapter, Route route, int mtu, long id, @Nullable LinkHandler handler) throws IOException {
@@ -87,6 +88,11 @@ final class IbLink implements BorrowingLink {
 
     private boolean hasStopped() {
         return state == State.STOPPED || state == State.FLUSHED || state == State.DESTROYED;
+    }
+
+    /** Returns whether the link has stopped, so that the way to its peer is no longer needed. Any thread. */
+    boolean isCalledOff() {
+        return isCalledOff;
     }
 
     boolean awaitsHello() {
@@ -399,6 +405,7 @@ final class IbLink implements BorrowingLink {
             return;
         }
         state = State.STOPPED;
+        isCalledOff = true;
         boolean stopped = false;
         if (halves != null) {
             try {

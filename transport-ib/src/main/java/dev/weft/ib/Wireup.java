@@ -110,7 +110,13 @@ final class Wireup {
         IbLink link = new IbLink(adapter, route, route.mtu(), id, handler);
         links.put(id, link);
         lookUp(
-                () -> route,
+                () -> {
+                    // Look-ups of a dead peer are slow, and would pile up ahead of the node's other blocking work.
+                    if (link.isCalledOff()) {
+                        throw new IOException("the dial was called off");
+                    }
+                    return route;
+                },
                 way -> link.request(new Destination(adapter.device, queue, way.handle(), peerPair), listener.id()),
                 link::fail);
         return link;
