@@ -33,6 +33,7 @@ final class Dialler implements MessageHandler {
     private final EventLoop loop;
     private final WeftIoHandler handler;
     private final InetSocketAddress remote;
+    private final String uri;
     private @Nullable Connection first;
     private @Nullable Connection second;
     private @Nullable UUID ticket;
@@ -44,22 +45,32 @@ final class Dialler implements MessageHandler {
         this.loop = channel.eventLoop();
         this.handler = handler;
         this.remote = remote;
+        this.uri = Addresses.uri(remote.getAddress(), remote.getPort());
     }
 
     void start(int timeoutMillis) {
         if (timeoutMillis > 0) {
             pending.add(loop.schedule(() -> timeOut(timeoutMillis), timeoutMillis, TimeUnit.MILLISECONDS));
         }
-        dial();
+        dialSoon();
+    }
+
+    /** Not within a pass of the worker, whose time-out would count from that pass's start and so seem to come early. */
+    private void dialSoon() {
+        loop.execute(() -> {
+            if (!isOver) {
+                dial();
+            }
+        });
     }
 
     private void dial() {
         long start = System.nanoTime();
-        connect(Addresses.uri(remote.getAddress(), remote.getPort()), this::onFirst, failure -> {
+        connect(uri, this::onFirst, failure -> {
             // The channel's time-out counts, even where it is longer than Weft's own.
             if (System.nanoTime() - start >= handler.connectTimeout().toNanos()) {
                 lastSilence = "; " + failure.getMessage();
-                dial();
+                dialSoon();
             } else {
                 fail(failure.getMessage(), failure);
             }
