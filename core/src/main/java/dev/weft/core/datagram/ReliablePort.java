@@ -35,13 +35,8 @@ public final class ReliablePort implements StreamPort {
     private final Map<String, Station> diallersByDevice = new HashMap<>();
     private boolean isClosed;
 
-    /** Takes over {@code port}, and closes it when it is closed itself. */
-    public ReliablePort(DatagramPort port, PortContext context) {
-        this(port, context, context::nanoTime, Address::toString);
-    }
-
     /**
-     * Like the other constructor.
+     * Takes over {@code port}, and closes it when it is closed itself.
      *
      * @param recentNanos the worker's last reading of the node's clock
      * @param format the plugin's readable form, for {@link StreamLink#localAddress}

@@ -103,7 +103,7 @@ final class DatagramTarget implements Fuzz.Target {
     /** Plays the plugin below the layer, and the handler above it. */
     private static final class Run implements DatagramPort, DatagramEndpoint, LinkHandler, PortContext {
         private final ByteBuffer room = ByteBuffer.allocate(SIZE);
-        private final ReliablePort port = new ReliablePort(this, this);
+        private final ReliablePort port = new ReliablePort(this, this, this::nanoTime, Address::toString);
         private DatagramHandler handler;
         private StreamLink link;
         private boolean isWritable;
