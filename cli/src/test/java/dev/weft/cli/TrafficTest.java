@@ -151,7 +151,7 @@ class TrafficTest {
 
     @Test
     void aPeerThatNeverAnswersIsNotWaitedForEndlessly() throws IOException {
-        JsonNode json = Run.weft("ping -c 1 --json --set peer-timeout=1s", serve((from, message) -> {}))
+        JsonNode json = Run.weft("ping -c 1 --json --set peer-timeout=3s", serve((from, message) -> {}))
                 .expect(1)
                 .json();
         assertEquals(0, json.get("received").asInt());

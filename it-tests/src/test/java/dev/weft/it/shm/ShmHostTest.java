@@ -49,7 +49,7 @@ class ShmHostTest extends ShmFixture {
         Namespace host = container("36k");
         listening(witness().on(host), LOOPBACK);
         network.start(Command.weft("serve", "shm://named").on(host)).awaitListening();
-        Child client = network.start(witness().on(host));
+        Child client = network.start(witness(STEADY).on(host));
         assertEquals("shm", connect(client, LOOPBACK, 1));
         assertEquals("36", usage(host));
         assertEquals("tcp", connect(client, LOOPBACK, 2));
@@ -96,7 +96,8 @@ class ShmHostTest extends ShmFixture {
     }
 
     private static Command perf(String peer) {
-        return Command.weft("perf", peer, "--test", "bandwidth", "--seconds", "1", "--verify", "--json");
+        return Command.weft("perf", peer, "--test", "bandwidth", "--seconds", "1", "--verify", "--json")
+                .set(STEADY);
     }
 
     private static void assertVerified(Command perf) {

@@ -27,7 +27,7 @@ class ShmKillSoakTest extends ShmFixture {
     void aKilledEndIsNamedAndNothingIsLeft() {
         for (int round = 0; round < Soak.count(2, 40); round++) {
             Child server = listening(witness("peer-timeout=4s").on(host), NAME);
-            Child client = network.start(witness("peer-timeout=4s").on(host));
+            Child client = network.start(witness("peer-timeout=4s", STEADY).on(host));
             assertEquals("shm", connect(client, NAME, 1));
             client.tell("stream");
             client.await("^streaming");

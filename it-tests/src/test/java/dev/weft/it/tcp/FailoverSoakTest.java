@@ -86,10 +86,10 @@ class FailoverSoakTest extends TcpFixture {
 
     @Test
     void aConnectionOutlastsAnOutageOfAllLinksAndMovesBackToTheBetter() {
-        Child perf = startPerf("latency", "64", "tcp.speed-mbps=a1=1000", "path-timeout=1s");
+        Child perf = startPerf("latency", "64", "tcp.speed-mbps=a1=1000", "path-timeout=1s", "suspect-timeout=2s");
         cut(1);
         cut(0);
-        Wait.sleep(Duration.ofSeconds(1));
+        Wait.sleep(Duration.ofSeconds(3));
         restore(1);
         awaitMoveTo(perf, "a1");
         restore(0);

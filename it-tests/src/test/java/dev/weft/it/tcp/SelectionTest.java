@@ -67,7 +67,8 @@ class SelectionTest extends TcpFixture {
         a.sh("ip address add 10.7.0.1/32 dev a1", "ip route replace 10.9.1.0/24 dev a1 src 10.7.0.1");
         b.sh("ip route add 10.7.0.1 dev b1");
         Child server = start(witness("tcp.speed-mbps=b0=1000").on(b), "listen " + EVERYWHERE);
-        Child client = start(witness("path-timeout=20s", "connect-timeout=60s").on(a));
+        Child client = start(witness("path-timeout=20s", "suspect-timeout=20s", "connect-timeout=60s")
+                .on(a));
         server.awaitListening();
         client.tell("connect " + B);
 
