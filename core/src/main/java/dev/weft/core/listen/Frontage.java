@@ -7,15 +7,16 @@ import dev.weft.core.wire.Welcome;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BinaryOperator;
 
 /**
  * What one listener shows to diallers.
  *
  * @param addresses one for each worker, the one that holds the URI first
  * @param notOffered why a transport has no address, by name
- * @param objections why links may not carry messages, by transport or by {@code transport/device}
+ * @param objections given a transport and a device, why their links may not carry messages; empty if they may
  */
-record Frontage(List<NodeAddress> addresses, Map<String, String> notOffered, Map<String, String> objections) {
+record Frontage(List<NodeAddress> addresses, Map<String, String> notOffered, BinaryOperator<String> objections) {
     /** Answers a dialler whose link has reached the given worker. */
     Welcome welcome(Terms terms, int worker, String transport, String device, Hello hello) {
         int turn = Math.floorMod(hello.ticket(), addresses.size());
@@ -23,10 +24,12 @@ record Frontage(List<NodeAddress> addresses, Map<String, String> notOffered, Map
         Optional<NodeAddress> suggestion =
                 worker == 0 && turn != 0 ? Optional.of(addresses.get(turn)) : Optional.empty();
         return new Welcome(
-                terms, worker, device, objection(transport, device), addresses.get(worker), suggestion, notOffered);
-    }
-
-    String objection(String transport, String device) {
-        return objections.getOrDefault(transport, objections.getOrDefault(transport + "/" + device, ""));
+                terms,
+                worker,
+                device,
+                objections.apply(transport, device),
+                addresses.get(worker),
+                suggestion,
+                notOffered);
     }
 }

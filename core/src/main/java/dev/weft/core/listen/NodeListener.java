@@ -66,7 +66,7 @@ public final class NodeListener implements Listener {
             this.address = addresses.get(0);
             // Fails now, rather than in every handshake, if the address is too large.
             address.toBytes();
-            Frontage frontage = new Frontage(addresses, Map.copyOf(notOffered), Map.copyOf(objections));
+            Frontage frontage = new Frontage(addresses, Map.copyOf(notOffered), this::objection);
             doors.forEach((seat, door) -> seat.driver().submit(() -> door.open(frontage)));
         } catch (IOException | RuntimeException e) {
             close();
@@ -186,6 +186,19 @@ public final class NodeListener implements Listener {
                 notOffered.putIfAbsent(named.name(), local.device() + ": " + local.reason());
             }
         }
+    }
+
+    /** Any worker, once all are bound. A wildcard URI also accepts on devices that have come up since. */
+    private String objection(String transport, String device) {
+        String noted = objections.getOrDefault(transport, objections.getOrDefault(transport + "/" + device, ""));
+        boolean isNew = transport.equals(requested.getScheme())
+                && bindable.stream().noneMatch(local -> local.device().equals(device));
+        return noted.isEmpty() && isNew
+                ? node.transports()
+                        .whyExcluded(device)
+                        .map(reason -> device + ": " + reason)
+                        .orElse("")
+                : noted;
     }
 
     private List<Bound> bindBeside(Door door, TransportStatus status) {

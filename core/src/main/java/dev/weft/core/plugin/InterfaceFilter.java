@@ -82,24 +82,34 @@ final class InterfaceFilter {
 
     /** Returns {@code described}, marked unusable if the setting leaves it out. */
     InterfaceDescription apply(InterfaceDescription described, List<NetworkDevice> devices) {
-        if (rules.isEmpty() || !described.isUsable()) {
+        if (!described.isUsable()) {
             return described;
         }
+        return whyExcluded(described.device(), described.wire(), described.medium() == Medium.SHARED_MEMORY, devices)
+                .map(reason -> described.toBuilder().unusable(reason).build())
+                .orElse(described);
+    }
+
+    /** Returns why the setting leaves out the network device of that name, if it does. */
+    Optional<String> whyExcluded(String device) {
+        return whyExcluded(device, device, false, readDevices());
+    }
+
+    private Optional<String> whyExcluded(
+            String device, String wire, boolean needsNoEntry, List<NetworkDevice> devices) {
         boolean restricted = false;
-        boolean included = described.medium() == Medium.SHARED_MEMORY;
+        boolean included = needsNoEntry;
         for (Rule rule : rules) {
-            boolean matches = rule.matches(described.device(), described.wire(), devices);
+            boolean matches = rule.matches(device, wire, devices);
             if (matches && rule.excludes()) {
-                return excluded(described, rule.item().text());
+                return excluded(rule.item().text());
             }
             restricted |= !rule.excludes();
             included |= matches;
         }
         return included || !restricted
-                ? described
-                : excluded(
-                        described,
-                        rules.stream().map(rule -> rule.item().text()).collect(Collectors.joining(",")));
+                ? Optional.empty()
+                : excluded(rules.stream().map(rule -> rule.item().text()).collect(Collectors.joining(",")));
     }
 
     /**
@@ -135,10 +145,8 @@ final class InterfaceFilter {
         }
     }
 
-    private static InterfaceDescription excluded(InterfaceDescription described, String by) {
-        return described.toBuilder()
-                .unusable("excluded by the setting interfaces = " + by)
-                .build();
+    private static Optional<String> excluded(String by) {
+        return Optional.of("excluded by the setting interfaces = " + by);
     }
 
     private static Rule parse(Values.Item item) throws UnknownHostException {

@@ -107,6 +107,11 @@ final class ProbedTransports implements Transports {
     }
 
     @Override
+    public Optional<String> whyExcluded(String device) {
+        return filter.whyExcluded(device);
+    }
+
+    @Override
     public Optional<TransportProvider> provider(String name) {
         return Optional.ofNullable(byName.get(name))
                 .map(probed -> probed.plugin().provider());

@@ -17,6 +17,9 @@ public interface Transports extends AutoCloseable {
      */
     NodeDescription describe(String named);
 
+    /** Returns why {@code interfaces} leaves out that network device, if it does. Only a CIDR makes it read the host. */
+    Optional<String> whyExcluded(String device);
+
     /** Returns the plugin of that name, enabled or not, without probing it. */
     Optional<TransportProvider> provider(String name);
 

@@ -13,6 +13,8 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Which path two hosts end up on, and what they say when there is none. */
 class SelectionTest extends TcpFixture {
@@ -80,6 +82,23 @@ class SelectionTest extends TcpFixture {
                 IntStream.of(3, 4, 1, 2, 5).mapToObj(dialled::group).toList(),
                 IntStream.rangeClosed(1, 5).mapToObj(accepted::group).toList());
         assertEquals(1, server.count("^accepted"), server::toString);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"b0, refused", "b*, open", "10.9.0.0/24, refused", "10.9.0.0/16, open"})
+    void theInterfacesSettingHoldsForADeviceThatComesUpLater(String allowed, String outcome) {
+        makeHosts();
+        start(witness("interfaces=" + allowed).on(b), "listen " + EVERYWHERE).awaitListening();
+        addSecondLink();
+
+        Child client = start(witness("interfaces=a1", "path-timeout=20s").on(a), "connect tcp://10.9.1.2:7000");
+
+        String said = client.await("^(dialled open|failed).*").group();
+        assertContains(
+                said,
+                outcome.equals("open")
+                        ? "dialled open: tcp a1"
+                        : "b1: excluded by the setting interfaces = " + allowed);
     }
 
     @Test
