@@ -56,6 +56,7 @@ public final class BufferPool {
         }
         Chunk chunk = free[sizeClass];
         if (chunk == null) {
+            dropIdleChunks(size);
             chunk = allocate(sizeClass);
         } else {
             free[sizeClass] = chunk.next;
@@ -97,6 +98,16 @@ public final class BufferPool {
     public void reserve(long bytes) {
         reserved += bytes;
         updateTightness();
+    }
+
+    /** Leaves idle chunks of other sizes to the collector, until a new one fits within the limit. */
+    private void dropIdleChunks(int size) {
+        for (int sizeClass = SIZES.length - 1; sizeClass >= 0; sizeClass--) {
+            for (Chunk idle; inUse + kept + size > limit + reserved && (idle = free[sizeClass]) != null; ) {
+                free[sizeClass] = idle.next;
+                kept -= SIZES[sizeClass];
+            }
+        }
     }
 
     private void makeRoom(int size) {
