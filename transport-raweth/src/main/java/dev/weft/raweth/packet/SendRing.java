@@ -12,8 +12,8 @@ final class SendRing {
     private static final int SEND_REQUEST = 1;
     private static final int SENDING = 2;
 
-    /** With PACKET_LOSS, the kernel passes over a slot that claims more than it can hold. */
-    private static final int SKIP = Integer.MAX_VALUE / 2;
+    /** With PACKET_LOSS, the kernel passes over an empty slot. An overlong one it would also write to its log. */
+    private static final int SKIP = 0;
 
     /** Up to this length, the kernel copies a frame faster than it maps a slot. */
     private static final int LONGEST_COPIED = 512;
