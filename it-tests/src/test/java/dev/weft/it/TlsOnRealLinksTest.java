@@ -9,10 +9,12 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.weft.Connection;
 import dev.weft.Listener;
 import dev.weft.Node;
+import dev.weft.NodeBuilder;
 import dev.weft.Weft;
-import dev.weft.it.harness.Command;
+import dev.weft.it.harness.Keys;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
@@ -24,38 +26,17 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** TLS holds on sockets and on shared memory, also when a connection starts on one and moves to the other. */
 class TlsOnRealLinksTest {
-    private static final String PASSWORD = "correct-horse-battery";
-    private static String store;
+    private static Map<String, String> tls;
 
     @BeforeAll
-    static void makeAKey(@TempDir Path folder) throws Exception {
-        store = folder.resolve("alpha.p12").toString();
-        String keytool =
-                Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
-        Command.of(
-                        keytool,
-                        "-genkeypair",
-                        "-keyalg",
-                        "EC",
-                        "-dname",
-                        "CN=alpha",
-                        "-keystore",
-                        store,
-                        "-storepass",
-                        PASSWORD)
-                .run()
-                .expectStatus(0);
+    static void makeAKey(@TempDir Path folder) {
+        tls = Keys.settings(folder);
     }
 
     private static Node secured(String transport) {
-        return Weft.builder()
-                .set("transports", transport)
-                .set("connect-timeout", "60s")
-                .set("tls.key-store", store)
-                .set("tls.key-store-password", PASSWORD)
-                .set("tls.trust-store", store)
-                .set("tls.trust-store-password", PASSWORD)
-                .open();
+        NodeBuilder builder = Weft.builder().set("transports", transport).set("connect-timeout", "60s");
+        tls.forEach(builder::set);
+        return builder.open();
     }
 
     @ParameterizedTest

@@ -54,7 +54,7 @@ final class ShmBinding implements Binding {
             if (!invitation.isOurs()) {
                 return;
             }
-            socket = SocketChannel.open(StandardProtocolFamily.UNIX);
+            socket = openSocket();
             socket.configureBlocking(false);
             if (socket.connect(invitation.bell()) && !isClosed && accept(invitation, socket)) {
                 socket = null;
@@ -64,6 +64,16 @@ final class ShmBinding implements Binding {
         } finally {
             invitation.remove();
             Quietly.close(socket);
+        }
+    }
+
+    /** Without a socket the dialler cannot be told why, so this end's log must say. */
+    private SocketChannel openSocket() throws IOException {
+        try {
+            return SocketChannel.open(StandardProtocolFamily.UNIX);
+        } catch (IOException e) {
+            LOG.warn("Cannot answer a dial to {}: {}. Raise ulimit -n, or close links", address, e.getMessage());
+            throw e;
         }
     }
 

@@ -137,6 +137,13 @@ public final class Child implements AutoCloseable {
         }
     }
 
+    /** Lets it open no descriptor numbered {@code limit} or higher. */
+    public void limitDescriptors(long limit) {
+        Command.of("prlimit", "--pid", Long.toString(pid()), "--nofile=" + limit + ":")
+                .run()
+                .expectStatus(0);
+    }
+
     /** Waits for its end, within {@link Wait#PATIENCE}. */
     public Result awaitExit() {
         return awaitExit(Wait.PATIENCE);

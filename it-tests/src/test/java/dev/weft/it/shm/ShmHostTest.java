@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.weft.it.harness.Child;
 import dev.weft.it.harness.Command;
+import dev.weft.it.harness.Keys;
 import dev.weft.it.harness.Namespace;
 import dev.weft.it.harness.Wait;
 import java.nio.file.Path;
@@ -63,6 +64,21 @@ class ShmHostTest extends ShmFixture {
     }
 
     @Test
+    void aListenerWithoutDescriptorsSaysSoAndRecovers() {
+        Namespace host = container("64m");
+        Child server = listening(witness().fromJars().env("LC_ALL", "C").on(host), "shm://named");
+        Child client = network.start(witness(STEADY).on(host));
+        assertEquals("shm", connect(client, "shm://named", 1));
+
+        server.limitDescriptors(3);
+        client.tell("connect shm://named");
+        server.await("Cannot answer a dial to shm://named: Too many open files. Raise ulimit -n");
+
+        server.limitDescriptors(1024);
+        assertEquals("shm", connect(network.start(witness().on(host)), "shm://named", 1));
+    }
+
+    @Test
     void withoutJnaTheOtherTransportsCarryOn() {
         Namespace host = container("64m");
         listening(witness().on(host), LOOPBACK);
@@ -78,17 +94,8 @@ class ShmHostTest extends ShmFixture {
 
     @Test
     void tlsRunsOverIt(@TempDir Path folder) {
-        String keys = folder.resolve("keys.p12").toString();
-        Command.of(Path.of(System.getProperty("java.home"), "bin", "keytool").toString())
-                .with("-genkeypair", "-keyalg", "EC", "-dname", "CN=node", "-keystore", keys, "-storepass", "secret")
-                .run()
-                .expectStatus(0);
-        String[] tls = {
-            "tls.key-store=" + keys,
-            "tls.key-store-password=secret",
-            "tls.trust-store=" + keys,
-            "tls.trust-store-password=secret"
-        };
+        String[] tls =
+                Keys.settings(folder).entrySet().stream().map(Object::toString).toArray(String[]::new);
         Namespace host = container("64m");
         Child server =
                 network.start(Command.weft("serve", "shm://secure").set(tls).on(host));

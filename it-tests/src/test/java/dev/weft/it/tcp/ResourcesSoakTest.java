@@ -5,7 +5,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.weft.it.harness.Child;
-import dev.weft.it.harness.Command;
 import dev.weft.it.harness.Soak;
 import dev.weft.it.harness.Wait;
 import java.io.IOException;
@@ -77,12 +76,6 @@ class ResourcesSoakTest extends TcpFixture {
         });
     }
 
-    private static void limitDescriptors(Child child, long limit) {
-        Command.of("prlimit", "--pid", Long.toString(child.pid()), "--nofile=" + limit + ":")
-                .run()
-                .expectStatus(0);
-    }
-
     private static void assertDoesNotSpin(Child child) {
         Wait.until(
                 Duration.ofSeconds(20),
@@ -112,7 +105,7 @@ class ResourcesSoakTest extends TcpFixture {
                 weft("serve", LOOPBACK).set("handshake-timeout=10m").fromJars().env("LC_ALL", "C"));
         String peer = server.awaitListening();
         Child client = streamingClientOf(peer);
-        limitDescriptors(server, server.descriptors() + 5);
+        server.limitDescriptors(server.descriptors() + 5);
 
         List<Socket> crowd = new ArrayList<>();
         try {
@@ -137,11 +130,11 @@ class ResourcesSoakTest extends TcpFixture {
     void aDiallerWithoutDescriptorsSaysSoAndRecovers() {
         String peer = start(weft("serve", LOOPBACK)).awaitListening();
         Child client = streamingClientOf(peer);
-        limitDescriptors(client, 3);
+        client.limitDescriptors(3);
         client.tell("connect " + peer);
         assertContains(client.await("^failed: .*").group(), "descriptors", "ulimit -n");
 
-        limitDescriptors(client, 1000);
+        client.limitDescriptors(1000);
         assertFinishes(client);
         client.tell("connect " + peer);
         client.await("^connected", 2);
