@@ -63,4 +63,60 @@
       </plugins>
     </pluginManagement>
   </build>
+
+  <profiles>
+    <!-- Compiles unix-transport only to check it, so that its own pom can stay as plain as a third party's. -->
+    <profile>
+      <id>lint</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>check-unix-sources</id>
+                <goals>
+                  <goal>testCompile</goal>
+                </goals>
+                <configuration>
+                  <compileSourceRoots>
+                    <root>${project.basedir}/unix-transport/src/main/java/com</root>
+                  </compileSourceRoots>
+                  <outputDirectory>${project.build.directory}/check-unix-sources</outputDirectory>
+                  <compilerArgs>
+                    <arg>-XDcompilePolicy=simple</arg>
+                    <arg>--should-stop=ifError=FLOW</arg>
+                    <arg>${errorprone} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=com.example</arg>
+                  </compilerArgs>
+                </configuration>
+              </execution>
+              <execution>
+                <id>check-unix-tests</id>
+                <goals>
+                  <goal>testCompile</goal>
+                </goals>
+                <configuration>
+                  <compileSourceRoots>
+                    <root>${project.basedir}/unix-transport/src/main/java/com</root>
+                    <root>${project.basedir}/unix-transport/src/test/java/com</root>
+                  </compileSourceRoots>
+                  <outputDirectory>${project.build.directory}/check-unix-tests</outputDirectory>
+                  <compilerArgs>
+                    <arg>-XDcompilePolicy=simple</arg>
+                    <arg>--should-stop=ifError=FLOW</arg>
+                    <arg>${errorprone} -Xep:NullAway:OFF</arg>
+                  </compilerArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>
