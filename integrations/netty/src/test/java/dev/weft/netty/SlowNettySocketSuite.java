@@ -10,7 +10,7 @@ import java.util.List;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** Those of Netty's socket tests that take minutes or measure time. They run only when named with {@code -Dtest}. */
+/** Those of Netty's socket tests that take minutes or measure time. {@code scripts/soak} runs them. */
 class SlowNettySocketSuite {
     @RegisterExtension
     static final Loops LOOPS = new Loops();
