@@ -4,6 +4,7 @@
  *
  * hca0 and hca1 share a fabric; hca2 is alone in another; "locked" cannot be opened.
  */
+#define _GNU_SOURCE
 #include <infiniband/verbs.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -68,6 +69,15 @@ static void raise_event(struct ibv_context *ibv, struct ibv_async_event event) {
     if (context->end - context->first == MOST_EVENTS) return;
     context->events[context->end++ % MOST_EVENTS] = event;
     eventfd_write(ibv->async_fd, 1);
+}
+
+static const char SECRET[] = "for the peer's eyes only";
+static int secrets_seen;
+
+/* Moves bytes across the fabric, and notes whether the secret shows in them. */
+static void carry(void *to, const void *from, size_t length) {
+    secrets_seen += length && memmem(from, length, SECRET, sizeof SECRET - 1);
+    memcpy(to, from, length);
 }
 
 static int push(struct queue *queue, struct ibv_send_wr wr) {
@@ -144,7 +154,7 @@ static int execute(struct qp *qp, struct request *request) {
         if (!allows(peer->ibv.pd, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr, sge.length, IBV_ACCESS_REMOTE_READ)) {
             return IBV_WC_REM_ACCESS_ERR;
         }
-        memcpy((void *) sge.addr, (void *) wr->wr.rdma.remote_addr, sge.length);
+        carry((void *) sge.addr, (void *) wr->wr.rdma.remote_addr, sge.length);
         bytes_read += sge.length;
         return IBV_WC_SUCCESS;
     }
@@ -154,7 +164,7 @@ static int execute(struct qp *qp, struct request *request) {
     struct request *buffer = receives->first;
     unsigned skip = is_datagram ? HEADER : 0;
     if (skip + sge.length > buffer->sge.length) return IBV_WC_REM_INV_REQ_ERR;
-    memcpy((char *) buffer->sge.addr + skip, is_inline ? request->copy : (char *) sge.addr, sge.length);
+    carry((char *) buffer->sge.addr + skip, is_inline ? request->copy : (char *) sge.addr, sge.length);
     complete(peer->ibv.recv_cq, (struct ibv_wc) {
         .wr_id = buffer->wr.wr_id, .opcode = IBV_WC_RECV, .byte_len = skip + sge.length, .imm_data = wr->imm_data,
         .qp_num = peer->ibv.qp_num, .src_qp = qp->ibv.qp_num,
@@ -412,6 +422,7 @@ int ibv_destroy_ah(struct ibv_ah *ah) { return unmake(ah); }
 
 int double_objects(void) { return __atomic_load_n(&objects, __ATOMIC_SEQ_CST); }
 int double_handles_made(void) { return __atomic_load_n(&handles_made, __ATOMIC_SEQ_CST); }
+int double_secrets_seen(void) { LOCKED; return secrets_seen; }
 long double_bytes_read(void) { LOCKED; return bytes_read; }
 void double_drop_datagrams(int mask) { LOCKED; datagrams_to_drop = mask; }
 void double_fail_datagrams(int count) { LOCKED; datagrams_to_fail = count; }

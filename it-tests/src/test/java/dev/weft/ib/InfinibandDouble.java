@@ -14,6 +14,8 @@ import java.util.Map;
 
 /** Builds {@code infiniband_double.c} and the sysfs tree that goes with it. */
 final class InfinibandDouble {
+    static final String SECRET = "for the peer's eyes only";
+
     private static Path folder;
 
     private InfinibandDouble() {}
@@ -67,6 +69,11 @@ final class InfinibandDouble {
 
     static int handlesMade() {
         return control("double_handles_made").invokeInt(new Object[0]);
+    }
+
+    /** Returns how many transfers have held {@link #SECRET} in plain text. */
+    static int secretsSeen() {
+        return control("double_secrets_seen").invokeInt(new Object[0]);
     }
 
     static long bytesRead() {

@@ -203,6 +203,17 @@ class PathsTest {
                 world.client.id().toString());
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {0, 4000, 9000})
+    void anIdleConnectionNoticesALossAtMostAThirdLater(int idleMillis) {
+        Connection peer = world.connect();
+        world.run(idleMillis);
+        world.one.faults().unplug();
+        long millis = world.until(
+                () -> peer.closed().isDone() && world.accepted().closed().isDone());
+        assertTrue(millis >= 30_000 && millis <= 40_100, millis + " ms");
+    }
+
     @Test
     void heartbeatsFollowTheShorterTimeoutAndCostLittle() {
         world.serve("peer-timeout=3s");

@@ -14,6 +14,7 @@ import java.util.Map;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
+import net.jqwik.api.constraints.Size;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -60,6 +61,21 @@ class AddressTest {
         IbAddress address = new IbAddress(0, 0, gids, List.of(0xffff), 256, false, null);
         assertEquals(address, IbAddress.unpack(address.pack()));
         assertThrows(IllegalArgumentException.class, () -> new IbAddress(1, 0, gids, List.of(1), 256, false, null));
+    }
+
+    @Property(seed = "1")
+    void anyAddressSurvivesARoundTrip(
+            @ForAll Kind kind,
+            @ForAll @IntRange(min = 1, max = IbAddress.LAST_UNICAST_LID) int lid,
+            @ForAll @IntRange(max = 7) int lmc,
+            @ForAll long guid,
+            @ForAll @Size(min = 1, max = IbAddress.MOST_ENTRIES) List<@IntRange(max = 0xffff) Integer> partitions,
+            @ForAll @IntRange(max = 4) int mtuStep,
+            @ForAll boolean requiresGlobalRoute) {
+        Gid gid = new Gid(GIDS.get(kind).prefix(), guid, GIDS.get(kind).roceVersion());
+        IbAddress address = new IbAddress(
+                kind == Kind.ROCE ? 0 : lid, lmc, List.of(gid), partitions, 256 << mtuStep, requiresGlobalRoute, null);
+        assertEquals(address, IbAddress.unpack(address.pack()));
     }
 
     @ParameterizedTest

@@ -110,6 +110,16 @@ class UsnicSoakTest {
     }
 
     @Test
+    void aKilledDiallerIsNamed() {
+        Child server = network.start(weft(b, "usnic", "serve", SERVER).set("peer-timeout=6s"));
+        server.awaitListening();
+
+        stream(SERVER, "usnic").kill();
+
+        server.await("10\\.9\\.0\\.1.* within peer-timeout");
+    }
+
+    @Test
     void aConnectionMovesToUsnicByItselfAndBackToTcpWhenThatIsCut() {
         serve("tcp://10.9.0.2:7000", "usnic,tcp");
         Child client = stream("tcp://10.9.0.2:7000", "usnic,tcp");
