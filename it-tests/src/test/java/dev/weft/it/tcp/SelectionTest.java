@@ -91,7 +91,10 @@ class SelectionTest extends TcpFixture {
         start(witness("interfaces=" + allowed).on(b), "listen " + EVERYWHERE).awaitListening();
         addSecondLink();
 
-        Child client = start(witness("interfaces=a1", "path-timeout=20s").on(a), "connect tcp://10.9.1.2:7000");
+        Child client = start(
+                witness("interfaces=a1", "path-timeout=20s", "connect-timeout=60s")
+                        .on(a),
+                "connect tcp://10.9.1.2:7000");
 
         String said = client.await("^(dialled open|failed).*").group();
         assertContains(
