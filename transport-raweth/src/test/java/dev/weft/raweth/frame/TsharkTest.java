@@ -70,6 +70,8 @@ class TsharkTest {
                 .lines()
                 .map(line ->
                         line.replaceAll("0x0+", "0x").replaceAll("\t+", " ").strip())
+                // Newer versions print a flag as a word.
+                .map(line -> line.replace("True", "1"))
                 .toList();
         assertEquals(0, tshark.waitFor(), Files.readString(errors));
         assertEquals(String.join("\n", expected), String.join("\n", seen));
