@@ -72,7 +72,7 @@ static void raise_event(struct ibv_context *ibv, struct ibv_async_event event) {
 }
 
 static const char SECRET[] = "for the peer's eyes only";
-static int secrets_seen;
+static int secrets_seen, reads_to_cut;
 
 /* Moves bytes across the fabric, and notes whether the secret shows in them. */
 static void carry(void *to, const void *from, size_t length) {
@@ -154,6 +154,7 @@ static int execute(struct qp *qp, struct request *request) {
         if (!allows(peer->ibv.pd, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr, sge.length, IBV_ACCESS_REMOTE_READ)) {
             return IBV_WC_REM_ACCESS_ERR;
         }
+        if (reads_to_cut && reads_to_cut--) sge.length = (sge.length - 1) / 1024 * 1024;
         carry((void *) sge.addr, (void *) wr->wr.rdma.remote_addr, sge.length);
         bytes_read += sge.length;
         return IBV_WC_SUCCESS;
@@ -425,6 +426,7 @@ int double_handles_made(void) { return __atomic_load_n(&handles_made, __ATOMIC_S
 int double_secrets_seen(void) { LOCKED; return secrets_seen; }
 long double_bytes_read(void) { LOCKED; return bytes_read; }
 void double_drop_datagrams(int mask) { LOCKED; datagrams_to_drop = mask; }
+void double_cut_reads(int count) { LOCKED; reads_to_cut = count; }
 void double_fail_datagrams(int count) { LOCKED; datagrams_to_fail = count; }
 
 long double_bytes_open_to_peers(void) {

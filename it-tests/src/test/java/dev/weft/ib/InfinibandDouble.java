@@ -89,6 +89,11 @@ final class InfinibandDouble {
         control("double_drop_datagrams").invokeVoid(new Object[] {mask});
     }
 
+    /** Makes the next reads succeed without their last packet. */
+    static void cutReads(int count) {
+        control("double_cut_reads").invokeVoid(new Object[] {count});
+    }
+
     static void failDatagrams(int count) {
         control("double_fail_datagrams").invokeVoid(new Object[] {count});
     }

@@ -54,6 +54,20 @@ class InfinibandDoubleLinkTest extends LinkChecks {
     }
 
     @Test
+    void aReadThatSucceedsWithoutItsLastPacketFailsTheLink() throws IOException {
+        for (int size : List.of(200_000, 196 * 1024, 196 * 1024 + 1)) {
+            End end = connect();
+            InfinibandDouble.cutReads(1);
+
+            assertTrue(end.offer(random(size)));
+
+            rig.until(() -> end.other.failure != null || end.other.received.size() > 0);
+            assertEquals(0, end.other.received.size());
+            assertSays("its last bytes never came", end.other.failure);
+        }
+    }
+
+    @Test
     void aLargeCopyIsReadFromAStagingAreaThatAnIdleLinkGivesUp() throws IOException {
         End end = connect();
         long readBefore = InfinibandDouble.bytesRead();

@@ -85,7 +85,7 @@ final class Borrower implements SendWindow.Reader {
                 if (room == 0) {
                     return true;
                 }
-                int length = Math.min(loan.length - loan.requested, room);
+                int length = ReadMark.fit(Math.min(loan.length - loan.requested, room));
                 window.read(loan.address + loan.requested, loan.key, length);
                 loan.requested += length;
             }

@@ -312,7 +312,13 @@ final class IbLink implements BorrowingLink {
                     "sending from " + adapter.name() + " to " + route.remoteEnd() + " failed: " + status.meaning()));
             return;
         }
-        boolean read = halves.window().complete(number, state == State.OPEN ? halves.borrower() : bytes -> {});
+        boolean read;
+        try {
+            read = halves.window().complete(number, state == State.OPEN ? halves.borrower() : bytes -> {});
+        } catch (IOException e) {
+            fail(e);
+            return;
+        }
         if (state == State.LINGERING) {
             if (halves.window().isEmpty()) {
                 stop(null);

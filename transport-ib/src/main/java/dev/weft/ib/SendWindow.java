@@ -3,6 +3,7 @@ package dev.weft.ib;
 import dev.weft.verbs.QueuePair;
 import dev.weft.verbs.SendBatch;
 import dev.weft.verbs.VerbsException;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /** The requests in one link's send queue, oldest first, and the shared buffers that they hold. */
@@ -14,6 +15,7 @@ final class SendWindow {
 
     private static final int NO_BUFFER = -1;
 
+    private final ReadMark mark = new ReadMark();
     private final Buffers buffers;
     private final Share sends;
     private final Share reads;
@@ -84,6 +86,7 @@ final class SendWindow {
 
     void read(long address, int key, int length) {
         int buffer = reads.take();
+        mark.put(reads.memory(buffer), reads.offset(buffer), length);
         batch.read(nextId(), reads.region(buffer), reads.offset(buffer), length, address, key);
         record(buffer, length, false);
     }
@@ -122,7 +125,7 @@ final class SendWindow {
     }
 
     /** Retires the requests up to the one with this number, which all succeeded, and says if any was a read. */
-    boolean complete(int number, Reader reader) {
+    boolean complete(int number, Reader reader) throws IOException {
         boolean read = false;
         long end = completed + (number - (int) completed) + 1;
         links.onRoomFreed();
@@ -132,6 +135,9 @@ final class SendWindow {
             int readLength = readLengths[at];
             if (readLength == 0) {
                 release(at);
+            } else if (mark.remains(reads.memory(buffer), reads.offset(buffer), readLength)) {
+                reads.give(buffer);
+                throw new IOException("the driver reported an RDMA read as done, but its last bytes never came");
             } else {
                 // The reader may add requests, which reuse this position.
                 reader.onRead(reads.view(buffer, readLength));

@@ -56,10 +56,14 @@ final class Share {
         return buffer == OWN ? 0 : buffer;
     }
 
+    /** Returns all the bytes of a buffer's {@link #region}. */
+    ByteBuffer memory(int buffer) {
+        return buffer == OWN ? own().bytes().clear() : adapter.buffers.bytes;
+    }
+
     /** Copies the next {@code length} bytes into a buffer, and consumes them. */
     void fill(int buffer, ByteBuffer bytes, int length) {
-        ByteBuffer target = buffer == OWN ? own().bytes().clear() : adapter.buffers.bytes;
-        target.put(offset(buffer), bytes, bytes.position(), length);
+        memory(buffer).put(offset(buffer), bytes, bytes.position(), length);
         bytes.position(bytes.position() + length);
     }
 
