@@ -33,14 +33,14 @@ struct cq { struct ibv_cq ibv; struct completion *first, *last; int size, armed;
 struct request { struct request *next; struct ibv_send_wr wr; struct ibv_sge sge; char copy[MOST_INLINE]; };
 struct queue { struct request *first, *last; unsigned size, depth; };
 struct srq { struct ibv_srq ibv; struct queue receives; };
-struct qp { struct ibv_qp ibv; struct ibv_qp_attr attr; struct queue sends, receives; unsigned in_use, unsignalled; };
+struct qp { struct ibv_qp ibv; struct ibv_qp_attr attr; struct queue sends, receives; unsigned in_use, unsignalled, is_rdmavt; };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct context *contexts[TABLE];
 static struct region *regions[TABLE];
 static struct qp *pairs[TABLE];
 static unsigned serial;
-static int objects, datagrams_to_drop, datagrams_to_fail;
+static int objects, datagrams_to_drop, datagrams_to_fail, makes_rdmavt_pairs, has_sends_put_off;
 static long bytes_read;
 
 static void unlock(int *unused) { pthread_mutex_unlock(&lock); }
@@ -72,7 +72,7 @@ static void raise_event(struct ibv_context *ibv, struct ibv_async_event event) {
 }
 
 static const char SECRET[] = "for the peer's eyes only";
-static int secrets_seen, reads_to_cut;
+static int secrets_seen, reads_until_cut;
 
 /* Moves bytes across the fabric, and notes whether the secret shows in them. */
 static void carry(void *to, const void *from, size_t length) {
@@ -154,7 +154,7 @@ static int execute(struct qp *qp, struct request *request) {
         if (!allows(peer->ibv.pd, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr, sge.length, IBV_ACCESS_REMOTE_READ)) {
             return IBV_WC_REM_ACCESS_ERR;
         }
-        if (reads_to_cut && reads_to_cut--) sge.length = (sge.length - 1) / 1024 * 1024;
+        if (reads_until_cut && !--reads_until_cut) sge.length = (sge.length - 1) / 1024 * 1024;
         carry((void *) sge.addr, (void *) wr->wr.rdma.remote_addr, sge.length);
         bytes_read += sge.length;
         return IBV_WC_SUCCESS;
@@ -198,10 +198,13 @@ static int post_send(struct ibv_qp *ibv, struct ibv_send_wr *wr, struct ibv_send
     struct qp *qp = (struct qp *) ibv;
     for (; (*bad = wr); wr = wr->next, qp->in_use++) {
         if (ibv->state < IBV_QPS_RTS) return EINVAL;
-        if (wr->send_flags & IBV_SEND_INLINE && wr->sg_list->length > qp->attr.cap.max_inline_data) return EINVAL;
-        if (qp->in_use == qp->sends.depth || push(&qp->sends, *wr)) return ENOMEM;
+        struct ibv_send_wr taken = *wr;
+        if (qp->is_rdmavt) taken.send_flags &= ~IBV_SEND_INLINE;
+        if (taken.send_flags & IBV_SEND_INLINE && wr->sg_list->length > qp->attr.cap.max_inline_data) return EINVAL;
+        if (qp->in_use == qp->sends.depth || push(&qp->sends, taken)) return ENOMEM;
     }
-    advance(qp);
+    if (qp->is_rdmavt) __atomic_store_n(&has_sends_put_off, 1, __ATOMIC_SEQ_CST);
+    else advance(qp);
     return 0;
 }
 
@@ -225,6 +228,7 @@ static int post_srq_recv(struct ibv_srq *srq, struct ibv_recv_wr *wr, struct ibv
 
 static int poll_cq(struct ibv_cq *ibv, int most, struct ibv_wc *out) {
     struct cq *cq = (struct cq *) ibv;
+    if (__atomic_exchange_n(&has_sends_put_off, 0, __ATOMIC_SEQ_CST)) { LOCKED; advance_all(); }
     if (!__atomic_load_n(&cq->size, __ATOMIC_SEQ_CST)) return 0;
     LOCKED;
     int count = 0;
@@ -353,11 +357,13 @@ int ibv_destroy_srq(struct ibv_srq *srq) { empty(&((struct srq *) srq)->receives
 
 struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *init) {
     LOCKED;
+    if (makes_rdmavt_pairs) init->cap.max_inline_data = 0;
     if (init->cap.max_inline_data > MOST_INLINE) FAIL(EINVAL);
     struct qp *qp = make(sizeof *qp);
     qp->ibv = (struct ibv_qp) {.context = pd->context, .pd = pd, .send_cq = init->send_cq, .recv_cq = init->recv_cq,
                                .srq = init->srq, .qp_num = enter(pairs, qp), .qp_type = init->qp_type};
     qp->attr.cap = init->cap;
+    qp->is_rdmavt = makes_rdmavt_pairs;
     qp->sends.depth = init->cap.max_send_wr;
     qp->receives.depth = init->cap.max_recv_wr;
     return &qp->ibv;
@@ -426,7 +432,9 @@ int double_handles_made(void) { return __atomic_load_n(&handles_made, __ATOMIC_S
 int double_secrets_seen(void) { LOCKED; return secrets_seen; }
 long double_bytes_read(void) { LOCKED; return bytes_read; }
 void double_drop_datagrams(int mask) { LOCKED; datagrams_to_drop = mask; }
-void double_cut_reads(int count) { LOCKED; reads_to_cut = count; }
+void double_cut_read(int nth) { LOCKED; reads_until_cut = nth; }
+int double_reads_until_cut(void) { LOCKED; return reads_until_cut; }
+void double_imitate_rdmavt(int is_on) { LOCKED; makes_rdmavt_pairs = is_on; }
 void double_fail_datagrams(int count) { LOCKED; datagrams_to_fail = count; }
 
 long double_bytes_open_to_peers(void) {

@@ -89,9 +89,21 @@ final class InfinibandDouble {
         control("double_drop_datagrams").invokeVoid(new Object[] {mask});
     }
 
-    /** Makes the next reads succeed without their last packet. */
-    static void cutReads(int count) {
-        control("double_cut_reads").invokeVoid(new Object[] {count});
+    /** Makes the {@code nth} read from now succeed without its last packet; 0 for none. */
+    static void cutRead(int nth) {
+        control("double_cut_read").invokeVoid(new Object[] {nth});
+    }
+
+    static boolean hasCutRead() {
+        return control("double_reads_until_cut").invokeInt(new Object[0]) == 0;
+    }
+
+    /**
+     * Makes new pairs like those of Omni-Path and TrueScale: they accept any inline size, grant none, ignore the flag,
+     * and send only at the next poll.
+     */
+    static void imitateRdmavt(boolean isOn) {
+        control("double_imitate_rdmavt").invokeVoid(new Object[] {isOn ? 1 : 0});
     }
 
     static void failDatagrams(int count) {

@@ -26,7 +26,10 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class InfinibandDoubleLinkTest extends LinkChecks {
     @Override
@@ -53,18 +56,66 @@ class InfinibandDoubleLinkTest extends LinkChecks {
         assertEquals(300_000, end.other.received.size());
     }
 
-    @Test
-    void aReadThatSucceedsWithoutItsLastPacketFailsTheLink() throws IOException {
-        for (int size : List.of(200_000, 196 * 1024, 196 * 1024 + 1)) {
-            End end = connect();
-            InfinibandDouble.cutReads(1);
+    @AfterEach
+    void resetDouble() {
+        InfinibandDouble.cutRead(0);
+        InfinibandDouble.imitateRdmavt(false);
+    }
 
+    @ParameterizedTest
+    @ValueSource(ints = {200_000, 196 * 1024, 196 * 1024 + 1, 262_145, 262_147, 262_151, 262_152, 263_171, 524_291})
+    void anyReadThatSucceedsWithoutItsLastPacketFailsTheLink(int size) throws IOException {
+        assertNoticesEachCutRead(side(0), side(1), size);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {8193, 8199, 9219, 16_387})
+    void aCutReadIntoALinksOwnBufferFailsItToo(int size) throws IOException {
+        Side lender = rig.side(builder -> attach(builder.set("ib.lend-threshold", "4 KiB"), 0));
+        Side borrower = rig.side(builder -> attach(builder.set("ib.read-buffers", "1"), 1));
+        borrower.listen();
+        borrower.adapter().buffers.reads.take();
+
+        assertNoticesEachCutRead(lender, borrower, size);
+    }
+
+    /** Cuts the first read of a loan, then on a new link the second, and so on until the loan arrives whole. */
+    private void assertNoticesEachCutRead(Side lender, Side borrower, int size) throws IOException {
+        Binding binding = borrower.listen();
+        for (int nth = 1; ; nth++) {
+            End end = rig.connect(lender, borrower, binding);
+            InfinibandDouble.cutRead(nth);
             assertTrue(end.offer(random(size)));
 
-            rig.until(() -> end.other.failure != null || end.other.received.size() > 0);
-            assertEquals(0, end.other.received.size());
+            rig.until(() -> end.other.failure != null || end.other.received.size() == size);
+
+            byte[] received = end.other.received.toByteArray();
+            assertEquals(random(size).limit(received.length), ByteBuffer.wrap(received), "read " + nth);
+            if (!InfinibandDouble.hasCutRead()) {
+                assertEquals(size, received.length);
+                assertTrue(nth > 1, "nothing was read");
+                return;
+            }
             assertSays("its last bytes never came", end.other.failure);
         }
+    }
+
+    @Test
+    void anAdapterThatGrantsNoInlineBytesKeepsEachBufferUntilItHasSentIt() throws IOException {
+        InfinibandDouble.imitateRdmavt(true);
+        Side dialler = side(0);
+        Side listener = side(1);
+        End end = rig.connect(dialler, listener, listener.listen());
+        ByteBuffer bytes = random(30);
+
+        for (int sent = 0; sent < 30; sent += 10) {
+            assertTrue(end.offer(bytes.slice(sent, 10)));
+        }
+
+        rig.until(() -> end.other.received.size() == 30);
+        assertEquals(bytes, ByteBuffer.wrap(end.other.received.toByteArray()));
+        // No later request comes, so these must have asked for the completion that frees all 128 buffers.
+        rig.until(() -> dialler.adapter().buffers.sends.allows(127));
     }
 
     @Test

@@ -67,7 +67,7 @@ final class Borrower implements SendWindow.Reader {
         }
         Loan loan = spare.isEmpty() ? new Loan() : spare.remove(spare.size() - 1);
         loan.start(message);
-        if (loan.length <= 0 || loan.length > Lender.LARGEST_LOAN) {
+        if (loan.length < ReadMark.SIZE || loan.length > Lender.LARGEST_LOAN) {
             throw new ProtocolException("the peer lent " + loan.length + " bytes");
         }
         loans.add(loan);
@@ -85,7 +85,7 @@ final class Borrower implements SendWindow.Reader {
                 if (room == 0) {
                     return true;
                 }
-                int length = ReadMark.fit(Math.min(loan.length - loan.requested, room));
+                int length = ReadMark.fit(loan.length - loan.requested, room);
                 window.read(loan.address + loan.requested, loan.key, length);
                 loan.requested += length;
             }

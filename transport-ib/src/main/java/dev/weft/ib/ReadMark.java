@@ -8,24 +8,32 @@ import java.util.concurrent.ThreadLocalRandom;
  * a read that it gave up half way, and the buffer's older bytes would then pass for the peer's.
  */
 final class ReadMark {
+    /** No read, and so no loan, may be shorter. */
+    static final int SIZE = Long.BYTES;
+
     /** Every MTU is a multiple of this. */
     private static final int SMALLEST_MTU = 256;
 
     private final long value = ThreadLocalRandom.current().nextLong();
 
-    /** Returns {@code length}, or a little less where the mark would straddle two packets. */
-    static int fit(int length) {
-        int last = length % SMALLEST_MTU;
-        return length > SMALLEST_MTU && last > 0 && last < Long.BYTES ? length - Long.BYTES : length;
+    /**
+     * Returns how many of a loan's {@code left} bytes to read into {@code room}, a multiple of 256: as many as fit, or a
+     * little less where the mark would straddle two packets, or the rest of the loan would be too short for one.
+     */
+    static int fit(int left, int room) {
+        int length = Math.min(left, room);
+        return isTooShort(length % SMALLEST_MTU) || isTooShort(left - length) ? length - SIZE : length;
+    }
+
+    private static boolean isTooShort(int piece) {
+        return piece > 0 && piece < SIZE;
     }
 
     void put(ByteBuffer bytes, int offset, int length) {
-        if (length >= Long.BYTES) {
-            bytes.putLong(offset + length - Long.BYTES, value);
-        }
+        bytes.putLong(offset + length - SIZE, value);
     }
 
     boolean remains(ByteBuffer bytes, int offset, int length) {
-        return length >= Long.BYTES && bytes.getLong(offset + length - Long.BYTES) == value;
+        return bytes.getLong(offset + length - SIZE) == value;
     }
 }

@@ -22,23 +22,23 @@ class BorrowerTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {0, -1, Lender.LARGEST_LOAN + 1})
+    @ValueSource(ints = {0, -1, 1, 7, Lender.LARGEST_LOAN + 1})
     void refusesAnImpossibleLength(int length) {
         assertThrows(ProtocolException.class, () -> borrower.onLoan(loan(length)));
     }
 
     @Test
     void refusesAShortLoanAndOneTooMany() throws ProtocolException {
-        assertThrows(ProtocolException.class, () -> borrower.onLoan(loan(1).limit(15)));
+        assertThrows(ProtocolException.class, () -> borrower.onLoan(loan(8).limit(15)));
         for (int i = 0; i < Lender.MOST_LOANS; i++) {
-            borrower.onLoan(loan(1));
+            borrower.onLoan(loan(8));
         }
-        assertThrows(ProtocolException.class, () -> borrower.onLoan(loan(1)));
+        assertThrows(ProtocolException.class, () -> borrower.onLoan(loan(8)));
     }
 
     @Test
     void holdsBackOnlySoManyBytesBehindALoan() throws ProtocolException {
-        borrower.onLoan(loan(1));
+        borrower.onLoan(loan(8));
         borrower.onData(ByteBuffer.allocate(Lender.MOST_BYTES_BEHIND));
         assertEquals(List.of(), delivered);
         assertThrows(ProtocolException.class, () -> borrower.onData(ByteBuffer.allocate(1)));

@@ -54,7 +54,7 @@ public final class ProtectionDomain extends Resource {
                 this);
     }
 
-    /** Makes a pair with its own receive queue, which can send {@code inlineSize} bytes inside a request. */
+    /** Makes a pair with its own receive queue, which sends up to {@code inlineSize} bytes inline if it can. */
     public QueuePair createQueuePair(
             QueuePair.Type type,
             CompletionQueue sendCompletions,
@@ -98,10 +98,13 @@ public final class ProtectionDomain extends Resource {
     private QueuePair createPair(QueuePair.Type type, Struct attributes, int receiveDepth, Resource... uses)
             throws VerbsException {
         int sendDepth = attributes.bytes.getInt(Abi.QP_INIT_MAX_SEND_WR);
-        int inlineSize = attributes.bytes.getInt(Abi.QP_INIT_MAX_INLINE);
+        int asked = attributes.bytes.getInt(Abi.QP_INIT_MAX_INLINE);
         return make(
                 parents -> {
                     long pair = verbs.made(verbs.exports.ibv_create_qp(pointer(), attributes.address), "ibv_create_qp");
+                    // Some drivers accept any size, grant less, and then ignore the inline flag without an error.
+                    long granted = Integer.toUnsignedLong(attributes.bytes.getInt(Abi.QP_INIT_MAX_INLINE));
+                    int inlineSize = (int) Math.min(asked, granted);
                     return new QueuePair(this, pair, type, sendDepth, receiveDepth, inlineSize, parents);
                 },
                 uses);
