@@ -82,10 +82,10 @@ final class Door {
     }
 
     private void onAccepted(Channel channel) {
-        if (worker.admission().handshakes().tryAcquire()) {
+        if (worker.handshakeLimiter().handshakes().tryAcquire()) {
             channel.handTo(new Greeting(this, channel));
         } else {
-            LOG.atLevel(worker.admission().mayWarn() ? Level.WARN : Level.DEBUG)
+            LOG.atLevel(worker.handshakeLimiter().mayWarn() ? Level.WARN : Level.DEBUG)
                     .log(
                             "Turned away a link from {}: this worker has max-handshakes, {}, unfinished",
                             channel.wire().remoteAddress(),

@@ -79,7 +79,7 @@ final class Greeting implements Channel.Owner {
                     "the peer announced a handshake frame of " + length + " bytes, over the limit of " + SMALL_FRAME);
         }
         if (length > SMALL_FRAME && !probesLarge) {
-            probesLarge = worker.admission().largeProbes().tryAcquire();
+            probesLarge = worker.handshakeLimiter().largeProbes().tryAcquire();
             if (!probesLarge) {
                 throw new ProtocolException("too many peers are sending large probes at once");
             }
@@ -164,7 +164,7 @@ final class Greeting implements Channel.Owner {
     }
 
     private Level level(boolean worthWarning) {
-        return worthWarning && worker.admission().mayWarn() ? Level.WARN : Level.DEBUG;
+        return worthWarning && worker.handshakeLimiter().mayWarn() ? Level.WARN : Level.DEBUG;
     }
 
     private void onTimeout() {
@@ -181,8 +181,8 @@ final class Greeting implements Channel.Owner {
         deadline.cancel();
         if (counted) {
             counted = false;
-            worker.admission().handshakes().release();
-            worker.admission().largeProbes().release(probesLarge ? 1 : 0);
+            worker.handshakeLimiter().handshakes().release();
+            worker.handshakeLimiter().largeProbes().release(probesLarge ? 1 : 0);
         }
     }
 }

@@ -12,25 +12,38 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Calls the application's handler, so that its exception fails only its own connection. */
+/**
+ * Calls the application's handler, in the promised order. What the handler throws comes out as a {@link WeftException},
+ * with which the session then fails.
+ */
 final class Callbacks {
     private static final Logger LOG = LoggerFactory.getLogger(Callbacks.class);
 
-    private final Session session;
+    private enum Told {
+        NOTHING,
+        OPEN,
+        END_OF_INPUT,
+        CLOSE
+    }
+
     private final Connection connection;
     private final MessageHandler handler;
+    private Told told = Told.NOTHING;
 
-    Callbacks(Session session, Connection connection, MessageHandler handler) {
-        this.session = session;
+    Callbacks(Connection connection, MessageHandler handler) {
         this.connection = connection;
         this.handler = handler;
+    }
+
+    boolean hasEndedInput() {
+        return told == Told.END_OF_INPUT;
     }
 
     void message(Message message) {
         try {
             handler.onMessage(connection, message);
         } catch (Throwable e) {
-            failed("onMessage", e);
+            throw failed("onMessage", e);
         }
     }
 
@@ -39,7 +52,7 @@ final class Callbacks {
     ByteBuffer bufferFor(int size) {
         try {
             ByteBuffer room = handler.bufferFor(connection, size);
-            if (room == null || session.hasFailed()) {
+            if (room == null) {
                 return null;
             }
             if (room.isReadOnly() || room.remaining() < size) {
@@ -48,12 +61,12 @@ final class Callbacks {
             }
             return room.slice(room.position(), size);
         } catch (Throwable e) {
-            failed("bufferFor", e);
-            return null;
+            throw failed("bufferFor", e);
         }
     }
 
     void open() {
+        told = Told.OPEN;
         call("onOpen", MessageHandler::onOpen);
     }
 
@@ -61,15 +74,28 @@ final class Callbacks {
         call("onWritable", MessageHandler::onWritable);
     }
 
+    /** Only the first call has an effect. */
     void endOfInput() {
-        call("onEndOfInput", MessageHandler::onEndOfInput);
+        if (told == Told.OPEN) {
+            told = Told.END_OF_INPUT;
+            call("onEndOfInput", MessageHandler::onEndOfInput);
+        }
     }
 
     void pathChanged(ConnectionPath previous) {
         call("onPathChanged", (target, changed) -> target.onPathChanged(changed, previous));
     }
 
+    /** Only the first call has an effect, and only after {@link #open}. It throws nothing of the handler's. */
     void close(@Nullable WeftException failure) {
+        if (told == Told.NOTHING || told == Told.CLOSE) {
+            return;
+        }
+        // A handler need not have onClose, nor anyone a future, and a failure must not pass in silence.
+        if (failure != null && failure.code() != ErrorCode.ABORTED && failure.code() != ErrorCode.HANDLER_FAILED) {
+            LOG.warn("{}", failure.getMessage());
+        }
+        told = Told.CLOSE;
         try {
             handler.onClose(connection, failure);
         } catch (Throwable e) {
@@ -78,19 +104,17 @@ final class Callbacks {
     }
 
     private void call(String name, BiConsumer<MessageHandler, Connection> callback) {
-        if (!session.hasFailed()) {
-            try {
-                callback.accept(handler, connection);
-            } catch (Throwable e) {
-                failed(name, e);
-            }
+        try {
+            callback.accept(handler, connection);
+        } catch (Throwable e) {
+            throw failed(name, e);
         }
     }
 
-    private void failed(String name, Throwable cause) {
+    private WeftException failed(String name, Throwable cause) {
         LOG.warn("{} threw, which fails the connection to {}", name, connection.peer(), cause);
         // Only the type goes to the peer: an exception's message may hold what is not the peer's to see.
-        session.fail(
+        return new WeftException(
                 ErrorCode.HANDLER_FAILED, name + " threw " + cause.getClass().getName(), cause);
     }
 }

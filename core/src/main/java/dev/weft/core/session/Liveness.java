@@ -1,15 +1,11 @@
 package dev.weft.core.session;
 
-import dev.weft.ErrorCode;
 import dev.weft.core.loop.LoopClock;
-import dev.weft.core.loop.Timers;
 import dev.weft.core.wire.Terms;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Watches one session's peer: it sends delayed acknowledgements and heartbeats, suspects a silent link, and ends the
- * session at {@code peer-timeout}. An idle session costs one timer; only one with traffic is looked at on every tick.
- */
+/** Judges one session's peer by when it was last heard and what it owes. The session acts on the verdicts. */
 final class Liveness {
     private static final long NEVER = -1;
     private static final int HEARTBEATS_PER_TIMEOUT = 3;
@@ -22,42 +18,44 @@ final class Liveness {
     /** A closing node waits this long for a session that has no link. */
     private static final long CLOSING_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-    private final Session session;
-    private final WorkerContext worker;
-    private final LoopClock clock;
-    private final Timers.Timer heartbeat;
-    private final long interval;
-    private final long timeout;
+    enum Verdict {
+        /** The peer owes nothing. */
+        SETTLED,
+        /** The peer owes an answer, and there is no lane that has answered. */
+        WAITING,
+        /** The peer owes an answer, and is in time. */
+        IN_TIME,
+        /** The lane has been silent for {@code suspect-timeout}. */
+        SUSPECT,
+        TIMED_OUT
+    }
 
-    private boolean watched;
-    private boolean stopped;
+    private final LoopClock clock;
+    private final Limits limits;
+    private final boolean dialler;
+    private final long interval;
+
     private boolean answerExpected;
     private long heardAtRealTime;
     // The other times are awake times.
     private long heardAt;
-    private long linkSince;
     private long linkedAt;
     private long expectedSince = NEVER;
     private long stuckSince = NEVER;
-    private long dataAt;
     private long streamAt = NEVER;
     private long acknowledgedAtTick;
     private long receivedAtTick;
-    private long receivedAtData;
-    private long endAtTick;
+    private long sentAtTick;
     private int ticksOnlyReceiving;
 
-    Liveness(Session session, WorkerContext worker, Terms peer) {
-        this.session = session;
-        this.worker = worker;
-        this.clock = worker.loop().clock();
-        this.timeout = worker.limits().peerTimeout();
-        this.interval =
-                Math.min(timeout, TimeUnit.MILLISECONDS.toNanos(peer.peerTimeoutMillis())) / HEARTBEATS_PER_TIMEOUT;
-        this.heartbeat = worker.loop().timers().create(this::beat);
+    Liveness(LoopClock clock, Limits limits, Terms peer, boolean dialler) {
+        this.clock = clock;
+        this.limits = limits;
+        this.dialler = dialler;
+        this.interval = Math.min(limits.peerTimeout(), TimeUnit.MILLISECONDS.toNanos(peer.peerTimeoutMillis()))
+                / HEARTBEATS_PER_TIMEOUT;
         this.heardAt = clock.awake();
         this.heardAtRealTime = clock.now();
-        heartbeat.start(interval / 2);
     }
 
     void onHeard() {
@@ -65,105 +63,58 @@ final class Liveness {
         heardAtRealTime = clock.now();
         answerExpected = false;
         expectedSince = NEVER;
-        watch();
     }
 
-    /** Gives a new link its own time to answer. */
-    void onNewLink() {
-        linkSince = clock.awake();
-        linkedAt = linkSince;
+    void onNewLane() {
+        linkedAt = clock.awake();
     }
 
     void expectAnswer() {
         answerExpected = true;
-        watch();
     }
 
     /** Says that the peer has been given credit, and so probably sends. */
     void expectStream() {
         streamAt = clock.awake();
-        watch();
     }
 
-    void watch() {
-        if (!watched && !stopped) {
-            watched = true;
-            worker.watch(this);
-        }
+    /** Returns whether the peer has lately been sending more than answers. */
+    boolean isStreaming() {
+        return streamAt != NEVER && clock.awake() - streamAt < STREAM_ECHO_NANOS;
     }
 
-    void stop() {
-        stopped = true;
-        heartbeat.cancel();
+    long silenceNanos() {
+        return clock.awake() - heardAt;
     }
 
-    /** Returns whether the session still needs watching. */
-    boolean tick() {
-        watched = !stopped && check(clock.awake());
-        return watched;
-    }
-
-    private void beat() {
+    /** Returns the time until a heartbeat is due, which is not positive if it is due now. */
+    long nanosUntilHeartbeat() {
         long grid = interval / HEARTBEAT_GRID;
         // The dialler goes first, which spares the listener a heartbeat of its own.
-        long due = (heardAtRealTime + interval) / grid * grid - (session.redialler == null ? 0 : 2 * grid);
-        if (due <= clock.now()) {
-            session.ping();
-            heartbeat.start(interval - 3 * grid);
-        } else {
-            heartbeat.start(due - clock.now());
-        }
+        return (heardAtRealTime + interval) / grid * grid - (dialler ? 2 * grid : 0) - clock.now();
     }
 
-    private boolean check(long now) {
-        session.onTick();
-        noteProgress(now);
-        long waitingSince = expectedSince == NEVER
-                ? stuckSince
-                : stuckSince == NEVER ? expectedSince : Math.min(expectedSince, stuckSince);
-        if (waitingSince != NEVER) {
-            return judge(now, waitingSince);
-        }
-        Redialler redialler = session.redialler;
-        if (redialler != null) {
-            redialler.onAnswer();
-        }
-        if (session.receiver.isUsingBudget() && now - dataAt > 2 * timeout) {
-            session.fail(
-                    ErrorCode.LIMIT, "the peer stopped in the middle of a large message that holds up others", null);
-            return false;
-        }
-        boolean streaming = streamAt != NEVER && now - streamAt < STREAM_ECHO_NANOS;
-        if (redialler != null && (streaming || session.receiver.isMidMessage() || session.transmitter.lacksCredit())) {
-            if (now - heardAt >= worker.limits().suspectTimeout()) {
-                session.ping();
-            }
-            return true;
-        }
-        return session.receiver.isUsingBudget();
+    long nanosAfterHeartbeat() {
+        return interval - 3 * (interval / HEARTBEAT_GRID);
     }
 
-    private void noteProgress(long now) {
-        long acknowledged = session.buffer.acknowledged();
-        if (!session.transmitter.hasUnacknowledged()) {
+    /** Takes a tick's figures; {@code received} and {@code sent} rise with the traffic in each direction. */
+    void onTick(@Nullable Lane lane, boolean unacknowledged, long acknowledged, long received, long sent) {
+        long now = clock.awake();
+        boolean linked = lane != null && lane.isAttached();
+        if (!unacknowledged) {
             stuckSince = NEVER;
         } else if (stuckSince == NEVER || acknowledged != acknowledgedAtTick) {
             stuckSince = now;
         }
         acknowledgedAtTick = acknowledged;
-        if (session.isLinked()) {
+        if (linked) {
             linkedAt = now;
         }
-        if (expectedSince == NEVER && (answerExpected || !session.isLinked())) {
+        if (expectedSince == NEVER && (answerExpected || !linked)) {
             expectedSince = now;
         }
-
-        long received = session.receiver.received();
-        if (received - receivedAtData >= Limits.TIGHT_BUFFER || !session.receiver.isUsingBudget()) {
-            receivedAtData = received;
-            dataAt = now;
-        }
-        if (session.buffer.end() != endAtTick) {
+        if (sent != sentAtTick) {
             ticksOnlyReceiving = 0;
         }
         if (received != receivedAtTick && ++ticksOnlyReceiving > 1) {
@@ -171,34 +122,50 @@ final class Liveness {
             streamAt = now;
         }
         receivedAtTick = received;
-        endAtTick = session.buffer.end();
+        sentAtTick = sent;
     }
 
-    /**
-     * The peer has {@code peer-timeout} from when an answer was due, so that no shorter pause ends the session. Where
-     * its host is known to be gone there can be no pause, and the time counts from its last word.
-     */
-    private boolean judge(long now, long waitingSince) {
-        Redialler redialler = session.redialler;
-        long silence = now - heardAt;
-        if (now - waitingSince >= timeout
-                || (silence >= timeout - WorkerContext.TICK_NANOS && redialler != null && redialler.isHostGone())) {
-            session.timeOut(silence >= timeout / 2 ? "no answer" : "no acknowledgement");
-            return false;
+    /** The peer has {@code peer-timeout} from when an answer was due, so that no shorter pause ends the session. */
+    Verdict judge(@Nullable Lane lane) {
+        if (waitingSince() == NEVER) {
+            return Verdict.SETTLED;
         }
-        if (worker.isClosing() && now - Math.max(waitingSince, linkedAt) >= CLOSING_PATIENCE_NANOS) {
-            session.fail(ErrorCode.CLOSED, "the node was closed while the connection had no link", null);
-            return false;
+        if (clock.awake() - waitingSince() >= limits.peerTimeout()) {
+            return Verdict.TIMED_OUT;
         }
-        if (redialler != null && session.hasChannel()) {
-            long patience = worker.limits().suspectTimeout();
-            long waited = now - Math.max(waitingSince, linkSince);
-            if (waited >= patience && (silence >= patience || waited >= ONE_WAY_PATIENCE * patience)) {
-                redialler.onSuspect("no answer for " + Limits.readable(waited));
-            } else if (session.isLinked()) {
-                redialler.onAnswer();
-            }
+        if (lane == null) {
+            return Verdict.WAITING;
         }
-        return true;
+        long patience = limits.suspectTimeout();
+        long waited = waitedNanos(lane);
+        if (waited >= patience && (silenceNanos() >= patience || waited >= ONE_WAY_PATIENCE * patience)) {
+            return Verdict.SUSPECT;
+        }
+        return lane.isAttached() ? Verdict.IN_TIME : Verdict.WAITING;
+    }
+
+    /** Returns whether the peer's last word is {@code peer-timeout} old, which is enough where its host is gone. */
+    boolean isLongSilent() {
+        return silenceNanos() >= limits.peerTimeout() - WorkerContext.TICK_NANOS;
+    }
+
+    /** Returns whether a closing node has waited long enough for a lane. Only while the peer owes an answer. */
+    boolean isLongUnlinked() {
+        return clock.awake() - Math.max(waitingSince(), linkedAt) >= CLOSING_PATIENCE_NANOS;
+    }
+
+    /** Returns how long an answer has been due on {@code lane}. */
+    long waitedNanos(Lane lane) {
+        return clock.awake() - Math.max(waitingSince(), lane.since);
+    }
+
+    String whatIsMissing() {
+        return silenceNanos() >= limits.peerTimeout() / 2 ? "no answer" : "no acknowledgement";
+    }
+
+    private long waitingSince() {
+        return expectedSince == NEVER
+                ? stuckSince
+                : stuckSince == NEVER ? expectedSince : Math.min(expectedSince, stuckSince);
     }
 }

@@ -28,7 +28,7 @@ public final class NodeContext {
     private final SecureRandom random = new SecureRandom();
     private final AtomicInteger connections = new AtomicInteger();
     private final AtomicInteger tickets = new AtomicInteger(random.nextInt());
-    private final Map<String, Tally> interfaceTallies = new ConcurrentHashMap<>();
+    private final Map<String, MutableCounters> countersByInterface = new ConcurrentHashMap<>();
     private final Map<String, Snapshot> snapshots = new ConcurrentHashMap<>();
     private final PathLog pathLog = new PathLog();
     private final Limits limits;
@@ -70,7 +70,7 @@ public final class NodeContext {
     }
 
     public Map<String, Counters> interfaceCounters() {
-        return Collections.unmodifiableMap(new TreeMap<>(interfaceTallies));
+        return Collections.unmodifiableMap(new TreeMap<>(countersByInterface));
     }
 
     /** Returns a description from the last moment, so that thousands of sessions that fail over read the host once. */
@@ -109,8 +109,8 @@ public final class NodeContext {
         return budget;
     }
 
-    Tally interfaceTally(ConnectionPath path) {
-        return interfaceTallies.computeIfAbsent(path.transport() + "/" + path.localDevice(), name -> new Tally());
+    MutableCounters interfaceCounters(ConnectionPath path) {
+        return countersByInterface.computeIfAbsent(path.transport() + "/" + path.localDevice(), name -> new MutableCounters());
     }
 
     private record Snapshot(NodeDescription description, long taken) {}

@@ -5,7 +5,7 @@ import dev.weft.core.loop.EventLoop;
 import org.jspecify.annotations.Nullable;
 
 /** A message whose sender waits for its acknowledgement. It is the future too, which saves an allocation. */
-final class PendingSend extends FirmFuture {
+final class PendingSend extends ReadOnlyFuture {
     /** What one costs the heap beside its payload, so that a queue of empty messages is bounded too. */
     static final int OVERHEAD = 96;
 

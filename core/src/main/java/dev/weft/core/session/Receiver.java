@@ -17,7 +17,7 @@ final class Receiver {
     private final WorkerContext worker;
     private final Callbacks handler;
     private final Runnable onGranted;
-    private final Tally tally;
+    private final MutableCounters counters;
     private final MessageView view;
     private final Backlog backlog;
     private final int maxMessageSize;
@@ -35,11 +35,13 @@ final class Receiver {
     private boolean reserved;
     private boolean held;
     private long forfeited;
+    private long receivedAtProgress;
+    private long progressAt;
 
     /** Makes a receiver; {@code onGranted} may run on any thread, and should lead to {@link #extendCredit}. */
-    Receiver(WorkerContext worker, Tally tally, Callbacks handler, Runnable onGranted) {
+    Receiver(WorkerContext worker, MutableCounters counters, Callbacks handler, Runnable onGranted) {
         this.worker = worker;
-        this.tally = tally;
+        this.counters = counters;
         this.handler = handler;
         this.onGranted = onGranted;
         this.view = new MessageView(worker.loop());
@@ -53,14 +55,22 @@ final class Receiver {
         return received;
     }
 
-    long announceReceived() {
-        announcedReceived = received;
-        return received;
+    long limit() {
+        return limit;
     }
 
-    long announceLimit() {
+    void onAnnounced() {
+        announcedReceived = received;
         announcedLimit = limit;
-        return limit;
+    }
+
+    /** Returns whether a large message has held its turn for {@code patience} without progress. Once for each tick. */
+    boolean isStalled(long now, long patience) {
+        if (received - receivedAtProgress >= Limits.TIGHT_BUFFER || !isUsingBudget()) {
+            receivedAtProgress = received;
+            progressAt = now;
+        }
+        return now - progressAt > patience;
     }
 
     boolean owesAcknowledgement() {
@@ -216,10 +226,13 @@ final class Receiver {
     }
 
     private void deliver(int size) {
-        tally.messagesReceived++;
-        tally.bytesReceived += size;
-        handler.message(view);
-        view.revoke();
+        counters.messagesReceived++;
+        counters.bytesReceived += size;
+        try {
+            handler.message(view);
+        } finally {
+            view.revoke();
+        }
         delivered += Integer.BYTES + size;
     }
 

@@ -12,58 +12,53 @@ import dev.weft.core.loop.LoopFuture;
 import dev.weft.core.loop.Timers;
 import dev.weft.core.wire.Attach;
 import dev.weft.core.wire.Frame;
+import dev.weft.core.wire.FrameParser;
 import dev.weft.core.wire.Reset;
 import dev.weft.core.wire.Terms;
 import dev.weft.spi.PeerText;
 import java.io.IOException;
 import java.net.ProtocolException;
+import java.nio.ByteBuffer;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The life of one connection, across its links. It is used on its worker's thread only. A call from the application
  * never runs a callback: that is left to {@link #service}, at the end of the pass.
  */
 public final class Session {
-    private static final Logger LOG = LoggerFactory.getLogger(Session.class);
-
-    // The parts, which also use each other.
-    final Ledger ledger;
-    final Ending ending = new Ending();
-    final SendBuffer buffer;
-    final Receiver receiver;
-    final Transmitter transmitter;
-    final Liveness liveness;
-    final @Nullable Redialler redialler;
+    final SessionStats stats;
     final CompletableFuture<Void> closed;
 
     private final WorkerContext worker;
     private final UUID token;
     private final Peer peer;
+    private final @Nullable Redialler redialler;
     private final CompletableFuture<Connection> opened;
     private final EventLoop.Step service;
-    private final Outlet outlet;
+    private final Timers.Timer heartbeat;
     private final SessionConnection connection;
     private final Callbacks callbacks;
+    private final SendBuffer buffer;
+    private final Sender sender;
+    private final Transmitter transmitter;
+    private final Receiver receiver;
+    private final CloseHandshake ending = new CloseHandshake();
+    private final Liveness liveness;
 
+    private SessionState state = SessionState.OPENING;
     private volatile @Nullable WeftException failure;
     private volatile boolean aborting;
-    private @Nullable Carrier carrier;
+    private @Nullable Lane lane;
+    /** A failed session's last link, which may still read a borrowed buffer. */
+    private @Nullable Channel borrower;
+
     private Timers.@Nullable Timer closeDeadline;
     private String lastLoss = "";
     private int epoch;
-    private boolean open;
-    private boolean inputEnded;
-    /** The application has been told of the end. */
-    private boolean over;
-    /** No link is needed any more. */
-    private boolean retired;
-    /** A link may still read a borrowed buffer, so its future must not complete yet. */
-    private boolean lending;
+    private boolean watched;
 
     /**
      * Makes a session that has no link yet, or throws {@link ErrorCode#LIMIT}.
@@ -83,18 +78,20 @@ public final class Session {
         this.worker = worker;
         this.token = token;
         this.peer = peer;
-        this.ledger = new Ledger(worker.node(), peer, path);
+        this.stats = new SessionStats(worker.node(), peer, path);
         this.redialler = redialler;
         this.opened = new LoopFuture<>(loop);
-        this.closed = new FirmFuture(loop);
+        this.closed = new ReadOnlyFuture(loop);
         this.service = loop.step(this::service);
         this.buffer = new SendBuffer(worker.pool());
-        this.outlet = new Outlet(this, worker, buffer, ledger.tally);
-        this.connection = new SessionConnection(this, worker, outlet, buffer, terms);
-        this.callbacks = new Callbacks(this, connection, handler);
-        this.receiver = new Receiver(worker, ledger.tally, callbacks, () -> loop.execute(this::requestService));
-        this.transmitter = new Transmitter(worker, buffer, receiver);
-        this.liveness = new Liveness(this, worker, terms);
+        this.sender = new Sender(worker, buffer, stats.counters);
+        this.connection = new SessionConnection(this, worker, sender, buffer, terms);
+        this.callbacks = new Callbacks(connection, handler);
+        this.receiver = new Receiver(worker, stats.counters, callbacks, () -> loop.execute(this::requestService));
+        this.transmitter = new Transmitter(worker, buffer);
+        this.liveness = new Liveness(loop.clock(), worker.limits(), terms, redialler != null);
+        this.heartbeat = loop.timers().create(this::beat);
+        heartbeat.start(liveness.nanosAfterHeartbeat() / 2);
         worker.add(this, token, redialler == null);
     }
 
@@ -109,53 +106,54 @@ public final class Session {
 
     /** Returns whether the session has a link, even one that has not answered yet. */
     public boolean hasChannel() {
-        return carrier != null;
+        return lane != null;
     }
 
     /** On the dialler's side: leaves the current link, if any, for a confirmed one. */
     public void moveTo(Channel channel, ConnectionPath chosen) {
-        replaceCarrier(new Carrier(this, channel, chosen, false));
-        Attach attach = new Attach(token, ++epoch, !open, chosen.localDevice(), chosen.reason());
-        channel.send(Frame.of(Frame.ATTACH, receiver.announceReceived(), receiver.announceLimit(), attach.encode()));
+        replaceLane(channel, chosen);
+        Attach attach =
+                new Attach(token, ++epoch, state == SessionState.OPENING, chosen.localDevice(), chosen.reason());
+        receiver.onAnnounced();
+        channel.send(Frame.of(Frame.ATTACH, receiver.received(), receiver.limit(), attach.encode()));
     }
 
     /** On the listener's side: follows the dialler to a link, unless a later one has come first. */
     public void follow(Channel channel, ConnectionPath chosen, int newEpoch, long received, long limit) {
-        if (newEpoch <= epoch || retired) {
+        if (newEpoch <= epoch || !state.needsLane()) {
             channel.close();
             return;
         }
         epoch = newEpoch;
-        replaceCarrier(new Carrier(this, channel, chosen, true));
+        Lane next = replaceLane(channel, chosen);
         try {
             transmitter.rewind(received, limit);
         } catch (ProtocolException e) {
             onBreach(e);
             return;
         }
-        transmitter.signal(channel, Frame.ATTACHED, 0);
-        onAttached(chosen);
+        signal(next, Frame.ATTACHED, 0);
+        onAttached(next);
     }
 
     /** Fails the session and tells the peer. The application hears of it at the end of the pass. */
     public void fail(ErrorCode code, String cause, @Nullable Throwable exception) {
-        Carrier last = carrier;
-        if (last != null && failure == null && !ending.isDrained()) {
-            if (last.isAttached()) {
-                transmitter.finishFrame(last.channel());
-            }
-            last.channel().send(Frame.of(Frame.RESET, new Reset(code, cause).encode()));
+        Lane last = lane;
+        if (last != null && !ending.isDrained()) {
+            transmitter.finishFrame(last);
+            last.channel.send(Frame.of(Frame.RESET, new Reset(code, cause).encode()));
             if (buffer.holdsBorrowed()) {
-                lending = true;
-                last.channel().whenClosed(() -> {
-                    lending = false;
+                borrower = last.channel;
+                last.channel.whenClosed(() -> {
+                    borrower = null;
                     requestService();
                 });
             }
         }
-        if (failure == null && !over) {
+        if (state.isLive()) {
             failure = new WeftException(code, "the connection to " + this + " failed: " + cause, exception);
-            outlet.queue().close();
+            state = SessionState.FAILING;
+            sender.queue().close();
             receiver.hold(true);
         }
         retire();
@@ -170,32 +168,36 @@ public final class Session {
         }
     }
 
+    /** Tells the log that a silent link is being given up. */
+    public void onLinkAbandoned(String cause) {
+        if (state != SessionState.OPENING && lane != null) {
+            stats.lost(cause);
+        }
+    }
+
     @Override
     public String toString() {
-        return ledger.toString();
+        return stats.toString();
     }
 
     void fail(WeftException cause) {
         fail(cause.code(), Channel.describe(cause), cause.getCause());
     }
 
-    void timeOut(String what) {
-        StringBuilder cause = new StringBuilder(what + " within peer-timeout, "
-                + Limits.readable(worker.limits().peerTimeout()));
-        if (carrier == null) {
-            cause.append(", after its link was lost: ").append(lastLoss);
-        }
-        boolean replaced = redialler != null && redialler.isPeerReplaced();
-        if (redialler != null) {
-            redialler.lastSearch().forEach(report -> cause.append("\n  ").append(report));
-        }
-        failUnlessDrained(replaced ? ErrorCode.PEER_RESTARTED : ErrorCode.PEER_TIMEOUT, cause.toString(), null);
+    long hoarded() {
+        return failure == null ? receiver.hoarded() : 0;
+    }
+
+    void shed(WeftException cause) {
+        receiver.forfeit();
+        fail(cause);
     }
 
     void close() {
-        if (!over && failure == null && !ending.isClosing()) {
+        if (state.isLive() && !ending.isClosing()) {
+            state = state == SessionState.OPEN ? SessionState.CLOSING : state;
             ending.close();
-            outlet.queue().close();
+            sender.queue().close();
             receiver.hold(false);
             long timeout = worker.limits().closeTimeout();
             closeDeadline = worker.loop()
@@ -211,10 +213,10 @@ public final class Session {
     }
 
     void closeWithNode() {
-        if (open) {
-            close();
-        } else {
+        if (state == SessionState.OPENING) {
             fail(ErrorCode.CLOSED, "the node was closed", null);
+        } else {
+            close();
         }
     }
 
@@ -230,100 +232,164 @@ public final class Session {
         }
     }
 
+    boolean isWritable() {
+        if (sender.isPlainlyWritable()) {
+            return true;
+        }
+        admitQueued();
+        return sender.isWritable();
+    }
+
+    void admitQueued() {
+        if (failure == null) {
+            sender.takeQueue();
+        }
+        for (PendingSend send; (send = sender.nextTaken()) != null; ) {
+            if (failure == null) {
+                admit(send);
+            } else {
+                buffer.await(send, Long.MAX_VALUE);
+            }
+        }
+    }
+
+    void admit(PendingSend send) {
+        try {
+            buffer.append(send);
+            onAppended(send.size);
+        } catch (WeftException e) {
+            fail(e);
+        }
+    }
+
+    void onAppended(int size) {
+        if (sender.onAppended(size)) {
+            requestService();
+            if (transmitter.unsent() >= Sender.FLUSH_SIZE) {
+                transmitData();
+            }
+            sender.review(transmitter.unsent());
+        }
+    }
+
+    void askIfAllIsSent() {
+        if (transmitter.unsent() == 0 && lane != null) {
+            lane.oweHeader(true);
+        }
+    }
+
     void requestService() {
         service.request();
     }
 
     void answer() {
-        transmitter.answer();
-        requestService();
-    }
-
-    void ping() {
-        transmitter.ask();
-        liveness.expectAnswer();
-        requestService();
-    }
-
-    void extendCredit() {
-        if (failure == null && receiver.extendCredit()) {
-            answer();
-            liveness.expectStream();
-        }
+        oweHeader(false);
     }
 
     /** Writes the data that is due, but never the end: more of a queue that was taken may still follow. */
     void transmitData() {
-        Carrier current = carrier;
-        if (current != null && current.isAttached() && !current.channel().isBlocked()) {
-            transmitter.transmit(current.channel(), outlet.limit());
-            liveness.watch();
-        }
-    }
-
-    private void transmitEnd() {
-        Carrier current = carrier;
-        if (outlet.isExhausted()
-                && current != null
-                && current.isAttached()
-                && transmitter.unsent() == 0
-                && !aborting
-                && ending.transmit(transmitter, current.channel())) {
-            liveness.expectAnswer();
-            if (ending.isFinished()) {
-                retire();
+        Lane current = lane;
+        if (current != null && current.isAttached() && !current.channel.isBlocked()) {
+            advertise(current);
+            transmitter.transmit(current, sender.limit());
+            if (current.takeAnnounced()) {
+                receiver.onAnnounced();
             }
+            watch();
         }
     }
 
-    void onTick() {
-        buffer.freeAcknowledged();
-        if (receiver.owesAcknowledgement()) {
-            answer();
+    void onHeader(Lane from, int type, int flags, int length, long received, long limit) throws ProtocolException {
+        if (!from.isAttached()) {
+            transmitter.rewind(received, limit);
+            return;
         }
-        if (ending.isAwaitingPeer()) {
-            liveness.expectAnswer();
-        }
-        report();
-    }
-
-    void onAttached(ConnectionPath chosen) {
-        liveness.onHeard();
-        requestService();
-        if (!open) {
-            open = true;
-            ledger.opened(chosen);
-            callbacks.open();
-            if (failure == null) {
-                opened.complete(connection);
+        onHeard();
+        if (type == Frame.DATA) {
+            if (length > 0 && ending.hasPeerEnded()) {
+                throw FrameParser.unexpected(type);
             }
-        } else if (!over) {
-            ConnectionPath previous = ledger.moved(chosen);
+            receiver.checkCredit(length);
+        }
+        boolean progress = transmitter.onHeader(received, limit);
+        if ((flags & Frame.END_SEEN) != 0) {
+            ending.onEndSeen(buffer.buffered() == 0);
+            progress = true;
+        }
+        if (progress || transmitter.unsent() > 0) {
+            requestService();
+        }
+        if (progress) {
             buffer.completeAcknowledged();
-            callbacks.pathChanged(previous);
+        }
+    }
+
+    void onData(ByteBuffer bytes, int index, int length) throws ProtocolException {
+        onHeard();
+        receiver.onData(bytes, index, length);
+        extendCredit();
+    }
+
+    @Nullable
+    ByteBuffer receiveTarget(int limit) {
+        try {
+            return receiver.target(limit);
+        } catch (WeftException outOfMemory) {
+            // The bytes then come through onData, which fails the session if there is still no memory.
+            return null;
+        }
+    }
+
+    void onTargetFilled(int count) throws ProtocolException {
+        onHeard();
+        receiver.onTargetFilled(count);
+        extendCredit();
+    }
+
+    void onAttached(Lane attached) {
+        attached.onAttached();
+        onHeard();
+        requestService();
+        try {
+            if (state == SessionState.OPENING) {
+                state = SessionState.OPEN;
+                stats.opened(attached.path);
+                callbacks.open();
+                if (failure == null) {
+                    opened.complete(connection);
+                }
+            } else if (state.isLive()) {
+                ConnectionPath previous = stats.moved(attached.path);
+                buffer.completeAcknowledged();
+                if (failure == null) {
+                    callbacks.pathChanged(previous);
+                }
+            }
+        } catch (WeftException e) {
+            fail(e);
         }
     }
 
     void onPeerEnded(boolean close) {
         ending.onPeerEnded();
-        transmitter.alwaysFlag(Frame.END_SEEN);
         if (close) {
-            outlet.queue().close();
+            sender.queue().close();
         }
         answer();
     }
 
-    void onBye() {
+    void onBye() throws ProtocolException {
+        ending.onBye();
         if (ending.isFinished()) {
             // The peer has nothing more to hear, so there is no need to linger.
-            dropCarrier(Channel::close);
+            dropLane(Channel::close);
             retire();
         }
         requestService();
     }
 
     void onReset(Reset reset) {
-        dropCarrier(Channel::close);
+        dropLane(Channel::close);
         failUnlessDrained(reset.code(), "the peer says: " + reset.reason(), null);
     }
 
@@ -332,21 +398,147 @@ public final class Session {
             onBreach(breach);
             return;
         }
-        dropCarrier(Channel::close);
+        dropLane(Channel::close);
         lastLoss = PeerText.escape(Channel.describe(cause));
-        liveness.watch();
-        if (open && !ending.isDrained()) {
-            ledger.lost(lastLoss);
+        watch();
+        if (state != SessionState.OPENING && !ending.isDrained()) {
+            stats.lost(lastLoss);
         }
         if (redialler != null) {
             redialler.onLinkLost(lastLoss);
         }
     }
 
-    /** Tells the log that a silent link is being given up. */
-    public void onLinkAbandoned(String cause) {
-        if (open && carrier != null) {
-            ledger.lost(cause);
+    /** Returns whether the session still needs ticks. */
+    boolean tick() {
+        watched = state.needsLane() && check();
+        return watched;
+    }
+
+    private boolean check() {
+        buffer.freeAcknowledged();
+        if (receiver.owesAcknowledgement()) {
+            answer();
+        }
+        if (ending.isAwaitingPeer()) {
+            liveness.expectAnswer();
+        }
+        report();
+        liveness.onTick(lane, transmitter.hasUnacknowledged(), buffer.acknowledged(), receiver.received(), buffer.end());
+        boolean stalled = receiver.isStalled(worker.loop().clock().awake(), 2 * worker.limits().peerTimeout());
+        Liveness.Verdict verdict = liveness.judge(lane);
+        if (verdict != Liveness.Verdict.SETTLED) {
+            return awaitAnswer(verdict);
+        }
+        if (redialler != null) {
+            redialler.onAnswer();
+        }
+        if (stalled) {
+            fail(ErrorCode.LIMIT, "the peer stopped in the middle of a large message that holds up others", null);
+            return false;
+        }
+        if (redialler != null && (liveness.isStreaming() || receiver.isMidMessage() || transmitter.lacksCredit())) {
+            if (liveness.silenceNanos() >= worker.limits().suspectTimeout()) {
+                ping();
+            }
+            return true;
+        }
+        return receiver.isUsingBudget();
+    }
+
+    private boolean awaitAnswer(Liveness.Verdict verdict) {
+        if (verdict == Liveness.Verdict.TIMED_OUT
+                || (liveness.isLongSilent() && redialler != null && redialler.isHostGone())) {
+            timeOut();
+            return false;
+        }
+        if (worker.isClosing() && liveness.isLongUnlinked()) {
+            fail(ErrorCode.CLOSED, "the node was closed while the connection had no link", null);
+            return false;
+        }
+        if (redialler != null && lane != null && verdict == Liveness.Verdict.SUSPECT) {
+            redialler.onSuspect("no answer for " + Limits.readable(liveness.waitedNanos(lane)));
+        } else if (redialler != null && verdict == Liveness.Verdict.IN_TIME) {
+            redialler.onAnswer();
+        }
+        return true;
+    }
+
+    private void timeOut() {
+        StringBuilder cause = new StringBuilder(liveness.whatIsMissing() + " within peer-timeout, "
+                + Limits.readable(worker.limits().peerTimeout()));
+        if (lane == null) {
+            cause.append(", after its link was lost: ").append(lastLoss);
+        }
+        boolean replaced = redialler != null && redialler.isPeerReplaced();
+        if (redialler != null) {
+            redialler.lastSearch().forEach(report -> cause.append("\n  ").append(report));
+        }
+        failUnlessDrained(replaced ? ErrorCode.PEER_RESTARTED : ErrorCode.PEER_TIMEOUT, cause.toString(), null);
+    }
+
+    private void beat() {
+        long wait = liveness.nanosUntilHeartbeat();
+        heartbeat.start(wait > 0 ? wait : liveness.nanosAfterHeartbeat());
+        if (wait <= 0) {
+            ping();
+        }
+    }
+
+    private void onHeard() {
+        liveness.onHeard();
+        watch();
+    }
+
+    private void watch() {
+        if (!watched && state.needsLane()) {
+            watched = true;
+            worker.watch(this);
+        }
+    }
+
+    private void ping() {
+        oweHeader(true);
+        liveness.expectAnswer();
+        watch();
+    }
+
+    private void oweHeader(boolean ask) {
+        if (lane != null) {
+            lane.oweHeader(ask);
+        }
+        requestService();
+    }
+
+    private void extendCredit() {
+        if (failure == null && receiver.extendCredit()) {
+            answer();
+            liveness.expectStream();
+            watch();
+        }
+    }
+
+    private void advertise(Lane on) {
+        on.advertise(receiver.received(), receiver.limit(), ending.hasPeerEnded() ? Frame.END_SEEN : 0);
+    }
+
+    private void signal(Lane on, int type, int flags) {
+        advertise(on);
+        transmitter.signal(on, type, flags);
+        receiver.onAnnounced();
+    }
+
+    private void transmitEnd() {
+        Lane current = lane;
+        if (sender.isExhausted() && current != null && current.isAttached() && transmitter.unsent() == 0 && !aborting) {
+            for (int type; (type = ending.nextFrame()) != 0; ) {
+                signal(current, type, ending.flagsOf(type));
+                liveness.expectAnswer();
+                watch();
+            }
+            if (ending.isFinished()) {
+                retire();
+            }
         }
     }
 
@@ -355,44 +547,47 @@ public final class Session {
     }
 
     private void service() {
-        if (failure == null && !over) {
-            deliverHeld();
-            outlet.admitQueued();
-            if (outlet.becameWritable() || (receiver.isHeld() && outlet.waitsInVain())) {
-                callbacks.writable();
+        try {
+            if (state.isLive()) {
+                serveApplication();
             }
+        } catch (ProtocolException e) {
+            onBreach(e);
+        } catch (WeftException e) {
+            fail(e);
         }
-        outlet.onService();
+        sender.onService();
         transmitData();
         transmitEnd();
-        if (!over && (failure == null ? inputEnded && ending.isDrained() : !lending)) {
+        if (state == SessionState.FAILING
+                ? borrower == null
+                : state.isLive() && callbacks.hasEndedInput() && ending.isDrained()) {
             finish();
         }
-        if (over && retired) {
+        if (state == SessionState.CLOSED) {
             worker.remove(this, token);
         }
     }
 
-    private void deliverHeld() {
+    private void serveApplication() throws ProtocolException {
         if (!receiver.isEmpty()) {
-            try {
-                receiver.deliverBacklog();
-                if (ending.hasPeerEnded() && !receiver.isHeld() && !receiver.isEmpty()) {
-                    throw new ProtocolException("the peer ended in the middle of a message");
-                }
-            } catch (ProtocolException e) {
-                onBreach(e);
+            receiver.deliverBacklog();
+            if (ending.hasPeerEnded() && !receiver.isHeld() && !receiver.isEmpty()) {
+                throw new ProtocolException("the peer ended in the middle of a message");
             }
             extendCredit();
         }
-        if (ending.hasPeerEnded() && receiver.isEmpty() && !inputEnded) {
-            inputEnded = true;
+        if (ending.hasPeerEnded() && receiver.isEmpty() && failure == null) {
             callbacks.endOfInput();
+        }
+        admitQueued();
+        if (failure == null && (sender.becameWritable() || (receiver.isHeld() && sender.waitsInVain()))) {
+            callbacks.writable();
         }
     }
 
     private void finish() {
-        over = true;
+        state = state.afterApplicationIsDone();
         if (closeDeadline != null) {
             closeDeadline.cancel();
         }
@@ -407,50 +602,48 @@ public final class Session {
             return;
         }
         buffer.discard(cause);
-        PendingSend.failAll(outlet.queue().takeAll(), cause);
-        if (open) {
-            // A handler need not have onClose, nor anyone a future, and a failure must not pass in silence.
-            if (cause.code() != ErrorCode.ABORTED && cause.code() != ErrorCode.HANDLER_FAILED) {
-                LOG.warn("{}", cause.getMessage());
-            }
-            callbacks.close(cause);
-        }
+        PendingSend.failAll(sender.queue().takeAll(), cause);
+        callbacks.close(cause);
         opened.completeExceptionally(cause);
         closed.completeExceptionally(cause);
     }
 
+    /** Ends the dealings with the peer. */
     private void retire() {
-        retired = true;
-        dropCarrier(Channel::linger);
-        liveness.stop();
+        state = state.afterPeerIsDone();
+        dropLane(Channel::linger);
+        heartbeat.cancel();
         if (redialler != null) {
             redialler.stop();
         }
         requestService();
     }
 
-    private void replaceCarrier(Carrier next) {
-        dropCarrier(Channel::close);
-        carrier = next;
-        ending.onNewLink();
-        liveness.onNewLink();
-        liveness.watch();
+    private Lane replaceLane(Channel channel, ConnectionPath path) {
+        dropLane(Channel::close);
+        Lane next = new Lane(channel, path, worker.loop().clock().awake());
+        lane = next;
+        channel.handTo(new LaneReader(this, next));
+        ending.onNewLane();
+        liveness.onNewLane();
+        watch();
+        return next;
     }
 
-    private void dropCarrier(Consumer<Channel> disposal) {
-        Carrier last = carrier;
+    private void dropLane(Consumer<Channel> disposal) {
+        Lane last = lane;
         if (last != null) {
             report();
-            carrier = null;
-            disposal.accept(last.channel());
+            lane = null;
+            disposal.accept(last.channel);
         }
     }
 
     private void report() {
-        if (carrier != null) {
-            ledger.tally.retransmits += carrier.newRetransmits();
+        if (lane != null) {
+            stats.counters.retransmits += lane.newRetransmits();
         }
-        ledger.report();
+        stats.report();
     }
 
     /** Any thread. */
@@ -461,15 +654,7 @@ public final class Session {
                 : new WeftException(ErrorCode.CLOSED, "the connection to " + this + " is closed for sending");
     }
 
-    boolean isLinked() {
-        return carrier != null && carrier.isAttached();
-    }
-
-    boolean hasFailed() {
-        return failure != null;
-    }
-
     boolean isOver() {
-        return over;
+        return state.hasToldApplication();
     }
 }

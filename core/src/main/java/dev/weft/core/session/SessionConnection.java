@@ -22,7 +22,7 @@ final class SessionConnection implements Connection {
     private final Session session;
     private final WorkerContext worker;
     private final EventLoop loop;
-    private final Outlet outlet;
+    private final Sender sender;
     private final SendBuffer buffer;
     private final Runnable service;
     private final int maxMessageSize;
@@ -30,11 +30,11 @@ final class SessionConnection implements Connection {
     private volatile boolean wantsPause;
     private volatile @Nullable Object attachment;
 
-    SessionConnection(Session session, WorkerContext worker, Outlet outlet, SendBuffer buffer, Terms peer) {
+    SessionConnection(Session session, WorkerContext worker, Sender sender, SendBuffer buffer, Terms peer) {
         this.session = session;
         this.worker = worker;
         this.loop = worker.loop();
-        this.outlet = outlet;
+        this.sender = sender;
         this.buffer = buffer;
         this.service = session::requestService;
         this.maxMessageSize = Math.min(worker.limits().maxMessageSize(), peer.maxMessageSize());
@@ -52,7 +52,7 @@ final class SessionConnection implements Connection {
         } catch (WeftException e) {
             return outOfMemory(e);
         }
-        outlet.onAppended(size);
+        session.onAppended(size);
         return SendResult.SENT;
     }
 
@@ -67,7 +67,7 @@ final class SessionConnection implements Connection {
         } catch (WeftException e) {
             return outOfMemory(e);
         }
-        outlet.onAppended(length);
+        session.onAppended(length);
         return SendResult.SENT;
     }
 
@@ -82,7 +82,7 @@ final class SessionConnection implements Connection {
         } catch (WeftException e) {
             return outOfMemory(e);
         }
-        outlet.onAppended(size);
+        session.onAppended(size);
         return SendResult.SENT;
     }
 
@@ -95,11 +95,11 @@ final class SessionConnection implements Connection {
                             : "trySend takes at most " + MAX_TRY_SEND_SIZE + " bytes, not " + size
                                     + "; use send or sendBorrowed");
         }
-        return outlet.isWritable();
+        return session.isWritable();
     }
 
     private SendResult refusal() {
-        return outlet.queue().isClosed() ? SendResult.CLOSED : SendResult.BACK_PRESSURED;
+        return sender.queue().isClosed() ? SendResult.CLOSED : SendResult.BACK_PRESSURED;
     }
 
     private SendResult outOfMemory(WeftException cause) {
@@ -148,7 +148,7 @@ final class SessionConnection implements Connection {
 
     /** Returns whether a message can be copied into the send buffer at once, and not to the heap first. */
     private boolean goesStraightIn(int size) {
-        return loop.isCurrentThread() && size < Outlet.FLUSH_SIZE / 2 && outlet.isWritable();
+        return loop.isCurrentThread() && size < Sender.FLUSH_SIZE / 2 && session.isWritable();
     }
 
     private CompletableFuture<Void> awaited(SendResult result) {
@@ -157,20 +157,17 @@ final class SessionConnection implements Connection {
             return refuse(send, result == SendResult.CLOSED ? SendQueue.Outcome.CLOSED : SendQueue.Outcome.FULL);
         }
         buffer.await(send, buffer.end());
-        if (session.transmitter.unsent() == 0) {
-            // It has left already, without asking for the acknowledgement.
-            session.transmitter.ask();
-        }
+        session.askIfAllIsSent();
         return send;
     }
 
     private CompletableFuture<Void> submit(Object payload, int size) {
         PendingSend send = new PendingSend(loop, payload, size);
-        if (loop.isCurrentThread() && outlet.isWritable()) {
-            outlet.admit(send);
+        if (loop.isCurrentThread() && session.isWritable()) {
+            session.admit(send);
             return send;
         }
-        SendQueue.Outcome outcome = outlet.queue()
+        SendQueue.Outcome outcome = sender.queue()
                 .add(send, loop.callerMustNotWait() ? 0 : worker.limits().sendTimeout());
         if (outcome == SendQueue.Outcome.FIRST) {
             loop.runOrOffer(service);
@@ -205,13 +202,13 @@ final class SessionConnection implements Connection {
     @Override
     public boolean isWritable() {
         requireWorker("isWritable");
-        return outlet.isWritable();
+        return session.isWritable();
     }
 
     @Override
     public void flush() {
         if (loop.isCurrentThread()) {
-            outlet.admitQueued();
+            session.admitQueued();
             session.transmitData();
         } else {
             loop.execute(service);
@@ -240,13 +237,13 @@ final class SessionConnection implements Connection {
 
     @Override
     public void shutdownOutput() {
-        outlet.queue().close();
+        sender.queue().close();
         loop.runOrOffer(service);
     }
 
     @Override
     public CompletableFuture<Void> close() {
-        outlet.queue().close();
+        sender.queue().close();
         loop.runOrOffer(session::close);
         return closed();
     }
@@ -258,7 +255,7 @@ final class SessionConnection implements Connection {
         // After the task, so that the worker never takes the closed queue for an orderly end.
         if (!loop.isCurrentThread()) {
             session.refuseOrderlyEnd();
-            outlet.queue().close();
+            sender.queue().close();
         }
     }
 
@@ -269,7 +266,7 @@ final class SessionConnection implements Connection {
 
     @Override
     public ConnectionPath path() {
-        return session.ledger.path();
+        return session.stats.path();
     }
 
     @Override
@@ -289,7 +286,7 @@ final class SessionConnection implements Connection {
 
     @Override
     public Counters counters() {
-        return session.ledger.tally;
+        return session.stats.counters;
     }
 
     @Override

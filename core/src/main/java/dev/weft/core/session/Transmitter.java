@@ -1,7 +1,6 @@
 package dev.weft.core.session;
 
 import dev.weft.core.buffer.Chunk;
-import dev.weft.core.link.Channel;
 import dev.weft.core.wire.Frame;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
@@ -16,20 +15,14 @@ final class Transmitter {
 
     private final WorkerContext worker;
     private final SendBuffer buffer;
-    private final Receiver receiver;
     private long sent;
     private long mostSent;
     private long credit;
     private long lastAsked;
-    private int frameLeft;
-    private int standingFlags;
-    private boolean answerDue;
-    private boolean askDue;
 
-    Transmitter(WorkerContext worker, SendBuffer buffer, Receiver receiver) {
+    Transmitter(WorkerContext worker, SendBuffer buffer) {
         this.worker = worker;
         this.buffer = buffer;
-        this.receiver = receiver;
     }
 
     long unsent() {
@@ -43,22 +36,6 @@ final class Transmitter {
 
     boolean lacksCredit() {
         return sent == credit && unsent() > 0;
-    }
-
-    /** Makes the next {@link #transmit} send a header even if there is no data. */
-    void answer() {
-        answerDue = true;
-    }
-
-    /** Like {@link #answer}, and asks the peer for one. */
-    void ask() {
-        answerDue = true;
-        askDue = true;
-    }
-
-    /** Sets a flag on every frame from now on. */
-    void alwaysFlag(int flag) {
-        standingFlags |= flag;
     }
 
     /** Takes the figures of a peer's header, and returns whether they acknowledge something new. */
@@ -81,51 +58,50 @@ final class Transmitter {
         onHeader(received, limit);
         sent = received;
         lastAsked = received;
-        frameLeft = 0;
     }
 
     /** Writes all that credit and the link allow. */
-    void transmit(Channel channel, long bufferLimit) {
-        while (!channel.isBlocked()) {
-            if (frameLeft > 0) {
-                continueFrame(channel);
+    void transmit(Lane lane, long bufferLimit) {
+        while (!lane.channel.isBlocked()) {
+            if (lane.frameLeft > 0) {
+                continueFrame(lane);
             } else if (sent < Math.min(buffer.end(), credit)) {
-                startFrame(channel, bufferLimit);
+                startFrame(lane, bufferLimit);
             } else {
-                if (answerDue) {
-                    signal(channel, Frame.DATA, 0);
+                if (lane.owesHeader()) {
+                    signal(lane, Frame.DATA, 0);
                 }
                 break;
             }
         }
-        channel.flush();
+        lane.channel.flush();
     }
 
     /** Sends a frame without a body. Only between frames. */
-    void signal(Channel channel, int type, int flags) {
+    void signal(Lane lane, int type, int flags) {
         ByteBuffer header = worker.header();
-        putHeader(header, 0, type, flags, 0);
-        channel.send(header);
+        lane.putHeader(header, 0, type, flags, 0);
+        lane.channel.send(header);
     }
 
     /** Copies the rest of the current frame to the channel, so that another frame can follow it. */
-    void finishFrame(Channel channel) {
-        while (frameLeft > 0) {
-            ByteBuffer rest = restOfFrame();
-            advance(rest.remaining());
-            channel.send(rest);
+    void finishFrame(Lane lane) {
+        while (lane.frameLeft > 0) {
+            ByteBuffer rest = restOfFrame(lane);
+            advance(lane, rest.remaining());
+            lane.channel.send(rest);
         }
     }
 
-    private void startFrame(Channel channel, long bufferLimit) {
+    private void startFrame(Lane lane, long bufferLimit) {
         Chunk chunk = buffer.chunkAt(sent);
         int index = indexIn(chunk);
         long allowed = credit - sent;
         if (chunk.isBorrowed()) {
             int length = (int) Math.min(Math.min(chunk.end - index, allowed), LONGEST_BORROWED);
             ByteBuffer header = worker.header();
-            putHeader(header, 0, Frame.DATA, dataFlags(length, bufferLimit), length);
-            write(channel, header, chunk.view(index, index + length), length);
+            lane.putHeader(header, 0, Frame.DATA, dataFlags(length, bufferLimit), length);
+            write(lane, header, chunk.view(index, index + length), length);
             return;
         }
         int own = (int) Math.min(chunk.end - index, allowed);
@@ -141,49 +117,49 @@ final class Transmitter {
         long first = data.getLong(at);
         long second = data.getLong(at + 8);
         long third = data.getLong(at + 16);
-        putHeader(data, at, Frame.DATA, dataFlags(length, bufferLimit), length);
-        write(channel, chunk.view(at, index + own), body, length);
+        lane.putHeader(data, at, Frame.DATA, dataFlags(length, bufferLimit), length);
+        write(lane, chunk.view(at, index + own), body, length);
         data.putLong(at, first).putLong(at + 8, second).putLong(at + 16, third);
     }
 
-    private void write(Channel channel, ByteBuffer head, @Nullable ByteBuffer body, int length) {
+    private void write(Lane lane, ByteBuffer head, @Nullable ByteBuffer body, int length) {
         int headerEnd = head.position() + Frame.HEADER_SIZE;
         if (body == null) {
-            channel.write(head);
+            lane.channel.write(head);
         } else {
-            channel.writeBorrowed(head, body);
+            lane.channel.writeBorrowed(head, body);
         }
-        frameLeft = length;
+        lane.frameLeft = length;
         if (head.position() < headerEnd) {
-            channel.send(head.limit(headerEnd));
+            lane.channel.send(head.limit(headerEnd));
         } else {
-            advance(length - head.remaining() - (body == null ? 0 : body.remaining()));
+            advance(lane, length - head.remaining() - (body == null ? 0 : body.remaining()));
         }
     }
 
-    private void continueFrame(Channel channel) {
-        ByteBuffer rest = restOfFrame();
+    private void continueFrame(Lane lane) {
+        ByteBuffer rest = restOfFrame(lane);
         int before = rest.remaining();
         if (buffer.chunkAt(sent).isBorrowed()) {
-            channel.writeBorrowed(worker.header().limit(0), rest);
+            lane.channel.writeBorrowed(worker.header().limit(0), rest);
         } else {
-            channel.write(rest);
+            lane.channel.write(rest);
         }
-        advance(before - rest.remaining());
+        advance(lane, before - rest.remaining());
     }
 
-    private ByteBuffer restOfFrame() {
+    private ByteBuffer restOfFrame(Lane lane) {
         Chunk chunk = buffer.chunkAt(sent);
         int index = indexIn(chunk);
-        return chunk.view(index, index + Math.min(chunk.end - index, frameLeft));
+        return chunk.view(index, index + Math.min(chunk.end - index, lane.frameLeft));
     }
 
     private int indexIn(Chunk chunk) {
         return chunk.start + (int) (sent - chunk.offset);
     }
 
-    private void advance(int count) {
-        frameLeft -= count;
+    private void advance(Lane lane, int count) {
+        lane.frameLeft -= count;
         sent += count;
         mostSent = Math.max(mostSent, sent);
     }
@@ -197,12 +173,5 @@ final class Transmitter {
             return Frame.ACK_NOW;
         }
         return 0;
-    }
-
-    private void putHeader(ByteBuffer out, int index, int type, int flags, int length) {
-        int all = flags | standingFlags | (askDue ? Frame.ACK_NOW : 0);
-        Frame.putHeader(out, index, type, all, length, receiver.announceReceived(), receiver.announceLimit());
-        answerDue = false;
-        askDue = false;
     }
 }

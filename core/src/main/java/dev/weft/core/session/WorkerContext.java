@@ -27,10 +27,10 @@ public final class WorkerContext {
 
     private final Set<Session> sessions = new LinkedHashSet<>();
     private final Map<UUID, Session> accepted = new HashMap<>();
-    private final List<Liveness> watched = new ArrayList<>();
+    private final List<Session> watched = new ArrayList<>();
     private final ByteBuffer header = ByteBuffer.allocateDirect(Frame.HEADER_SIZE);
     private final Set<Runnable> whenClosing = new LinkedHashSet<>();
-    private final Admission admission;
+    private final HandshakeLimiter handshakeLimiter;
     private final NodeContext node;
     private final Worker api;
     private final EventLoop loop;
@@ -41,7 +41,7 @@ public final class WorkerContext {
 
     public WorkerContext(NodeContext node, Worker api, EventLoop loop, Ports ports, long bufferLimit) {
         this.node = node;
-        this.admission = new Admission(node.limits(), loop.timers());
+        this.handshakeLimiter = new HandshakeLimiter(node.limits(), loop.timers());
         this.api = api;
         this.loop = loop;
         this.ports = ports;
@@ -75,8 +75,8 @@ public final class WorkerContext {
         return closing;
     }
 
-    public Admission admission() {
-        return admission;
+    public HandshakeLimiter handshakeLimiter() {
+        return handshakeLimiter;
     }
 
     /** Returns the actions that call off connects in progress when the node closes. */
@@ -133,8 +133,8 @@ public final class WorkerContext {
         accepted.remove(token, session);
     }
 
-    void watch(Liveness liveness) {
-        watched.add(liveness);
+    void watch(Session session) {
+        watched.add(session);
         if (!tick.isRunning()) {
             tick.start(TICK_NANOS);
         }
@@ -143,20 +143,17 @@ public final class WorkerContext {
     /** Fails the session that hoards the most undelivered bytes, so that it is not a healthy one that meets the limit. */
     private void shed(WeftException cause) {
         sessions.stream()
-                .filter(session -> !session.hasFailed() && session.receiver.hoarded() > Limits.TIGHT_BUFFER)
-                .max(Comparator.comparingLong(session -> session.receiver.hoarded()))
-                .ifPresent(session -> {
-                    session.receiver.forfeit();
-                    session.fail(cause);
-                });
+                .filter(session -> session.hoarded() > Limits.TIGHT_BUFFER)
+                .max(Comparator.comparingLong(session -> session.hoarded()))
+                .ifPresent(session -> session.shed(cause));
     }
 
     private void tick() {
         int kept = 0;
         for (int i = 0; i < watched.size(); i++) {
-            Liveness liveness = watched.get(i);
-            if (liveness.tick()) {
-                watched.set(kept++, liveness);
+            Session session = watched.get(i);
+            if (session.tick()) {
+                watched.set(kept++, session);
             }
         }
         while (watched.size() > kept) {

@@ -1,16 +1,15 @@
 package dev.weft.core.session;
 
-import dev.weft.WeftException;
+import org.jspecify.annotations.Nullable;
 
 /** Admits an application's messages to a session's send buffer, and keeps the promises about back-pressure. */
-final class Outlet {
+final class Sender {
     /** A long run of sends is written in pieces of this size, so that the peer can work meanwhile. */
     static final long FLUSH_SIZE = 64 << 10;
 
-    private final Session session;
     private final WorkerContext worker;
     private final SendBuffer buffer;
-    private final Tally tally;
+    private final MutableCounters counters;
     private final SendQueue queue;
     private final long fullLimit;
     /** Turned off only by this connection's own sends, so that {@link #isWritable} keeps its word. */
@@ -19,13 +18,15 @@ final class Outlet {
     /** Until the stream is this long, a message can change nothing but the counters. */
     private long nextReview;
 
+    /** What has been taken from the queue, and is not yet in the send buffer. */
+    private @Nullable PendingSend taken;
+
     private long receivedWhenWoken = -1;
 
-    Outlet(Session session, WorkerContext worker, SendBuffer buffer, Tally tally) {
-        this.session = session;
+    Sender(WorkerContext worker, SendBuffer buffer, MutableCounters counters) {
         this.worker = worker;
         this.buffer = buffer;
-        this.tally = tally;
+        this.counters = counters;
         this.fullLimit = worker.limits().sendBuffer();
         // The worker takes a whole queue at once, so two half queues can stand on top of the buffer.
         this.queue = new SendQueue(worker.pool(), fullLimit / 2);
@@ -45,17 +46,10 @@ final class Outlet {
         return queue.isClosed() && queue.isEmpty();
     }
 
-    /** Returns whether a message may be appended now, behind all that other threads have queued. */
+    /** Returns whether a message may be appended now. What other threads have queued must have been admitted first. */
     boolean isWritable() {
-        return queue.isOpenAndEmpty() ? writable : isWritableBehindQueue();
-    }
-
-    private boolean isWritableBehindQueue() {
         if (!queue.isEmpty()) {
-            admitQueued();
-            if (!queue.isEmpty()) {
-                block();
-            }
+            block();
         }
         if (queue.isClosed()) {
             writable = false;
@@ -63,25 +57,24 @@ final class Outlet {
         return writable;
     }
 
-    void onAppended(int size) {
-        tally.messagesSent++;
-        tally.bytesSent += size;
-        if (buffer.end() >= nextReview) {
-            review();
-        }
+    boolean isPlainlyWritable() {
+        return queue.isOpenAndEmpty() && writable;
     }
 
-    private void review() {
+    /** Counts a message, and returns whether a {@link #review} is due. */
+    boolean onAppended(int size) {
+        counters.messagesSent++;
+        counters.bytesSent += size;
+        return buffer.end() >= nextReview;
+    }
+
+    void review(long unsent) {
         long room = limit() - buffer.buffered();
         if (room <= 0) {
             block();
         }
-        session.requestService();
-        if (session.transmitter.unsent() >= FLUSH_SIZE) {
-            session.transmitData();
-        }
         // What a blocked link has not taken is tried again after another piece.
-        nextReview = buffer.end() + Math.min(room, FLUSH_SIZE - session.transmitter.unsent() % FLUSH_SIZE);
+        nextReview = buffer.end() + Math.min(room, FLUSH_SIZE - unsent % FLUSH_SIZE);
     }
 
     /** Says that the session's service runs, so that the next message must request it again. */
@@ -89,21 +82,21 @@ final class Outlet {
         nextReview = 0;
     }
 
-    void admitQueued() {
-        if (queue.isEmpty() || buffer.buffered() >= limit() || session.hasFailed()) {
-            return;
+    /** Takes what other threads have queued, if there is room for it. */
+    void takeQueue() {
+        if (taken == null && !queue.isEmpty() && buffer.buffered() < limit()) {
+            taken = queue.takeAll();
         }
+    }
 
-        for (PendingSend send = queue.takeAll(); send != null; ) {
-            PendingSend next = send.next;
+    @Nullable
+    PendingSend nextTaken() {
+        PendingSend send = taken;
+        if (send != null) {
+            taken = send.next;
             send.next = null;
-            if (session.hasFailed()) {
-                buffer.await(send, Long.MAX_VALUE);
-            } else {
-                admit(send);
-            }
-            send = next;
         }
+        return send;
     }
 
     /** Returns, once for each spell of back-pressure, that it is over. */
@@ -120,26 +113,17 @@ final class Outlet {
      * may be waiting for {@code onWritable} to resume, as an echo does, and would never see the rest or the close.
      */
     boolean waitsInVain() {
-        if (writable || !queue.isClosed() || receivedWhenWoken == tally.messagesReceived) {
+        if (writable || !queue.isClosed() || receivedWhenWoken == counters.messagesReceived) {
             return false;
         }
-        receivedWhenWoken = tally.messagesReceived;
+        receivedWhenWoken = counters.messagesReceived;
         return true;
-    }
-
-    void admit(PendingSend send) {
-        try {
-            buffer.append(send);
-            onAppended(send.size);
-        } catch (WeftException e) {
-            session.fail(e);
-        }
     }
 
     private void block() {
         if (writable) {
             writable = false;
-            tally.backPressureEvents++;
+            counters.backPressureEvents++;
         }
     }
 }

@@ -1,6 +1,5 @@
 package dev.weft.core.session;
 
-import dev.weft.core.link.Channel;
 import dev.weft.core.wire.Frame;
 import dev.weft.core.wire.FrameParser;
 import java.net.ProtocolException;
@@ -9,7 +8,7 @@ import java.net.ProtocolException;
  * How far an orderly end has come. Each side sends {@code END} after its last byte and {@code BYE} once it knows that
  * both sides hold everything. Both are repeated on a new link, so a cut at any point loses nothing.
  */
-final class Ending {
+final class CloseHandshake {
     private boolean closing;
     private boolean endSent;
     private boolean endEverSent;
@@ -44,7 +43,7 @@ final class Ending {
         return byeSent && byeReceived;
     }
 
-    void onNewLink() {
+    void onNewLane() {
         endSent = false;
         byeSent = false;
     }
@@ -67,21 +66,22 @@ final class Ending {
         byeReceived = true;
     }
 
-    /** Sends what is due, after all data has left, and returns whether it sent anything. */
-    boolean transmit(Transmitter transmitter, Channel channel) {
-        boolean sent = false;
+    /** Returns the type of a frame that is due once all data has left, and counts it as sent; 0 if there is none. */
+    int nextFrame() {
         if (!endSent) {
             endSent = true;
             endEverSent = true;
-            transmitter.signal(channel, Frame.END, Frame.ACK_NOW | (closing ? Frame.CLOSE : 0));
-            sent = true;
+            return Frame.END;
         }
         if (isDrained() && !byeSent) {
             byeSent = true;
-            transmitter.signal(channel, Frame.BYE, 0);
-            sent = true;
+            return Frame.BYE;
         }
-        return sent;
+        return 0;
+    }
+
+    int flagsOf(int type) {
+        return type == Frame.END ? Frame.ACK_NOW | (closing ? Frame.CLOSE : 0) : 0;
     }
 
     /** Returns whether the peer owes an answer to what was sent. */

@@ -9,8 +9,8 @@ import java.util.concurrent.TimeUnit;
  * A future that states a fact of the session's, such as that a lent buffer is free. A caller's time-out or cancellation
  * must not make that look true.
  */
-class FirmFuture extends LoopFuture<Void> {
-    FirmFuture(EventLoop loop) {
+class ReadOnlyFuture extends LoopFuture<Void> {
+    ReadOnlyFuture(EventLoop loop) {
         super(loop);
     }
 

@@ -5,18 +5,18 @@ import dev.weft.Peer;
 import org.jspecify.annotations.Nullable;
 
 /** What a session shows of itself: its path and counters, its share of the interfaces' counters, and its log lines. */
-final class Ledger {
-    final Tally tally = new Tally();
+final class SessionStats {
+    final MutableCounters counters = new MutableCounters();
 
-    /** What has been added to the interfaces' tallies so far. */
-    private final Tally reported = new Tally();
+    /** What has been added to the interfaces' counters so far. */
+    private final MutableCounters reported = new MutableCounters();
 
     private final NodeContext node;
     private final Peer peer;
     private volatile ConnectionPath path;
-    private @Nullable Tally interfaceTally;
+    private @Nullable MutableCounters interfaceCounters;
 
-    Ledger(NodeContext node, Peer peer, ConnectionPath path) {
+    SessionStats(NodeContext node, Peer peer, ConnectionPath path) {
         this.node = node;
         this.peer = peer;
         this.path = path;
@@ -35,7 +35,7 @@ final class Ledger {
     /** Returns the path that was left. */
     ConnectionPath moved(ConnectionPath chosen) {
         ConnectionPath previous = path;
-        tally.failovers++;
+        counters.failovers++;
         report();
         use(chosen);
         node.pathLog().changed(peer, chosen);
@@ -48,15 +48,15 @@ final class Ledger {
 
     /** Brings the current interface's counters up to date. */
     void report() {
-        if (interfaceTally != null) {
-            interfaceTally.addDifference(tally, reported);
-            reported.addDifference(tally, reported);
+        if (interfaceCounters != null) {
+            interfaceCounters.addDifference(counters, reported);
+            reported.addDifference(counters, reported);
         }
     }
 
     private void use(ConnectionPath chosen) {
         path = chosen;
-        interfaceTally = node.interfaceTally(chosen);
+        interfaceCounters = node.interfaceCounters(chosen);
     }
 
     @Override

@@ -7,8 +7,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Bounds what links that have joined no session can cost one worker, in memory and in log lines. */
-public final class Admission {
-    private static final Logger LOG = LoggerFactory.getLogger(Admission.class);
+public final class HandshakeLimiter {
+    private static final Logger LOG = LoggerFactory.getLogger(HandshakeLimiter.class);
     private static final int LARGE_PROBERS = 64;
     private static final int WARNINGS_PER_PERIOD = 50;
     private static final long PERIOD_NANOS = TimeUnit.SECONDS.toNanos(60);
@@ -18,7 +18,7 @@ public final class Admission {
     private final Timers.Timer period;
     private int warnings;
 
-    Admission(Limits limits, Timers timers) {
+    HandshakeLimiter(Limits limits, Timers timers) {
         this.handshakes = new Semaphore(limits.maxHandshakes());
         this.period = timers.create(this::endPeriod);
     }

@@ -7,7 +7,7 @@ import java.lang.invoke.VarHandle;
  * The counters of a connection or an interface. Its worker writes a connection's with plain stores, because even opaque
  * ones took a fifth of the time of a small message.
  */
-final class Tally implements Counters {
+final class MutableCounters implements Counters {
     long messagesSent;
     long bytesSent;
     long messagesReceived;
@@ -16,8 +16,8 @@ final class Tally implements Counters {
     long backPressureEvents;
     long failovers;
 
-    /** Adds how far {@code now} is ahead of {@code before}. Several workers may call it on an interface's tally. */
-    synchronized void addDifference(Tally now, Tally before) {
+    /** Adds how far {@code now} is ahead of {@code before}. Several workers may call it on an interface's counters. */
+    synchronized void addDifference(MutableCounters now, MutableCounters before) {
         messagesSent += now.messagesSent - before.messagesSent;
         bytesSent += now.bytesSent - before.bytesSent;
         messagesReceived += now.messagesReceived - before.messagesReceived;
