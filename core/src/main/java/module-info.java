@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module dev.weft.core {
     requires dev.weft;
     requires jdk.jfr;
+    requires jdk.management;
     requires org.slf4j;
     requires typesafe.config;
 

@@ -1,6 +1,7 @@
 package dev.weft;
 
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -8,8 +9,9 @@ import org.jspecify.annotations.Nullable;
  * An ordered, reliable exchange of messages with one peer. It outlives the link that carries it. Each accepted
  * message arrives once and in order, or the connection fails with a cause.
  *
- * <p>No send method changes the position or limit of the buffer that it is given. Futures complete on the worker's
- * thread. Only Weft implements this interface.
+ * <p>No send method changes the position or limit of the buffer that it is given. One that cannot read the
+ * buffer throws {@link ErrorCode#BAD_BUFFER}. Futures complete on the worker's thread, and a caller can neither complete nor
+ * cancel them. Only Weft implements this interface.
  */
 public interface Connection {
     /** The largest message, in bytes, that {@code trySend} takes. */
@@ -29,12 +31,39 @@ public interface Connection {
     SendResult trySend(Message message);
 
     /**
-     * Copies the remaining bytes of {@code message} and queues them. Any thread. If the queue is full, the call waits
-     * for room, at most {@code send-timeout}; on a worker's thread it never waits.
+     * Copies the remaining bytes of {@code message} for sending, if there is room. Any thread; it never blocks.
+     *
+     * <pre>{@code
+     * if (peer.offer(quote) == SendResult.BACK_PRESSURED) {
+     *     skipped++;    // onWritable follows
+     * }
+     * }</pre>
+     *
+     * @throws WeftException with {@link ErrorCode#MESSAGE_TOO_LARGE} if it is larger than {@link #maxMessageSize}
+     */
+    SendResult offer(ByteBuffer message);
+
+    /**
+     * Like {@link #offer(ByteBuffer)}, but waits up to {@code timeout} for room. Any thread but a worker's. After a
+     * refusal or an interrupt nothing was taken, and the connection is unharmed.
+     *
+     * @throws IllegalStateException on a worker's thread
+     */
+    SendResult offer(ByteBuffer message, Duration timeout) throws InterruptedException;
+
+    /**
+     * Copies the remaining bytes of {@code message} for sending. Any thread. It accepts the message, throws, or finds the
+     * connection ended, so no later message is ever delivered after one that it dropped.
+     *
+     * <p>If there is no room, the call waits; if {@code send-timeout} is set and passes, the connection fails with {@link
+     * ErrorCode#QUEUE_FULL}. A worker's thread or an interrupted one cannot wait, so there the message is accepted anyway
+     * and {@link #isWritable} turns false. The connection fails only if its sends go on like that until the node holds
+     * {@code max-buffered-bytes} of unacknowledged messages.
      *
      * @return a future that completes once the peer's session holds the message, which may be before its handler
-     *     runs. It fails with {@link ErrorCode#QUEUE_FULL}, {@link ErrorCode#MESSAGE_TOO_LARGE} or {@link
-     *     ErrorCode#CLOSED} if the message was not accepted, or with the cause of the connection's failure.
+     *     runs. It fails with {@link ErrorCode#CLOSED} if the connection was closed for sending, or with the cause of
+     *     the connection's failure.
+     * @throws WeftException with {@link ErrorCode#MESSAGE_TOO_LARGE} if it is larger than {@link #maxMessageSize}
      */
     CompletableFuture<Void> send(ByteBuffer message);
 
@@ -47,12 +76,12 @@ public interface Connection {
     /**
      * Like {@link #send(ByteBuffer)} without the copy: the bytes must not change until the future completes, and the
      * future cannot be cancelled: {@code orTimeout} gives a copy, whose time-out does not free the buffer. A direct
-     * buffer is fastest.
+     * buffer is fastest. If it cannot be read later, the connection fails with {@link ErrorCode#BAD_BUFFER}.
      */
     CompletableFuture<Void> sendBorrowed(ByteBuffer message);
 
     /**
-     * Returns whether the next send from the worker's thread will be accepted, provided that no other thread sends.
+     * Returns whether there is room for the next send from the worker's thread, provided that no other thread sends.
      * After {@code false}, {@link MessageHandler#onWritable} follows unless the connection closes. Worker's thread only.
      */
     boolean isWritable();

@@ -24,14 +24,18 @@ public enum ErrorCode {
     ABORTED,
     /** A callback threw; the exception is the cause. */
     HANDLER_FAILED,
-    /** A limit on connections or memory was reached. */
+    /** A limit on connections was reached, or the JVM ran out of memory. */
     LIMIT,
     /** The message exceeds {@link Connection#maxMessageSize}. */
     MESSAGE_TOO_LARGE,
-    /** The send queue stayed full. */
+    /** {@code send} went on without room up to the node's ceiling, or waited longer than {@code send-timeout}. */
     QUEUE_FULL,
     /** Draining took longer than {@code close-timeout}. */
     CLOSE_TIMEOUT,
     /** The connection or the node is closed. */
-    CLOSED
+    CLOSED,
+    /** A buffer of the application's could not be read or written, such as a mapping of a truncated file. */
+    BAD_BUFFER,
+    /** An unexpected error interrupted Weft's work on the connection; it is the cause. */
+    INTERNAL
 }

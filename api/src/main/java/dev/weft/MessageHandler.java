@@ -13,8 +13,8 @@ public interface MessageHandler {
     void onMessage(Connection from, Message message);
 
     /**
-     * Asks where to put the next message, which is large and comes in pieces. A direct buffer saves a copy: a link can
-     * read straight into it. Weft does not ask for every message, and {@code size} is so far only the peer's claim.
+     * Asks where to put the next message. Weft asks once for every message of more than 32 KiB, and for no other. A direct
+     * buffer is fastest, since a link can read straight into it. {@code size} is so far only the peer's claim.
      *
      * @return null for Weft's own memory, or a writable buffer with at least {@code size} bytes remaining. The message
      *     goes to its position, which does not move. The connection's next {@link #onMessage} says that it

@@ -54,6 +54,12 @@ public interface Node extends AutoCloseable {
      */
     Map<String, Counters> interfaceCounters();
 
+    /** Returns the memory that the node holds and counts against {@link #maxBufferedBytes}. */
+    long bufferedBytes();
+
+    /** Returns {@code max-buffered-bytes}, or if that is unset, this node's present part of the JVM's memory. */
+    long maxBufferedBytes();
+
     /**
      * Stops listening, closes every connection as {@link Connection#close} does, and stops the workers. It waits for
      * all that, at most {@code close-timeout}, unless it is called from a callback.

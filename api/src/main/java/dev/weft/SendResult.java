@@ -1,6 +1,6 @@
 package dev.weft;
 
-/** The outcome of {@link Connection#trySend}. */
+/** The outcome of {@link Connection#trySend} and {@link Connection#offer}. */
 public enum SendResult {
     /** The message was copied, and will arrive unless the connection fails. */
     SENT,

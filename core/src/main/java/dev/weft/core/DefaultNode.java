@@ -145,11 +145,22 @@ final class DefaultNode implements Node {
     }
 
     @Override
+    public long bufferedBytes() {
+        return context.memory().used();
+    }
+
+    @Override
+    public long maxBufferedBytes() {
+        return context.memory().limit();
+    }
+
+    @Override
     public void close() {
         if (!closing.getAndSet(true)) {
             AtomicInteger running = new AtomicInteger(workers.size() + 1);
             Runnable onStopped = () -> {
                 if (running.decrementAndGet() == 0) {
+                    context.memory().close();
                     setup.transports().close();
                     helpers.shutdown();
                     lookUps.shutdown();

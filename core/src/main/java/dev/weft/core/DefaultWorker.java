@@ -40,8 +40,7 @@ final class DefaultWorker implements Worker {
             throws IOException {
         Settings settings = setup.settings();
         this.loop = new EventLoop(setup.clock(), blockingExecutor);
-        long bufferLimit = settings.get(CoreSettings.MAX_BUFFERED_BYTES) / settings.get(CoreSettings.WORKERS);
-        this.context = new WorkerContext(node, this, loop, new Ports(setup.transports(), loop, tls), bufferLimit);
+        this.context = new WorkerContext(node, this, loop, new Ports(setup.transports(), loop, tls, node.memory()));
         this.driver = switch (settings.get(CoreSettings.PROGRESS)) {
             case "manual" -> new ManualDriver(loop);
             case "spin" -> new ThreadDriver(loop, name, Long.MAX_VALUE);

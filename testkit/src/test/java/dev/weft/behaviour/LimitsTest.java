@@ -1,21 +1,22 @@
 package dev.weft.behaviour;
 
 import static dev.weft.behaviour.World.message;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.weft.Connection;
 import dev.weft.ErrorCode;
 import dev.weft.Listener;
 import dev.weft.Node;
+import dev.weft.WeftException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.function.Executable;
 
 class LimitsTest {
     @RegisterExtension
@@ -25,7 +26,13 @@ class LimitsTest {
     void theSmallerMessageLimitHoldsInBothDirections() {
         world.serve("max-message-size=1000");
         Connection peer = world.connect();
-        world.failure(peer.send(message(1001)), ErrorCode.MESSAGE_TOO_LARGE, "the peer's max-message-size, 1000");
+        ByteBuffer tooLarge = ByteBuffer.allocate(1001);
+        for (Executable send : List.<Executable>of(
+                () -> peer.send(tooLarge), () -> peer.sendBorrowed(tooLarge), () -> peer.offer(tooLarge))) {
+            WeftException thrown = assertThrows(WeftException.class, send);
+            assertEquals(ErrorCode.MESSAGE_TOO_LARGE, thrown.code());
+            assertTrue(thrown.getMessage().contains("the peer's max-message-size, 1000"), thrown.getMessage());
+        }
         assertThrows(IllegalArgumentException.class, () -> world.accepted().trySend(ByteBuffer.allocate(1001)));
         world.await(peer.send(message(1000)));
     }
@@ -66,33 +73,6 @@ class LimitsTest {
                 client.connect(listener.uri().toString(), world.atClient),
                 ErrorCode.NO_PATH,
                 "max-address-size is 256");
-    }
-
-    @Test
-    void largeMessagesTakeTurnsInASmallBudget() {
-        world.serve("receive-window=16KiB", "reassembly-budget=1MiB", "max-buffered-bytes=1MiB");
-        world.client = world.node();
-        List<Connection> peers =
-                IntStream.range(0, 6).mapToObj(i -> world.connectAgain()).toList();
-        peers.forEach(peer -> peer.send(message(3_000_000)));
-        world.until(() -> world.atServer.messages.size() == 6);
-        world.atServer.messages.forEach(got -> assertArrayEquals(message(3_000_000), got));
-        assertEquals(List.of(), world.atServer.events);
-    }
-
-    @Test
-    void whenMemoryRunsOutTheLargestHoarderFails() {
-        world.serve("receive-window=600KiB", "max-buffered-bytes=1MiB");
-        Connection first = world.connect();
-        world.accepted().pause();
-        Connection second = world.connectAgain();
-        world.accepted().pause();
-        world.await(first.send(message(600_000)));
-        world.await(second.send(message(500_000)));
-        world.failure(first.closed(), ErrorCode.LIMIT, "max-buffered-bytes");
-        world.accepted().resume();
-        world.await(second.close());
-        assertArrayEquals(message(500_000), world.atServer.messages.get(0));
     }
 
     @Test

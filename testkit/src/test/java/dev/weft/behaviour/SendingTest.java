@@ -124,19 +124,6 @@ class SendingTest {
     }
 
     @Test
-    void aFullQueueRefusesTheMessageAndKeepsTheConnection() {
-        Connection peer = world.connect("send-buffer=16KiB", "receive-window=16KiB");
-        List<CompletableFuture<Void>> sends =
-                IntStream.range(0, 40).mapToObj(i -> peer.send(message(1000))).toList();
-        world.failure(sends.get(39), ErrorCode.QUEUE_FULL, "was not sent");
-        world.await(peer.close());
-        assertTrue(sends.stream().allMatch(CompletableFuture::isDone));
-        assertEquals(
-                sends.stream().filter(send -> !send.isCompletedExceptionally()).count(),
-                world.atServer.messages.size());
-    }
-
-    @Test
     void anotherThreadWaitsForRoomAndKeepsItsOrder() {
         Connection peer = world.connect("send-buffer=16KiB", "receive-window=16KiB", "peer-timeout=1d");
         CompletableFuture<Void> sender = CompletableFuture.runAsync(() -> {
@@ -144,8 +131,7 @@ class SendingTest {
             peer.shutdownOutput();
         });
         while (!sender.isDone()) {
-            world.client.workers().get(0).poll();
-            world.server.workers().get(0).poll();
+            world.poll();
         }
         world.until(() -> world.atServer.messages.size() == 500);
         IntStream.range(0, 500).forEach(size -> assertArrayEquals(message(size), world.atServer.messages.get(size)));
@@ -255,7 +241,36 @@ class SendingTest {
         Connection peer = world.connect("receive-window=16KiB", "close-timeout=2s");
         world.accepted().pause();
         peer.send(message(20_000));
-        world.failure(peer.close(), ErrorCode.CLOSE_TIMEOUT, "3620 bytes are unacknowledged");
+        world.failure(peer.close(), ErrorCode.CLOSE_TIMEOUT, "20004 bytes are unacknowledged");
+    }
+
+    @Test
+    void theCloseTimeoutCountsTheTimeForWhichTheWorkerWasStalled() {
+        Connection peer = world.connect("close-timeout=2s");
+        world.stopped.addAll(List.of(world.server, world.client));
+        world.run(5000);
+        CompletableFuture<Void> closed = peer.close();
+        world.run(1900);
+        world.stopped.remove(world.client);
+        assertEquals(100, world.until(closed::isDone), 2);
+        world.failure(closed, ErrorCode.CLOSE_TIMEOUT, "close-timeout");
+    }
+
+    @Test
+    void noCallerCanCompleteWeftsFutures() {
+        Connection peer = world.connect();
+        CompletableFuture<Void> sent = peer.sendBorrowed(ByteBuffer.allocate(100_000));
+        for (CompletableFuture<Void> future : List.of(peer.closed(), sent)) {
+            assertFalse(future.complete(null));
+            assertFalse(future.completeExceptionally(new IllegalStateException()));
+            assertFalse(future.cancel(true));
+            assertThrows(UnsupportedOperationException.class, () -> future.obtrudeValue(null));
+            assertThrows(UnsupportedOperationException.class, () -> future.obtrudeException(new Error()));
+            assertTrue(future.completeAsync(() -> null, Runnable::run).isDone());
+            assertFalse(future.isDone());
+        }
+        peer.abort("enough");
+        world.failure(peer.closed(), ErrorCode.ABORTED, "enough");
     }
 
     @Test

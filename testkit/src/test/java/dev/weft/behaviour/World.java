@@ -117,10 +117,15 @@ final class World implements AfterEachCallback {
     void run(long millis) {
         for (long i = 0; i < millis; i++) {
             nanos += 1_000_000;
-            for (Node node : nodes) {
-                if (!stopped.contains(node)) {
-                    node.workers().forEach(Worker::poll);
-                }
+            poll();
+        }
+    }
+
+    /** Makes one pass of each worker, without moving the clock. */
+    void poll() {
+        for (Node node : nodes) {
+            if (!stopped.contains(node)) {
+                node.workers().forEach(Worker::poll);
             }
         }
     }

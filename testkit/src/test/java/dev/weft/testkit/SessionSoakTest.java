@@ -21,7 +21,7 @@ class SessionSoakTest {
     @Test
     void everyAcceptedMessageArrivesOnceAndInOrder() {
         long failovers = 0;
-        for (long seed = 0; seed < RUNS; seed++) {
+        for (long seed : Simulation.seeds(RUNS)) {
             try (Run run = new Run(seed)) {
                 failovers += run.play();
             } catch (AssertionError | RuntimeException e) {
@@ -75,9 +75,8 @@ class SessionSoakTest {
             for (String name : List.of("alpha", "beta")) {
                 nodes.add(simulation.node(builder -> {
                     builder.set("send-buffer", (16 << random.nextInt(6)) + "KiB")
-                            .set("receive-window", (16 << random.nextInt(6)) + "KiB")
-                            .set("reassembly-budget", "1MiB");
-                    if (seed % 20 == 9) {
+                            .set("receive-window", (16 << random.nextInt(6)) + "KiB");
+                    if (Math.floorMod(seed, 20) == 9) {
                         Identities.use(builder, name);
                     }
                 }));

@@ -12,12 +12,14 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 
 /** Real nodes on one thread under a virtual clock, which jumps ahead whenever none has anything to do. */
 final class Simulation implements AutoCloseable {
@@ -33,6 +35,16 @@ final class Simulation implements AutoCloseable {
     /** The nodes rank {@code networks} in this order. */
     Simulation(MemoryTransport... networks) {
         this.networks = List.of(networks);
+    }
+
+    /** Returns the same seeds each time, but new ones in the soak. System property {@code seed} repeats one. */
+    static long[] seeds(int count) {
+        Long only = Long.getLong("seed");
+        if (only != null) {
+            return new long[] {only};
+        }
+        return (Boolean.getBoolean("soak") ? new SplittableRandom().longs(count) : LongStream.range(0, count))
+                .toArray();
     }
 
     Node node(Consumer<NodeBuilder> settings) {

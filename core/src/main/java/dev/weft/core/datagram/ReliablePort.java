@@ -1,5 +1,6 @@
 package dev.weft.core.datagram;
 
+import dev.weft.core.memory.MemoryBudget;
 import dev.weft.spi.Address;
 import dev.weft.spi.Binding;
 import dev.weft.spi.DatagramPort;
@@ -42,14 +43,23 @@ public final class ReliablePort implements StreamPort {
      * @param format the plugin's readable form, for {@link StreamLink#localAddress}
      */
     public ReliablePort(
-            DatagramPort port, PortContext context, LongSupplier recentNanos, Function<Address, String> format) {
-        this(port, new Agenda(context, recentNanos), format, new SecureRandom()::nextLong);
+            DatagramPort port,
+            PortContext context,
+            LongSupplier recentNanos,
+            Function<Address, String> format,
+            MemoryBudget memory) {
+        this(port, new Agenda(context, recentNanos), format, memory, new SecureRandom()::nextLong);
     }
 
-    ReliablePort(DatagramPort port, Agenda agenda, Function<Address, String> format, LongSupplier random) {
+    ReliablePort(
+            DatagramPort port,
+            Agenda agenda,
+            Function<Address, String> format,
+            MemoryBudget memory,
+            LongSupplier random) {
         this.port = port;
         this.agenda = agenda;
-        this.shared = new Station.Shared(port, agenda, random, format, station -> {
+        this.shared = new Station.Shared(port, agenda, random, format, memory, station -> {
             stations.remove(station);
             diallersByDevice.remove(station.device(), station);
         });

@@ -9,6 +9,9 @@ import org.jspecify.annotations.Nullable;
  * was sent later, which finds lost repeats as quickly as lost originals.
  */
 final class SendWindow {
+    /** The segments that a link may hold however short the node's memory is. */
+    private static final int ALWAYS_ALLOWED = 4;
+
     private final SegmentPool pool;
     private final RoundTrip roundTrip;
     private final CongestionWindow congestion;
@@ -69,7 +72,9 @@ final class SendWindow {
     }
 
     boolean hasRoom() {
-        return queued - acknowledged < span && queued - sent < congestion.floor();
+        return queued - acknowledged < span
+                && queued - sent < congestion.floor()
+                && (queued - acknowledged < ALWAYS_ALLOWED || pool.hasRoom());
     }
 
     boolean isEmpty() {
@@ -106,7 +111,8 @@ final class SendWindow {
     boolean wantsPromptAck(Segment segment) {
         return segment.state != Segment.State.UNSENT
                 || inFlight + 1 >= congestion.size()
-                || sent + 1 - acknowledged >= span;
+                || sent + 1 - acknowledged >= span
+                || (sent + 1 == queued && !hasRoom());
     }
 
     void onSent(Segment segment, long stamp) {

@@ -1,5 +1,6 @@
 package dev.weft.core.datagram;
 
+import dev.weft.core.memory.MemoryBudget;
 import dev.weft.spi.Address;
 import dev.weft.spi.DatagramEndpoint;
 import dev.weft.spi.DatagramHandler;
@@ -55,6 +56,7 @@ final class Station implements DatagramHandler {
             Agenda agenda,
             LongSupplier random,
             Function<Address, String> format,
+            MemoryBudget memory,
             Consumer<Station> onClosed) {}
 
     Station(Shared shared, InterfaceDescription local, Optional<URI> uri) throws IOException {
@@ -66,7 +68,7 @@ final class Station implements DatagramHandler {
         endpoint = shared.port().open(local, uri, this);
         maxSize = Math.min(endpoint.maxDatagramSize(), Packet.MAX_SIZE);
         wantsChecksum = !endpoint.isChecksummed();
-        pool = new SegmentPool(maxSize - Packet.HEADER_SIZE);
+        pool = new SegmentPool(maxSize - Packet.HEADER_SIZE, shared.memory());
         readableAddress = shared.format().apply(endpoint.address());
         int needed = Math.max(Packet.MIN_SIZE, Packet.HEADER_SIZE + greeting(0).length + Packet.CHECKSUM_SIZE);
         if (maxSize < needed) {
@@ -215,6 +217,7 @@ final class Station implements DatagramHandler {
     private void close() {
         if (!isClosed) {
             isClosed = true;
+            pool.close();
             onClosed.accept(this);
             endpoint.close();
         }

@@ -3,6 +3,7 @@ package dev.weft.core.link;
 import dev.weft.core.loop.Timers.Timer;
 import dev.weft.core.tls.Tls;
 import dev.weft.core.tls.TlsLink;
+import dev.weft.core.wire.FrameHeader;
 import dev.weft.core.wire.FrameParser;
 import dev.weft.core.wire.Preamble;
 import dev.weft.spi.BorrowingLink;
@@ -26,6 +27,8 @@ public final class Channel implements LinkHandler {
     private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(1);
     /** After a failed write, how long input is still read: it may hold the peer's reason. */
     private static final long LAST_WORDS_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+    /** About what an idle link takes of the heap. */
+    private static final int LINK_BYTES = 3 << 10;
 
     /** Takes a channel's events. None comes from inside a call that writes or closes. */
     public interface Owner extends FrameParser.Sink {
@@ -73,14 +76,17 @@ public final class Channel implements LinkHandler {
     private final OpenPort port;
     private final StreamLink wire;
     private final FrameParser parser;
+    private final Timer ending;
     private StreamLink link;
     private Owner owner;
     private Progress progress = Progress.SILENT;
     private @Nullable ByteBuffer unwritten;
     private @Nullable Runnable whenWritten;
     private @Nullable Runnable whenClosed;
-    private @Nullable Timer ending;
-    private @Nullable IOException writeFailure;
+    /** Why the link is about to be given up. */
+    private @Nullable Throwable failure;
+
+    private boolean hasLostInput;
     private boolean blocked;
     private boolean lingering;
     private boolean closed;
@@ -91,18 +97,30 @@ public final class Channel implements LinkHandler {
         this.link = wire;
         this.owner = owner;
         this.parser = new FrameParser(owner);
+        this.ending = port.loop().timers().create(this::end);
         port.channels().add(this);
+        port.memory().chargeFixed(LINK_BYTES);
     }
 
     /** Returns a failure's message, or its type if it has none. */
-    public static String describe(Throwable failure) {
-        String message = failure.getMessage();
-        return message == null ? failure.toString() : message;
+    public static String describe(Throwable cause) {
+        String message = cause.getMessage();
+        return message == null ? cause.toString() : message;
     }
 
     public void handTo(Owner owner) {
         this.owner = owner;
         parser.redirect(owner);
+    }
+
+    /** Returns the fields of the frame that is being read. */
+    public FrameHeader header() {
+        return parser.header();
+    }
+
+    /** Drops whatever else arrives, and allocates nothing. */
+    public void stopReading() {
+        parser.stop();
     }
 
     public OpenPort port() {
@@ -138,7 +156,7 @@ public final class Channel implements LinkHandler {
         try {
             link.write(bytes);
             blocked = bytes.hasRemaining();
-        } catch (IOException | RuntimeException | OutOfMemoryError e) {
+        } catch (IOException | RuntimeException | Error e) {
             onWriteFailure(e);
         }
     }
@@ -149,7 +167,7 @@ public final class Channel implements LinkHandler {
             try {
                 borrowing.writeBorrowed(head, body);
                 blocked = head.hasRemaining() || body.hasRemaining();
-            } catch (IOException | RuntimeException | OutOfMemoryError e) {
+            } catch (IOException | RuntimeException | Error e) {
                 onWriteFailure(e);
             }
             return;
@@ -164,10 +182,10 @@ public final class Channel implements LinkHandler {
 
     /** Ends a batch of writes. */
     public void flush() {
-        if (!closed && writeFailure == null) {
+        if (!closed && failure == null) {
             try {
                 link.flush();
-            } catch (IOException | RuntimeException | OutOfMemoryError e) {
+            } catch (IOException | RuntimeException | Error e) {
                 onWriteFailure(e);
             }
         }
@@ -181,10 +199,10 @@ public final class Channel implements LinkHandler {
         }
         if (bytes.hasRemaining() && !closed) {
             ByteBuffer before = unwritten == null ? ByteBuffer.allocate(0) : unwritten;
-            unwritten = ByteBuffer.allocate(before.remaining() + bytes.remaining())
+            keepUnwritten(ByteBuffer.allocate(before.remaining() + bytes.remaining())
                     .put(before)
                     .put(bytes)
-                    .flip();
+                    .flip());
         }
     }
 
@@ -194,7 +212,7 @@ public final class Channel implements LinkHandler {
             lingering = true;
             handTo(NOBODY);
             parser.stop();
-            endIn(LINGER_NANOS, this::close);
+            endIn(LINGER_NANOS);
         }
     }
 
@@ -203,7 +221,7 @@ public final class Channel implements LinkHandler {
         linger();
         port.execute(() -> {
             send(Preamble.of(port.tls().isPresent(), true));
-            endIn(LAST_WORDS_NANOS, this::close);
+            endIn(LAST_WORDS_NANOS);
         });
     }
 
@@ -223,13 +241,12 @@ public final class Channel implements LinkHandler {
         }
         closed = true;
         blocked = true;
-        unwritten = null;
+        keepUnwritten(null);
         handTo(NOBODY);
         parser.stop();
         port.channels().remove(this);
-        if (ending != null) {
-            ending.cancel();
-        }
+        port.memory().chargeFixed(-LINK_BYTES);
+        ending.cancel();
         try {
             link.close();
         } catch (RuntimeException e) {
@@ -240,7 +257,7 @@ public final class Channel implements LinkHandler {
         }
     }
 
-    boolean isClosed() {
+    public boolean isClosed() {
         return closed;
     }
 
@@ -261,7 +278,7 @@ public final class Channel implements LinkHandler {
     }
 
     LinkHandler secure(Tls tls, boolean dialler) {
-        TlsLink secured = tls.wrap(wire, dialler, this, port.loop());
+        TlsLink secured = tls.wrap(wire, dialler, this, port.loop(), port.memory());
         link = secured;
         return secured;
     }
@@ -272,20 +289,47 @@ public final class Channel implements LinkHandler {
         told.onLost(cause);
     }
 
-    private void onWriteFailure(Throwable failure) {
-        IOException cause = failure instanceof IOException io ? io : new IOException(failure);
-        blocked = true;
-        writeFailure = cause;
-        endIn(LAST_WORDS_NANOS, () -> onFailed(cause));
+    /** Returns false once bytes may have been lost, since what follows them would be misread. */
+    boolean isReadable() {
+        return !hasLostInput && !port.hasFault();
     }
 
-    private void endIn(long nanos, Runnable action) {
-        if (ending != null) {
-            ending.cancel();
+    /** Gives the link up for what interrupted its reading. It allocates nothing, since the heap may be full. */
+    void onFault(Throwable cause) {
+        hasLostInput = true;
+        onWriteFailure(cause);
+    }
+
+    private void onWriteFailure(Throwable cause) {
+        blocked = true;
+        if (failure == null) {
+            failure = cause;
+            endIn(LAST_WORDS_NANOS);
         }
+    }
+
+    private void keepUnwritten(@Nullable ByteBuffer bytes) {
+        port.memory()
+                .chargeLink((bytes == null ? 0 : bytes.capacity()) - (unwritten == null ? 0 : unwritten.capacity()));
+        unwritten = bytes;
+    }
+
+    private void endIn(long nanos) {
         if (!closed) {
-            ending = port.loop().timers().create(action);
             ending.startAwake(nanos);
+        }
+    }
+
+    private void end() {
+        if (failure == null || lingering) {
+            close();
+        } else if (failure instanceof IOException cause) {
+            onFailed(cause);
+        } else {
+            if (hasLostInput) {
+                LOG.error("A {} link failed while it was read", port.name(), failure);
+            }
+            onFailed(new IOException(failure));
         }
     }
 
@@ -321,7 +365,7 @@ public final class Channel implements LinkHandler {
 
     @Override
     public void onWritable() {
-        if (closed || writeFailure != null) {
+        if (closed || failure != null) {
             return;
         }
         blocked = false;
@@ -332,7 +376,7 @@ public final class Channel implements LinkHandler {
             if (blocked) {
                 return;
             }
-            unwritten = null;
+            keepUnwritten(null);
         }
         Runnable action = whenWritten;
         whenWritten = null;

@@ -3,6 +3,7 @@ package dev.weft.core.link;
 import dev.weft.core.datagram.ReliablePort;
 import dev.weft.core.loop.EventLoop;
 import dev.weft.core.loop.Poller;
+import dev.weft.core.memory.MemoryBudget;
 import dev.weft.core.tls.Tls;
 import dev.weft.spi.Address;
 import dev.weft.spi.Binding;
@@ -22,6 +23,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -33,16 +35,24 @@ public final class OpenPort implements Poller, PortContext {
     private final String name;
     private final EventLoop loop;
     private final Optional<Tls> tls;
+    private final MemoryBudget memory;
     private final StreamPort port;
+    private final EventLoop.Step recovery;
+    /** What the plugin has thrown. */
+    private @Nullable Throwable fault;
+
     private boolean closed;
 
-    OpenPort(TransportProvider provider, Transport transport, EventLoop loop, Optional<Tls> tls) throws IOException {
+    OpenPort(TransportProvider provider, Transport transport, EventLoop loop, Optional<Tls> tls, MemoryBudget memory)
+            throws IOException {
         this.name = provider.name();
         this.loop = loop;
         this.tls = tls;
+        this.memory = memory;
+        this.recovery = loop.step(this::recover);
         Port opened = transport.open(this);
         this.port = opened instanceof DatagramPort datagrams
-                ? new ReliablePort(datagrams, this, loop.clock()::lastSourceNanos, provider::format)
+                ? new ReliablePort(datagrams, this, loop.clock()::lastSourceNanos, provider::format, memory)
                 : (StreamPort) opened;
         loop.add(this);
     }
@@ -78,6 +88,10 @@ public final class OpenPort implements Poller, PortContext {
         return tls;
     }
 
+    MemoryBudget memory() {
+        return memory;
+    }
+
     Set<Channel> channels() {
         return channels;
     }
@@ -99,17 +113,42 @@ public final class OpenPort implements Poller, PortContext {
         }
     }
 
+    /** Allocates nothing, since the heap may be full. A link may have lost bytes, so none is read any further. */
     private void fail(Throwable cause) {
-        LOG.error("Transport {} failed; its links and listeners on this worker are closed", name, cause);
+        if (fault == null || fault instanceof OutOfMemoryError) {
+            fault = cause;
+        }
+        recovery.request();
+    }
+
+    boolean hasFault() {
+        return fault != null;
+    }
+
+    private void recover() {
+        Throwable cause = fault;
+        if (cause == null) {
+            return;
+        }
+        // A full heap is not the plugin's mistake, so its listeners stay, and sessions can come back through them.
+        boolean survives = cause instanceof OutOfMemoryError;
+        LOG.error(
+                "Transport {} failed; its {} on this worker are closed",
+                name,
+                survives ? "links" : "links and listeners",
+                cause);
         IOException failure = new IOException("the " + name + " plugin failed: " + cause, cause);
         List.copyOf(channels).forEach(channel -> channel.onFailed(failure));
-        close();
+        if (!survives) {
+            close();
+        }
+        fault = null;
     }
 
     @Override
     public int poll() {
         try {
-            return closed ? 0 : port.poll();
+            return closed || fault != null ? 0 : port.poll();
         } catch (RuntimeException | Error e) {
             fail(e);
             return 1;
@@ -154,7 +193,9 @@ public final class OpenPort implements Poller, PortContext {
             try {
                 onReady.accept(key);
             } catch (RuntimeException | Error e) {
-                key.cancel();
+                if (!(e instanceof OutOfMemoryError)) {
+                    key.cancel();
+                }
                 fail(e);
             }
         });

@@ -59,6 +59,16 @@ final class Opening implements LinkHandler {
 
     @Override
     public void onBytes(ByteBuffer bytes) {
+        try {
+            if (channel.isReadable()) {
+                take(bytes);
+            }
+        } catch (RuntimeException | Error e) {
+            channel.onFault(e);
+        }
+    }
+
+    private void take(ByteBuffer bytes) {
         if (received < Preamble.SIZE && bytes.hasRemaining()) {
             readPreamble(bytes);
         }
@@ -120,7 +130,7 @@ final class Opening implements LinkHandler {
 
     @Override
     public @Nullable ByteBuffer receiveTarget() {
-        return above.receiveTarget();
+        return channel.isReadable() ? above.receiveTarget() : null;
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.weft.core.link;
 
 import dev.weft.core.loop.EventLoop;
+import dev.weft.core.memory.MemoryBudget;
 import dev.weft.core.plugin.Transports;
 import dev.weft.core.tls.Tls;
 import java.io.IOException;
@@ -14,11 +15,13 @@ public final class Ports {
     private final Transports transports;
     private final EventLoop loop;
     private final Optional<Tls> tls;
+    private final MemoryBudget memory;
 
-    public Ports(Transports transports, EventLoop loop, Optional<Tls> tls) {
+    public Ports(Transports transports, EventLoop loop, Optional<Tls> tls, MemoryBudget memory) {
         this.transports = transports;
         this.loop = loop;
         this.tls = tls;
+        this.memory = memory;
     }
 
     /** Returns the port of a transport that has been probed. */
@@ -29,7 +32,7 @@ public final class Ports {
         OpenPort port = open.get(transport);
         if (port == null || port.isClosed()) {
             port = new OpenPort(
-                    transports.provider(transport).orElseThrow(), transports.transport(transport), loop, tls);
+                    transports.provider(transport).orElseThrow(), transports.transport(transport), loop, tls, memory);
             open.put(transport, port);
         }
         return port;

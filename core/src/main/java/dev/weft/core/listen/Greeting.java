@@ -11,6 +11,7 @@ import dev.weft.core.session.Session;
 import dev.weft.core.session.WorkerContext;
 import dev.weft.core.wire.Attach;
 import dev.weft.core.wire.Frame;
+import dev.weft.core.wire.FrameHeader;
 import dev.weft.core.wire.FrameParser;
 import dev.weft.core.wire.Hello;
 import dev.weft.core.wire.Reset;
@@ -38,7 +39,7 @@ final class Greeting implements Channel.Owner {
     private final Timers.Timer deadline;
     private @Nullable Hello hello;
     private @Nullable Welcome welcome;
-    private long received;
+    private long acknowledged;
     private long limit;
     private int probes;
     private boolean probesLarge;
@@ -65,7 +66,9 @@ final class Greeting implements Channel.Owner {
     }
 
     @Override
-    public void onHeader(int type, int flags, int length, long received, long limit) throws ProtocolException {
+    public void onHeader(FrameHeader header) throws ProtocolException {
+        int type = header.type;
+        int length = header.length;
         boolean inTurn = hello == null
                 ? type == Frame.HELLO
                 : welcome != null
@@ -84,8 +87,8 @@ final class Greeting implements Channel.Owner {
                 throw new ProtocolException("too many peers are sending large probes at once");
             }
         }
-        this.received = received;
-        this.limit = limit;
+        acknowledged = header.acknowledged;
+        limit = header.limit;
     }
 
     @Override
@@ -132,7 +135,7 @@ final class Greeting implements Channel.Owner {
             }
 
             end();
-            session.follow(channel, path, attach.epoch(), received, limit);
+            session.follow(channel, path, attach, acknowledged, limit);
         } catch (WeftException refusal) {
             LOG.atLevel(level(attach.create()))
                     .log("Refused {} at {}: {}", peer, remoteAddress, refusal.getMessage(), refusal.getCause());

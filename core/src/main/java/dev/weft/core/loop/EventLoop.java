@@ -192,7 +192,7 @@ public final class EventLoop implements PortContext {
             }
             return events;
         } catch (Throwable e) {
-            LOG.error("A worker's pass failed; the worker carries on", e);
+            log("A worker's pass failed; the worker carries on", e);
             return 0;
         }
     }
@@ -302,7 +302,7 @@ public final class EventLoop implements PortContext {
             Step next = step.next;
             step.next = null;
             step.requested = false;
-            guarded(step.action);
+            step.run();
             step = next;
             count++;
         }
@@ -313,7 +313,17 @@ public final class EventLoop implements PortContext {
         try {
             task.run();
         } catch (Throwable e) { // Other JVM languages throw checked exceptions from a Runnable.
-            LOG.error("A task on a worker failed; the worker carries on", e);
+            log("A task on a worker failed; the worker carries on", e);
+        }
+    }
+
+    /** Logging can fail too, as when the heap is full, and that must not end the worker. */
+    @SuppressWarnings("EmptyCatch")
+    static void log(String message, Throwable cause) {
+        try {
+            LOG.error(message, cause);
+        } catch (Throwable unsayable) {
+            // There is nowhere left to say it.
         }
     }
 
@@ -324,7 +334,7 @@ public final class EventLoop implements PortContext {
 
     private record Ready(Consumer<SelectionKey> action) {}
 
-    /** Work for the end of a pass. However often it is requested, it runs once, and allocates nothing. */
+    /** Work for the end of a pass. However often it is requested, it runs once, and allocates nothing. If the heap is full it runs again, so its action must allow for that. */
     public final class Step {
         private final Runnable action;
         private boolean requested;
@@ -332,6 +342,16 @@ public final class EventLoop implements PortContext {
 
         private Step(Runnable action) {
             this.action = action;
+        }
+
+        private void run() {
+            try {
+                action.run();
+            } catch (OutOfMemoryError e) {
+                request();
+            } catch (Throwable e) {
+                log("A step of a worker failed; the worker carries on", e);
+            }
         }
 
         public void request() {

@@ -19,8 +19,21 @@ public final class ThreadDriver implements Driver {
         thread.start();
     }
 
-    @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed only.
     private void run() {
+        while (true) {
+            try {
+                runUntilStopped();
+                loop.finish();
+                return;
+            } catch (Throwable e) {
+                // Futures would stay open for ever if the thread ended.
+                EventLoop.log("A worker was interrupted by an error, and carries on", e);
+            }
+        }
+    }
+
+    @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed only.
+    private void runUntilStopped() {
         long lastEvent = 0;
         while (!loop.isStopped()) {
             long idleNanos = loop.clock().now() - lastEvent;
@@ -37,7 +50,6 @@ public final class ThreadDriver implements Driver {
                 Thread.interrupted();
             }
         }
-        loop.finish();
     }
 
     @Override

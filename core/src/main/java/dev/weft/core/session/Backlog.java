@@ -1,110 +1,142 @@
 package dev.weft.core.session;
 
-import dev.weft.core.buffer.BufferPool;
-import dev.weft.core.buffer.Chunk;
+import dev.weft.core.memory.BufferPool;
+import dev.weft.core.memory.Chunk;
+import dev.weft.core.memory.ReceiveBudget;
+import dev.weft.core.wire.Records;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Received bytes that cannot be delivered yet. Its memory grows with the bytes that have come, never with a length
- * that the peer claims. Whatever needs a chunk throws {@link WeftException} if memory runs out.
- */
+/** Small messages that are incomplete or cannot be delivered yet. Each lies in one chunk, behind its length. */
 final class Backlog {
     private final BufferPool pool;
+    private final ReceiveBudget.Account account;
     private @Nullable Chunk head;
     private @Nullable Chunk tail;
-    private long size;
+    /** How many bytes have ever been stored, less those that were dropped. */
+    private long end;
+    /** It holds only the next message, in memory that was claimed for it. Otherwise its chunks are parked. */
+    private boolean isClaimed;
 
-    Backlog(BufferPool pool) {
+    Backlog(BufferPool pool, ReceiveBudget.Account account) {
         this.pool = pool;
+        this.account = account;
     }
 
-    long size() {
-        return size;
+    long end() {
+        return end;
     }
 
-    @Nullable
+    boolean isClaimed() {
+        return isClaimed;
+    }
+
+    /** Claims memory for a message, and returns whether it is granted. */
+    boolean claim(int size) {
+        return account.claim(BufferPool.footprint(size), false);
+    }
+
+    /** Starts the message that is to be delivered next, or returns false if it must wait for memory. Only while empty. */
+    boolean startNext(int size) {
+        if (!claim(size)) {
+            return false;
+        }
+        link(pool.take(size));
+        isClaimed = true;
+        putLength(size);
+        return true;
+    }
+
+    /** Starts a message that must wait, or returns false if it cannot be parked. */
+    boolean startParked(int size) {
+        if (tail == null || tail.room() < Records.LENGTH_SIZE + size) {
+            long wanted = head == null ? size : Math.max(size, Math.min(end - head.offset, Records.MAX_INLINE));
+            if (!account.tryPark(BufferPool.footprint(wanted))) {
+                return false;
+            }
+            link(pool.take(wanted));
+        }
+        putLength(size);
+        return true;
+    }
+
+    /** Makes a claimed message a parked one, and returns whether there was room for that. */
+    boolean parkClaimed() {
+        isClaimed = !account.parkClaim();
+        return !isClaimed;
+    }
+
+    /** Adds bytes of the message that was started last. */
+    void append(ByteBuffer bytes, int index, int length) {
+        Chunk chunk = Objects.requireNonNull(tail);
+        chunk.data.put(chunk.end, bytes, index, length);
+        chunk.end += length;
+        end += length;
+    }
+
+    /** Returns the chunk that starts with the oldest message's length. */
     Chunk head() {
-        return head;
+        return Objects.requireNonNull(head);
     }
 
-    /** Stores a copy; {@code expected} is the most bytes, these included, that are worth making room for. */
-    void add(ByteBuffer bytes, int index, int length, long expected) {
-        for (int done = 0; done < length; ) {
-            Chunk chunk = roomy(Math.min(Math.max(length - done, size), expected - done));
-            int count = Math.min(chunk.room(), length - done);
-            chunk.data.put(chunk.end, bytes, index + done, count);
-            filled(count);
-            done += count;
+    void removeFirst(int size) {
+        Chunk chunk = head();
+        chunk.start += Records.LENGTH_SIZE + size;
+        chunk.offset += Records.LENGTH_SIZE + size;
+        if (chunk.length() == 0) {
+            head = chunk.next;
+            tail = head == null ? null : tail;
+            if (isClaimed) {
+                account.release();
+            }
+            free(chunk);
         }
     }
 
-    /** Makes the next bytes go to the whole of {@code room}, which is not the pool's. Only while empty. */
-    void startIn(ByteBuffer room) {
-        Chunk chunk = Chunk.borrow(room);
-        chunk.end = 0;
-        head = chunk;
-        tail = chunk;
-    }
-
-    /** Returns whether the first message is collected in a buffer given to {@link #startIn}. */
-    boolean isBorrowing() {
-        return head != null && head.isBorrowed();
-    }
-
-    /** Returns room for at most {@code limit} bytes, which {@link #filled} then counts. */
-    ByteBuffer room(int limit, long expected) {
-        Chunk chunk = roomy(Math.min(size, expected));
-        return chunk.view(chunk.end, chunk.end + Math.min(chunk.room(), limit));
-    }
-
-    void filled(int count) {
-        Objects.requireNonNull(tail).end += count;
-        size += count;
-    }
-
-    /** Removes the first four bytes, and returns them. */
-    int takeInt() {
-        int value = 0;
-        for (int i = 0; i < Integer.BYTES; i++) {
-            Chunk chunk = Objects.requireNonNull(head);
-            value = value << Byte.SIZE | Byte.toUnsignedInt(chunk.data.get(chunk.start));
-            skip(1);
-        }
-        return value;
-    }
-
-    /** Removes the first bytes, and returns the chunks that this empties to the pool. */
-    void skip(long count) {
-        size -= count;
-        long left = count;
-        while (head != null && left >= head.length()) {
-            Chunk done = head;
-            left -= done.length();
-            head = done.next;
-            if (!done.isBorrowed()) {
-                pool.give(done);
+    /** Drops what was stored after {@link #end} had this value. A claim is the caller's to give up. */
+    void truncate(long newEnd) {
+        Chunk kept = null;
+        for (Chunk chunk = head, next; chunk != null; chunk = next) {
+            next = chunk.next;
+            if (chunk.offset < newEnd) {
+                kept = chunk;
+            } else {
+                free(chunk);
             }
         }
-        if (head == null) {
-            tail = null;
+        if (kept == null) {
+            head = null;
         } else {
-            head.start += (int) left;
+            kept.end = Math.min(kept.end, kept.indexOf(newEnd));
+            kept.next = null;
         }
+        tail = kept;
+        end = newEnd;
     }
 
-    private Chunk roomy(long wanted) {
-        if (tail != null && tail.room() > 0) {
-            return tail;
+    private void free(Chunk chunk) {
+        if (!isClaimed) {
+            account.unpark(chunk.footprint());
         }
-        Chunk chunk = pool.take(wanted);
+        isClaimed = false;
+        pool.give(chunk);
+    }
+
+    private void putLength(int size) {
+        Chunk chunk = Objects.requireNonNull(tail);
+        chunk.data.putInt(chunk.end, size);
+        chunk.end += Records.LENGTH_SIZE;
+        end += Records.LENGTH_SIZE;
+    }
+
+    private void link(Chunk chunk) {
+        chunk.offset = end;
         if (tail == null) {
             head = chunk;
         } else {
             tail.next = chunk;
         }
         tail = chunk;
-        return chunk;
     }
 }

@@ -6,6 +6,7 @@ import dev.weft.ErrorCode;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
 import dev.weft.WeftException;
+import dev.weft.core.memory.ApplicationBuffers;
 import java.nio.ByteBuffer;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -26,12 +27,14 @@ final class Callbacks {
         CLOSE
     }
 
-    private final Connection connection;
     private final MessageHandler handler;
+
+    @SuppressWarnings("NullAway.Init") // No callback comes before open().
+    private Connection connection;
+
     private Told told = Told.NOTHING;
 
-    Callbacks(Connection connection, MessageHandler handler) {
-        this.connection = connection;
+    Callbacks(MessageHandler handler) {
         this.handler = handler;
     }
 
@@ -50,6 +53,7 @@ final class Callbacks {
     /** Returns exactly the application's room for the next message, if it gives any. */
     @Nullable
     ByteBuffer bufferFor(int size) {
+        ByteBuffer exact;
         try {
             ByteBuffer room = handler.bufferFor(connection, size);
             if (room == null) {
@@ -59,13 +63,16 @@ final class Callbacks {
                 throw new IllegalArgumentException(
                         "a message of " + size + " bytes needs that much writable room, which " + room + " lacks");
             }
-            return room.slice(room.position(), size);
+            exact = room.slice(room.position(), size);
         } catch (Throwable e) {
             throw failed("bufferFor", e);
         }
+        ApplicationBuffers.check(exact);
+        return exact;
     }
 
-    void open() {
+    void open(Connection opened) {
+        connection = opened;
         told = Told.OPEN;
         call("onOpen", MessageHandler::onOpen);
     }

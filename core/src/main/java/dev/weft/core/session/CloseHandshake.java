@@ -5,7 +5,7 @@ import dev.weft.core.wire.FrameParser;
 import java.net.ProtocolException;
 
 /**
- * How far an orderly end has come. Each side sends {@code END} after its last byte and {@code BYE} once it knows that
+ * How far an orderly end has come. Each side sends {@code END} once its last byte is acknowledged, and {@code BYE} once it knows that
  * both sides hold everything. Both are repeated on a new link, so a cut at any point loses nothing.
  */
 final class CloseHandshake {
@@ -66,7 +66,7 @@ final class CloseHandshake {
         byeReceived = true;
     }
 
-    /** Returns the type of a frame that is due once all data has left, and counts it as sent; 0 if there is none. */
+    /** Returns the type of a frame that is due once all data is acknowledged, and counts it as sent; 0 if there is none. */
     int nextFrame() {
         if (!endSent) {
             endSent = true;
@@ -81,7 +81,12 @@ final class CloseHandshake {
     }
 
     int flagsOf(int type) {
-        return type == Frame.END ? Frame.ACK_NOW | (closing ? Frame.CLOSE : 0) : 0;
+        return standingFlags() | (type == Frame.END ? Frame.ACK_NOW | (closing ? Frame.CLOSE : 0) : 0);
+    }
+
+    /** Returns the flags that every frame gets. */
+    int standingFlags() {
+        return peerEnded ? Frame.END_SEEN : 0;
     }
 
     /** Returns whether the peer owes an answer to what was sent. */

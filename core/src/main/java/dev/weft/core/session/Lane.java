@@ -2,32 +2,58 @@ package dev.weft.core.session;
 
 import dev.weft.ConnectionPath;
 import dev.weft.core.link.Channel;
+import dev.weft.core.loop.LoopClock;
+import dev.weft.core.memory.ApplicationBuffers;
+import dev.weft.core.memory.BufferPool;
+import dev.weft.core.memory.Chunk;
 import dev.weft.core.wire.Frame;
 import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/** One link of a session, and all that is forgotten with it. */
+/**
+ * One link of a session, and all that is forgotten with it: the frame that is being written, what its headers owe, and
+ * its measurements. New frames may be written only while it is {@linkplain #isReady ready}, and end with {@link #flush}.
+ */
 final class Lane {
+    /** Small frames gather in the worker's batch, and leave in one write with whatever follows them. */
+    static final int BATCH_SIZE = 1024;
+
+    private static final long STREAM = -1;
+
     final Channel channel;
     final ConnectionPath path;
+    final LaneMeter meter;
     /** The awake time at which the session took it. */
     final long since;
 
-    /** The bytes of the current frame that the link has not taken. */
-    int frameLeft;
-
+    private final ByteBuffer batch;
     private boolean attached;
     private long retransmitsSeen;
-    private long received;
+
+    // What the next headers say of the incoming direction.
+    private long acknowledged;
     private long limit;
     private int standingFlags;
+    private int arrived;
+    private int announcedArrived;
     private boolean answerDue;
     private boolean askDue;
     private boolean announced;
 
-    Lane(Channel channel, ConnectionPath path, long since) {
+    // The rest of a frame that the link has taken only in part.
+    private @Nullable Chunk rest;
+    private int restIndex;
+    private int restLength;
+    /** The id of the transfer that the frame is a piece of, or {@link #STREAM}. */
+    private long restTransfer;
+
+    Lane(Channel channel, ConnectionPath path, LoopClock clock, ByteBuffer batch) {
         this.channel = channel;
         this.path = path;
-        this.since = since;
+        this.meter = new LaneMeter(clock);
+        this.since = clock.awake();
+        this.batch = batch;
     }
 
     /** Returns whether both ends know that it carries the session. */
@@ -39,9 +65,29 @@ final class Lane {
         attached = true;
     }
 
+    boolean isReady() {
+        return rest == null && !channel.isBlocked();
+    }
+
+    /** Returns the place in the stream beyond which nothing may be freed, because the link has yet to read it. */
+    long pinned() {
+        return rest == null
+                ? Long.MAX_VALUE
+                : restTransfer == STREAM ? rest.offset + restIndex - rest.start : restTransfer;
+    }
+
+    /** Counts body bytes that the link has brought. */
+    void onArrived(int count) {
+        arrived += count;
+    }
+
+    boolean hasUnreportedArrivals() {
+        return arrived != announcedArrived;
+    }
+
     /** Sets what the next headers say of the incoming direction. */
-    void advertise(long received, long limit, int flags) {
-        this.received = received;
+    void advertise(long acknowledged, long limit, int flags) {
+        this.acknowledged = acknowledged;
         this.limit = limit;
         this.standingFlags = flags;
     }
@@ -63,11 +109,82 @@ final class Lane {
         return answerDue;
     }
 
-    void putHeader(ByteBuffer out, int index, int type, int flags, int length) {
-        Frame.putHeader(out, index, type, flags | standingFlags | (askDue ? Frame.ACK_NOW : 0), length, received, limit);
-        answerDue = false;
-        askDue = false;
-        announced = true;
+    /** Writes a frame without a body. Control frames need not wait for a blocked link, only for the end of a frame. */
+    void writeControl(int type, int flags) {
+        addHeader(type, flags, 0);
+    }
+
+    void writeControl(int type, byte[] body) {
+        addHeader(type, 0, body.length);
+        batch.put(body);
+    }
+
+    void writeAdmit(long transfer, int round, int offset, int count) {
+        Frame.putTransfer(batch, addHeader(Frame.ADMIT, 0, 0), transfer, offset, round, count);
+    }
+
+    /** Writes a short stretch of the stream by way of the batch. */
+    void copyData(Chunk chunk, long place, int length, int flags) {
+        addHeader(Frame.DATA, flags, length);
+        batch.put(batch.position(), chunk.data, chunk.indexOf(place), length).position(batch.position() + length);
+    }
+
+    /** Writes a stretch of the stream from where it lies. */
+    void writeData(Chunk chunk, long place, int length, int flags) {
+        sendBatch();
+        // The header briefly replaces the bytes before the data, so that both go in one write without a copy.
+        ByteBuffer data = chunk.data;
+        int index = chunk.indexOf(place);
+        int at = index - Frame.HEADER_SIZE;
+        long first = data.getLong(at);
+        long second = data.getLong(at + 8);
+        long third = data.getLong(at + 16);
+        putHeader(data, at, Frame.DATA, flags, length);
+        writeWithHead(chunk, at, index, length, STREAM);
+        data.putLong(at, first).putLong(at + 8, second).putLong(at + 16, third);
+    }
+
+    void writePiece(OutboundTransfer transfer, Chunk chunk, int offset, int length, int flags) {
+        if (chunk.isBorrowed()) {
+            ApplicationBuffers.check(chunk.data);
+        }
+        Frame.putTransfer(batch, addHeader(Frame.PIECE, flags, length), transfer.id, offset, transfer.round, 0);
+        int index = chunk.indexOf(offset);
+        int headSize = batch.position();
+        if (!chunk.isBorrowed() && index == chunk.start && headSize <= BufferPool.HEADROOM) {
+            chunk.data.put(index - headSize, batch, 0, headSize);
+            batch.clear();
+            writeWithHead(chunk, index - headSize, index, length, transfer.id);
+        } else {
+            keep(chunk, index, length, transfer.id);
+            writeRest();
+        }
+    }
+
+    /** Goes on with a frame that the link took only in part. */
+    void resume() {
+        if (rest != null && !channel.isBlocked()) {
+            if (rest.isBorrowed()) {
+                ApplicationBuffers.check(rest.data);
+            }
+            writeRest();
+        }
+    }
+
+    /** Hands the rest of the current frame to the channel as a copy, so that another frame can follow it. */
+    void finishFrame() {
+        if (rest != null) {
+            if (rest.isBorrowed()) {
+                ApplicationBuffers.check(rest.data);
+            }
+            channel.send(rest.view(restIndex, restIndex + restLength));
+            rest = null;
+        }
+    }
+
+    void flush() {
+        sendBatch();
+        channel.flush();
     }
 
     /** Returns how many packets the link has repeated since the last call. */
@@ -75,5 +192,77 @@ final class Lane {
         long before = retransmitsSeen;
         retransmitsSeen = channel.wire().retransmits();
         return retransmitsSeen - before;
+    }
+
+    private void writeWithHead(Chunk chunk, int headIndex, int index, int length, long transfer) {
+        ByteBuffer frame = chunk.view(headIndex, index + length);
+        if (!channel.isBlocked()) {
+            channel.write(frame);
+        }
+        int next = Math.max(index, frame.position());
+        keep(chunk, next, index + length - next, transfer);
+        if (frame.position() < index) {
+            channel.send(frame.limit(index));
+        }
+    }
+
+    private void writeRest() {
+        Chunk chunk = Objects.requireNonNull(rest);
+        ByteBuffer body = chunk.view(restIndex, restIndex + restLength);
+        if (chunk.isBorrowed() && !channel.isBlocked()) {
+            channel.writeBorrowed(batch.flip(), body);
+            batch.compact();
+        }
+        sendBatch();
+        if (!chunk.isBorrowed() && !channel.isBlocked()) {
+            channel.write(body);
+        }
+        keep(chunk, body.position(), body.remaining(), restTransfer);
+        if (chunk.isBorrowed()) {
+            // A link that has choked on the buffer is not at fault.
+            ApplicationBuffers.check(chunk.data);
+        }
+    }
+
+    private void keep(Chunk chunk, int index, int length, long transfer) {
+        if (length > 0) {
+            rest = chunk;
+            restIndex = index;
+            restLength = length;
+            restTransfer = transfer;
+        } else if (rest != null) {
+            rest = null;
+        }
+    }
+
+    private void sendBatch() {
+        if (batch.position() > 0) {
+            try {
+                channel.send(batch.flip());
+            } finally {
+                batch.clear();
+            }
+        }
+    }
+
+    /** Adds a header to the batch, with room for a short body behind it, and returns where it is. */
+    private int addHeader(int type, int flags, int length) {
+        if (batch.remaining() < BATCH_SIZE / 4) {
+            sendBatch();
+        }
+        int at = batch.position();
+        putHeader(batch, at, type, flags, length);
+        batch.position(at + Frame.headerSize(type));
+        return at;
+    }
+
+    private void putHeader(ByteBuffer out, int index, int type, int flags, int length) {
+        int all = flags | standingFlags | (askDue ? Frame.ACK_NOW : 0);
+        Frame.putHeader(out, index, type, all, length, acknowledged, limit, arrived);
+        meter.onWritten(type == Frame.DATA || type == Frame.PIECE ? length : 0, (all & Frame.ACK_NOW) != 0);
+        announcedArrived = arrived;
+        answerDue = false;
+        askDue = false;
+        announced = true;
     }
 }

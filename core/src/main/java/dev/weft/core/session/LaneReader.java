@@ -1,74 +1,126 @@
 package dev.weft.core.session;
 
-import dev.weft.WeftException;
 import dev.weft.core.link.Channel;
 import dev.weft.core.wire.Frame;
+import dev.weft.core.wire.FrameHeader;
 import dev.weft.core.wire.FrameParser;
 import dev.weft.core.wire.Reset;
+import dev.weft.core.wire.Resume;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** Turns what arrives on one lane into events of its session, as {@link SessionConnection} does for the application. */
+/**
+ * Turns what arrives on one lane into events, as {@link SessionConnection} does for the application's calls. Message bytes
+ * go straight to the receiver, and all else to the session. Whatever they throw fails the session, not the link.
+ */
 final class LaneReader implements Channel.Owner {
     private final Session session;
+    private final Receiver receiver;
     private final Lane lane;
+    private final FrameHeader frame;
+    /** Where in its message the next byte of the current piece belongs. */
+    private int pieceOffset;
 
-    LaneReader(Session session, Lane lane) {
+    LaneReader(Session session, Receiver receiver, Lane lane) {
         this.session = session;
+        this.receiver = receiver;
         this.lane = lane;
+        this.frame = lane.channel.header();
     }
 
     @Override
-    public void onHeader(int type, int flags, int length, long received, long limit) throws ProtocolException {
-        if (type == Frame.RESET) {
+    public void onHeader(FrameHeader same) throws ProtocolException {
+        if (frame.type == Frame.RESET) {
             return;
         }
-        if (lane.isAttached() ? type < Frame.DATA : type != Frame.ATTACHED) {
-            throw FrameParser.unexpected(type);
+        if (lane.isAttached() ? frame.type < Frame.DATA : frame.type != Frame.ATTACHED) {
+            throw FrameParser.unexpected(frame.type);
         }
-        session.onHeader(lane, type, flags, length, received, limit);
+        try {
+            if (lane.isAttached()) {
+                session.onHeader(lane, frame);
+            }
+            if (frame.type == Frame.DATA) {
+                receiver.checkCredit(frame.length);
+            } else if (frame.type == Frame.PIECE) {
+                receiver.onPieceHeader(frame.transfer, frame.round, frame.offset, frame.length);
+                pieceOffset = (int) frame.offset;
+            }
+        } catch (RuntimeException | Error e) {
+            session.onFault(e);
+        }
     }
 
     @Override
     public void onData(ByteBuffer bytes, int index, int length) throws ProtocolException {
         try {
-            session.onData(bytes, index, length);
-        } catch (WeftException e) {
-            session.fail(e);
+            lane.onArrived(length);
+            if (frame.type == Frame.DATA) {
+                receiver.onData(bytes, index, length);
+            } else {
+                receiver.onPiece(frame.transfer, frame.round, pieceOffset, bytes, index, length);
+                pieceOffset += length;
+            }
+            session.onReceived();
+        } catch (RuntimeException | Error e) {
+            session.onFault(e);
         }
     }
 
     @Override
     public @Nullable ByteBuffer receiveTarget(int limit) {
-        return session.receiveTarget(limit);
+        try {
+            return frame.type == Frame.PIECE ? receiver.target(frame.transfer, frame.round, pieceOffset, limit) : null;
+        } catch (RuntimeException | Error e) {
+            session.onFault(e);
+            return null;
+        }
     }
 
     @Override
     public void onTargetFilled(int count) throws ProtocolException {
         try {
-            session.onTargetFilled(count);
-        } catch (WeftException e) {
-            session.fail(e);
+            lane.onArrived(count);
+            receiver.onTargetFilled(frame.transfer, frame.round, pieceOffset, count);
+            pieceOffset += count;
+            session.onReceived();
+        } catch (RuntimeException | Error e) {
+            session.onFault(e);
         }
     }
 
     @Override
     public void onDataEnd(int flags) {
         if ((flags & Frame.ACK_NOW) != 0) {
+            receiver.onAsked();
             session.answer();
         }
     }
 
     @Override
     public void onFrame(int type, int flags, byte[] body) throws ProtocolException {
-        switch (type) {
-            case Frame.RESET -> session.onReset(Reset.decode(body));
-            case Frame.ATTACHED -> session.onAttached(lane);
-            case Frame.END -> session.onPeerEnded((flags & Frame.CLOSE) != 0);
-            case Frame.BYE -> session.onBye();
-            default -> throw FrameParser.unexpected(type);
+        try {
+            switch (type) {
+                case Frame.RESET -> session.onReset(Reset.decode(body));
+                case Frame.ATTACHED ->
+                    session.onAttached(
+                            lane,
+                            frame.acknowledged,
+                            frame.limit,
+                            Resume.decode("ATTACHED", body).offset());
+                case Frame.ADMIT -> session.onAdmit(frame);
+                case Frame.REWIND ->
+                    session.onRewind(Resume.decode("REWIND", body).offset(), frame.limit);
+                case Frame.REWOUND -> receiver.onRewound();
+                case Frame.END -> session.onPeerEnded(frame.has(Frame.CLOSE));
+                case Frame.BYE -> session.onBye();
+                default -> throw FrameParser.unexpected(type);
+            }
+            onDataEnd(flags);
+        } catch (RuntimeException | Error e) {
+            session.onFault(e);
         }
     }
 
@@ -79,6 +131,11 @@ final class LaneReader implements Channel.Owner {
 
     @Override
     public void onLost(IOException cause) {
-        session.onLinkLost(cause);
+        try {
+            receiver.checkBuffer();
+            session.onLinkLost(cause);
+        } catch (RuntimeException | Error e) {
+            session.onFault(e);
+        }
     }
 }

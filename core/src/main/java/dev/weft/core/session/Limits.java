@@ -2,6 +2,7 @@ package dev.weft.core.session;
 
 import dev.weft.Settings;
 import dev.weft.core.settings.CoreSettings;
+import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
 /** The settings that sessions use, read once. Times are in nanoseconds and sizes in bytes. */
@@ -20,16 +21,13 @@ public record Limits(
         long sendBuffer,
         long receiveWindow) {
 
-    /** What a connection may buffer in each direction while its worker's memory is tight. */
-    static final long TIGHT_BUFFER = 16 << 10;
-
     static Limits of(Settings settings) {
         return new Limits(
                 settings.get(CoreSettings.CONNECT_TIMEOUT).toNanos(),
                 settings.get(CoreSettings.PATH_TIMEOUT).toNanos(),
                 settings.get(CoreSettings.SUSPECT_TIMEOUT).toNanos(),
                 settings.get(CoreSettings.PEER_TIMEOUT).toNanos(),
-                settings.get(CoreSettings.SEND_TIMEOUT).toNanos(),
+                settings.find(CoreSettings.SEND_TIMEOUT).map(Duration::toNanos).orElse(Long.MAX_VALUE),
                 settings.get(CoreSettings.CLOSE_TIMEOUT).toNanos(),
                 settings.get(CoreSettings.HANDSHAKE_TIMEOUT).toNanos(),
                 settings.get(CoreSettings.MAX_MESSAGE_SIZE).intValue(),

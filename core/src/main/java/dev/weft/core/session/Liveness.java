@@ -1,11 +1,13 @@
 package dev.weft.core.session;
 
+import dev.weft.ErrorCode;
+import dev.weft.WeftException;
 import dev.weft.core.loop.LoopClock;
 import dev.weft.core.wire.Terms;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Judges one session's peer by when it was last heard and what it owes. The session acts on the verdicts. */
+/** Judges one session's peer by when it was last heard and what it owes, and tells the dialler when a lane is suspect. */
 final class Liveness {
     private static final long NEVER = -1;
     private static final int HEARTBEATS_PER_TIMEOUT = 3;
@@ -18,23 +20,12 @@ final class Liveness {
     /** A closing node waits this long for a session that has no link. */
     private static final long CLOSING_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-    enum Verdict {
-        /** The peer owes nothing. */
-        SETTLED,
-        /** The peer owes an answer, and there is no lane that has answered. */
-        WAITING,
-        /** The peer owes an answer, and is in time. */
-        IN_TIME,
-        /** The lane has been silent for {@code suspect-timeout}. */
-        SUSPECT,
-        TIMED_OUT
-    }
-
     private final LoopClock clock;
     private final Limits limits;
-    private final boolean dialler;
+    private final @Nullable Redialler redialler;
     private final long interval;
 
+    private String lastLoss = "";
     private boolean answerExpected;
     private long heardAtRealTime;
     // The other times are awake times.
@@ -43,15 +34,14 @@ final class Liveness {
     private long expectedSince = NEVER;
     private long stuckSince = NEVER;
     private long streamAt = NEVER;
-    private long acknowledgedAtTick;
     private long receivedAtTick;
     private long sentAtTick;
     private int ticksOnlyReceiving;
 
-    Liveness(LoopClock clock, Limits limits, Terms peer, boolean dialler) {
+    Liveness(LoopClock clock, Limits limits, Terms peer, @Nullable Redialler redialler) {
         this.clock = clock;
         this.limits = limits;
-        this.dialler = dialler;
+        this.redialler = redialler;
         this.interval = Math.min(limits.peerTimeout(), TimeUnit.MILLISECONDS.toNanos(peer.peerTimeoutMillis()))
                 / HEARTBEATS_PER_TIMEOUT;
         this.heardAt = clock.awake();
@@ -69,6 +59,19 @@ final class Liveness {
         linkedAt = clock.awake();
     }
 
+    void onLaneLost(String cause) {
+        lastLoss = cause;
+        if (redialler != null) {
+            redialler.onLinkLost(cause);
+        }
+    }
+
+    void stop() {
+        if (redialler != null) {
+            redialler.stop();
+        }
+    }
+
     void expectAnswer() {
         answerExpected = true;
     }
@@ -78,9 +81,9 @@ final class Liveness {
         streamAt = clock.awake();
     }
 
-    /** Returns whether the peer has lately been sending more than answers. */
-    boolean isStreaming() {
-        return streamAt != NEVER && clock.awake() - streamAt < STREAM_ECHO_NANOS;
+    /** Returns whether this end must keep asking, since it alone can leave a link that swallows what the peer sends. */
+    boolean mustProbe(boolean awaitsPeer) {
+        return redialler != null && (awaitsPeer || (streamAt != NEVER && clock.awake() - streamAt < STREAM_ECHO_NANOS));
     }
 
     long silenceNanos() {
@@ -91,7 +94,7 @@ final class Liveness {
     long nanosUntilHeartbeat() {
         long grid = interval / HEARTBEAT_GRID;
         // The dialler goes first, which spares the listener a heartbeat of its own.
-        return (heardAtRealTime + interval) / grid * grid - (dialler ? 2 * grid : 0) - clock.now();
+        return (heardAtRealTime + interval) / grid * grid - (redialler == null ? 0 : 2 * grid) - clock.now();
     }
 
     long nanosAfterHeartbeat() {
@@ -99,19 +102,21 @@ final class Liveness {
     }
 
     /** Takes a tick's figures; {@code received} and {@code sent} rise with the traffic in each direction. */
-    void onTick(@Nullable Lane lane, boolean unacknowledged, long acknowledged, long received, long sent) {
+    void onTick(@Nullable Lane lane, boolean allAcknowledged, long received, long sent) {
         long now = clock.awake();
-        boolean linked = lane != null && lane.isAttached();
-        if (!unacknowledged) {
-            stuckSince = NEVER;
-        } else if (stuckSince == NEVER || acknowledged != acknowledgedAtTick) {
-            stuckSince = now;
-        }
-        acknowledgedAtTick = acknowledged;
-        if (linked) {
+        if (lane != null && lane.isAttached()) {
             linkedAt = now;
+            boolean progress = lane.meter.tick();
+            if (lane.meter.inFlight() > 0) {
+                stuckSince = progress || stuckSince == NEVER ? now : stuckSince;
+            } else if (progress || allAcknowledged || now - lane.since >= limits.suspectTimeout()) {
+                // A new lane that has only passed the handshake does not show that messages get through.
+                stuckSince = NEVER;
+            }
+        } else {
+            answerExpected = true;
         }
-        if (expectedSince == NEVER && (answerExpected || !linked)) {
+        if (expectedSince == NEVER && answerExpected) {
             expectedSince = now;
         }
         if (sent != sentAtTick) {
@@ -125,47 +130,57 @@ final class Liveness {
         sentAtTick = sent;
     }
 
-    /** The peer has {@code peer-timeout} from when an answer was due, so that no shorter pause ends the session. */
-    Verdict judge(@Nullable Lane lane) {
-        if (waitingSince() == NEVER) {
-            return Verdict.SETTLED;
-        }
-        if (clock.awake() - waitingSince() >= limits.peerTimeout()) {
-            return Verdict.TIMED_OUT;
-        }
-        if (lane == null) {
-            return Verdict.WAITING;
-        }
-        long patience = limits.suspectTimeout();
-        long waited = waitedNanos(lane);
-        if (waited >= patience && (silenceNanos() >= patience || waited >= ONE_WAY_PATIENCE * patience)) {
-            return Verdict.SUSPECT;
-        }
-        return lane.isAttached() ? Verdict.IN_TIME : Verdict.WAITING;
-    }
-
-    /** Returns whether the peer's last word is {@code peer-timeout} old, which is enough where its host is gone. */
-    boolean isLongSilent() {
-        return silenceNanos() >= limits.peerTimeout() - WorkerContext.TICK_NANOS;
-    }
-
-    /** Returns whether a closing node has waited long enough for a lane. Only while the peer owes an answer. */
-    boolean isLongUnlinked() {
-        return clock.awake() - Math.max(waitingSince(), linkedAt) >= CLOSING_PATIENCE_NANOS;
-    }
-
-    /** Returns how long an answer has been due on {@code lane}. */
-    long waitedNanos(Lane lane) {
-        return clock.awake() - Math.max(waitingSince(), lane.since);
-    }
-
-    String whatIsMissing() {
-        return silenceNanos() >= limits.peerTimeout() / 2 ? "no answer" : "no acknowledgement";
-    }
-
-    private long waitingSince() {
-        return expectedSince == NEVER
+    /**
+     * Returns whether the peer owes an answer. It has {@code peer-timeout} from when that was due, so that no shorter pause
+     * ends the session. Where its host is known to be gone there can be no pause, and the time counts from its last word.
+     *
+     * @throws WeftException if the time is up
+     */
+    boolean check(@Nullable Lane lane, boolean nodeIsClosing) {
+        long now = clock.awake();
+        long waitingSince = expectedSince == NEVER
                 ? stuckSince
                 : stuckSince == NEVER ? expectedSince : Math.min(expectedSince, stuckSince);
+        if (waitingSince == NEVER) {
+            if (redialler != null) {
+                redialler.onAnswer();
+            }
+            return false;
+        }
+        long timeout = limits.peerTimeout();
+        if (now - waitingSince >= timeout
+                || (silenceNanos() >= timeout - WorkerContext.TICK_NANOS
+                        && redialler != null
+                        && redialler.isHostGone())) {
+            throw timedOut(lane == null);
+        }
+        if (nodeIsClosing && now - Math.max(waitingSince, linkedAt) >= CLOSING_PATIENCE_NANOS) {
+            throw new WeftException(ErrorCode.CLOSED, "the node was closed while the connection had no link");
+        }
+        if (redialler != null && lane != null) {
+            long patience = limits.suspectTimeout();
+            long waited = now - Math.max(waitingSince, lane.since);
+            if (waited >= patience && (silenceNanos() >= patience || waited >= ONE_WAY_PATIENCE * patience)) {
+                redialler.onSuspect("no answer for " + Limits.readable(waited));
+            } else if (lane.isAttached()) {
+                redialler.onAnswer();
+            }
+        }
+        return true;
+    }
+
+    private WeftException timedOut(boolean laneIsLost) {
+        StringBuilder cause = new StringBuilder(
+                        silenceNanos() >= limits.peerTimeout() / 2 ? "no answer" : "no acknowledgement")
+                .append(" within peer-timeout, ")
+                .append(Limits.readable(limits.peerTimeout()));
+        if (laneIsLost) {
+            cause.append(", after its link was lost: ").append(lastLoss);
+        }
+        boolean replaced = redialler != null && redialler.isPeerReplaced();
+        if (redialler != null) {
+            redialler.lastSearch().forEach(report -> cause.append("\n  ").append(report));
+        }
+        return new WeftException(replaced ? ErrorCode.PEER_RESTARTED : ErrorCode.PEER_TIMEOUT, cause.toString());
     }
 }

@@ -1,8 +1,8 @@
 package dev.weft.core.session;
 
 import dev.weft.Message;
-import dev.weft.core.buffer.Chunk;
 import dev.weft.core.loop.EventLoop;
+import dev.weft.core.memory.Chunk;
 import java.nio.BufferOverflowException;
 import java.nio.ByteBuffer;
 import java.util.Objects;

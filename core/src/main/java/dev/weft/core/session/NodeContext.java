@@ -6,7 +6,7 @@ import dev.weft.ErrorCode;
 import dev.weft.NodeDescription;
 import dev.weft.Settings;
 import dev.weft.WeftException;
-import dev.weft.core.buffer.ReassemblyBudget;
+import dev.weft.core.memory.MemoryBudget;
 import dev.weft.core.plugin.Transports;
 import dev.weft.core.settings.CoreSettings;
 import dev.weft.core.wire.Terms;
@@ -25,6 +25,9 @@ import java.util.function.LongSupplier;
 public final class NodeContext {
     private static final long RECENT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
+    /** About what an idle session takes of the heap. */
+    private static final int SESSION_BYTES = 4 << 10;
+
     private final SecureRandom random = new SecureRandom();
     private final AtomicInteger connections = new AtomicInteger();
     private final AtomicInteger tickets = new AtomicInteger(random.nextInt());
@@ -34,7 +37,7 @@ public final class NodeContext {
     private final Limits limits;
     private final Terms terms;
     private final Transports transports;
-    private final ReassemblyBudget budget;
+    private final MemoryBudget memory;
     private final LongSupplier clock;
     private final Executor lookUps;
 
@@ -42,9 +45,13 @@ public final class NodeContext {
         this.lookUps = lookUps;
         this.limits = Limits.of(settings);
         this.terms = new Terms(
-                UUID.randomUUID(), (int) TimeUnit.NANOSECONDS.toMillis(limits.peerTimeout()), limits.maxMessageSize());
+                UUID.randomUUID(),
+                (int) TimeUnit.NANOSECONDS.toMillis(limits.peerTimeout()),
+                limits.maxMessageSize(),
+                Terms.CAPABILITIES);
         this.transports = transports;
-        this.budget = new ReassemblyBudget(settings.get(CoreSettings.REASSEMBLY_BUDGET));
+        this.memory = new MemoryBudget(
+                settings.find(CoreSettings.MAX_BUFFERED_BYTES), settings.get(CoreSettings.WORKERS), clock);
         this.clock = clock;
     }
 
@@ -99,18 +106,21 @@ public final class NodeContext {
             throw new WeftException(
                     ErrorCode.LIMIT, "the node has reached max-connections, " + limits.maxConnections());
         }
+        memory.chargeFixed(SESSION_BYTES);
     }
 
     void removeConnection() {
         connections.decrementAndGet();
+        memory.chargeFixed(-SESSION_BYTES);
     }
 
-    ReassemblyBudget budget() {
-        return budget;
+    public MemoryBudget memory() {
+        return memory;
     }
 
     MutableCounters interfaceCounters(ConnectionPath path) {
-        return countersByInterface.computeIfAbsent(path.transport() + "/" + path.localDevice(), name -> new MutableCounters());
+        return countersByInterface.computeIfAbsent(
+                path.transport() + "/" + path.localDevice(), name -> new MutableCounters());
     }
 
     private record Snapshot(NodeDescription description, long taken) {}

@@ -1,266 +1,466 @@
 package dev.weft.core.session;
 
-import dev.weft.core.buffer.ReassemblyBudget;
+import dev.weft.core.memory.Chunk;
+import dev.weft.core.memory.ReceiveBudget;
+import dev.weft.core.session.InboundTransfer.Place;
+import dev.weft.core.wire.Records;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a session's incoming bytes into messages, and decides the peer's credit. A whole message is delivered from
- * the link's buffer; the rest waits in the backlog. Whatever stores bytes throws {@link WeftException} if memory runs out.
+ * Turns a session's incoming stream and pieces into messages, in order. A whole small message is delivered from the
+ * link's buffer. It acknowledges only what it has delivered or will keep, so that all else can be dropped at any time.
+ *
+ * <p>Places in the stream: {@code delivered <= acknowledged() <= boundary <= arrived}.
  */
 final class Receiver {
-    private static final int UNKNOWN = -1;
+    private static final int NONE = -1;
     /** Below this, a read of its own costs more than the copy that it saves. */
     private static final int SMALLEST_DIRECT_READ = 32 << 10;
 
-    private final WorkerContext worker;
     private final Callbacks handler;
-    private final Runnable onGranted;
     private final MutableCounters counters;
     private final MessageView view;
+    private final ReceiveBudget.Account account;
     private final Backlog backlog;
+    private final InboundTransfers transfers;
+    private final ReceiveWindow window;
+    private final Eviction eviction;
     private final int maxMessageSize;
-    private final long fullWindow;
+    private final int maxInlineSize;
 
-    private long received;
     private long delivered;
-    private long limit;
-    private long announcedReceived;
-    private long announcedLimit;
-    /** The size of the first undelivered message, once its header has been taken from the backlog. */
-    private int nextSize = UNKNOWN;
+    /** The end of the last whole record. */
+    private long boundary;
 
-    private ReassemblyBudget.@Nullable Claim claim;
-    private boolean reserved;
-    private boolean held;
-    private long forfeited;
-    private long receivedAtProgress;
-    private long progressAt;
+    private long arrived;
+    // The record after the boundary.
+    private long prefix;
+    private int prefixLength;
+    private int bodyLeft;
+    private long backlogAtBoundary;
 
-    /** Makes a receiver; {@code onGranted} may run on any thread, and should lead to {@link #extendCredit}. */
+    /** The size of the next message, if it was dropped for want of memory. */
+    private int refusedSize = NONE;
+    /** How many bytes of the stream and of pieces have ever been taken in. */
+    private long stored;
+
+    private long announced;
+    /** The peer wants to hear at once of each acknowledgement up to here. */
+    private long awaited;
+
+    private boolean paused;
+    private boolean announcedPaused;
+    /** It has given up memory because the peer stalled, and takes none until the peer is heard again. */
+    private boolean dormant;
+
+    /** Makes a receiver; {@code onGranted} may run on any thread, and should lead to {@link #deliver}. */
     Receiver(WorkerContext worker, MutableCounters counters, Callbacks handler, Runnable onGranted) {
-        this.worker = worker;
+        Limits limits = worker.limits();
         this.counters = counters;
         this.handler = handler;
-        this.onGranted = onGranted;
         this.view = new MessageView(worker.loop());
-        this.backlog = new Backlog(worker.pool());
-        this.maxMessageSize = worker.limits().maxMessageSize();
-        this.fullWindow = worker.limits().receiveWindow();
-        this.limit = window();
+        this.account = worker.node().memory().receiving().newAccount(onGranted);
+        this.backlog = new Backlog(worker.node().memory().pool(), account);
+        this.transfers = new InboundTransfers(worker.inboundTransfers(), account, limits.receiveWindow());
+        this.window = new ReceiveWindow(limits.receiveWindow());
+        this.eviction = new Eviction(worker.loop().clock(), limits.peerTimeout());
+        this.maxMessageSize = limits.maxMessageSize();
+        this.maxInlineSize = Math.min(maxMessageSize, Records.MAX_INLINE);
     }
 
-    long received() {
-        return received;
+    long acknowledged() {
+        InboundTransfer open = transfers.open();
+        return open == null ? boundary : open.id;
+    }
+
+    long arrived() {
+        return arrived;
     }
 
     long limit() {
-        return limit;
+        return window.limit();
     }
 
-    void onAnnounced() {
-        announcedReceived = received;
-        announcedLimit = limit;
-    }
-
-    /** Returns whether a large message has held its turn for {@code patience} without progress. Once for each tick. */
-    boolean isStalled(long now, long patience) {
-        if (received - receivedAtProgress >= Limits.TIGHT_BUFFER || !isUsingBudget()) {
-            receivedAtProgress = received;
-            progressAt = now;
-        }
-        return now - progressAt > patience;
-    }
-
-    boolean owesAcknowledgement() {
-        return announcedReceived != received;
+    long stored() {
+        return stored;
     }
 
     /** Returns whether every byte that came has been delivered. */
     boolean isEmpty() {
-        return delivered == received;
+        return delivered == arrived;
     }
 
-    /** Returns whether the start of a message has come, and only its rest keeps it from being delivered. */
+    /** Returns whether the peer has sent something that is not acknowledged, and so cannot have ended. */
+    boolean hasOpenBytes() {
+        return acknowledged() < arrived || window.isDiscarding();
+    }
+
+    /** Returns whether the rest of a message should be on its way. */
     boolean isMidMessage() {
-        return !held && !isEmpty();
+        return !paused && hasOpenBytes();
     }
 
-    /** Returns whether a message has its turn in the reassembly budget and is not complete. */
-    boolean isUsingBudget() {
-        return reserved && missing() > 0;
+    boolean isWaitingForMemory() {
+        return account.isWaiting();
     }
 
-    boolean isHeld() {
-        return held;
+    boolean isPaused() {
+        return paused;
     }
 
     /** Stops or allows delivery, from the next message on. */
-    void hold(boolean held) {
-        this.held = held;
-        if (held && claim != null && !claim.isGranted()) {
-            // Its turn would hold up others for as long as the pause lasts.
-            releaseClaim();
-        }
+    void setPaused(boolean paused) {
+        this.paused = paused;
+        eviction.onPaused();
     }
 
-    /** Returns the undelivered bytes in the pool that are not covered by the reassembly budget. */
-    long hoarded() {
-        return Math.max(0, backlog.size() - (reserved || backlog.isBorrowing() ? nextSize : 0));
+    /** Says that a header has left with the present figures. */
+    void onAnnounced() {
+        announced = acknowledged();
+        announcedPaused = paused;
+        window.onAnnounced();
     }
 
-    /** Lets the pool count on those bytes already: a view may lie on them until {@link #discard}. */
-    void forfeit() {
-        forfeited = hoarded();
-        worker.pool().reserve(forfeited);
+    /** Says that the peer waits for the acknowledgement of what has come so far. */
+    void onAsked() {
+        awaited = arrived;
+    }
+
+    boolean owesAcknowledgement() {
+        return announced != acknowledged();
+    }
+
+    /** Says that the peer has been heard, and returns whether that calls for {@link #deliver}. */
+    boolean wake() {
+        boolean was = dormant;
+        dormant = false;
+        return was;
+    }
+
+    /** Raises the peer's credit, and returns whether the peer is now waiting to hear something. */
+    boolean update() {
+        boolean worthCredit =
+                window.extend(delivered, arrived, delivered == boundary && !paused ? arrived + bodyLeft : 0);
+        return worthCredit
+                || window.owesRewind()
+                || (announced < awaited && owesAcknowledgement())
+                || (announcedPaused && !paused)
+                || transfers.owesAdmits();
+    }
+
+    /** Writes what the peer must know of drops and admissions. */
+    void writeRequests(Lane lane) {
+        window.writeRewind(lane, arrived);
+        transfers.writeAdmits(lane);
+    }
+
+    void onNewLane() {
+        window.onNewLane();
+        transfers.onNewLane();
+    }
+
+    void onRewound() throws ProtocolException {
+        window.onRewound();
     }
 
     void checkCredit(int frameLength) throws ProtocolException {
-        if (received + frameLength > announcedLimit) {
-            throw new ProtocolException(
-                    "the peer sent " + (received + frameLength - announcedLimit) + " bytes past its credit");
-        }
+        window.check(arrived + frameLength);
     }
 
     void onData(ByteBuffer bytes, int start, int length) throws ProtocolException {
-        int index = start;
         int end = start + length;
-        deliverBacklog();
-        while (index < end) {
+        stored += length;
+        if (delivered < boundary) {
+            deliver();
+        }
+        for (int index = start; index < end && !window.isDiscarding(); ) {
             if (isEmpty()) {
                 index = deliverInPlace(bytes, index, end);
             }
             if (index < end) {
-                // A header is stored alone, so that the handler can say where the rest should go.
-                int count = held ? end - index : (int) Math.min(missing(), end - index);
-                backlog.add(bytes, index, count, held ? Long.MAX_VALUE : missing());
-                received += count;
-                index += count;
-                deliverBacklog();
+                index += bodyLeft > 0 ? readBody(bytes, index, end) : readPrefix(bytes, index, end);
             }
         }
     }
 
+    /** Checks a piece's header against the transfer that it names. Pieces that are not wanted are ignored. */
+    void onPieceHeader(long id, int round, long offset, int length) throws ProtocolException {
+        InboundTransfer transfer = transfers.find(id, round);
+        if (offset < 0 || offset > (transfer == null ? maxMessageSize : transfer.size) - length) {
+            throw new ProtocolException("the peer sent a piece that lies outside its message");
+        }
+        if (transfer != null && transfer.place == Place.NONE) {
+            deliver();
+            if (transfer.place == Place.NONE) {
+                transfer.defer();
+            }
+        }
+    }
+
+    void onPiece(long id, int round, int offset, ByteBuffer bytes, int index, int length) throws ProtocolException {
+        InboundTransfer transfer = placed(id, round);
+        if (transfer != null) {
+            transfer.store(offset, bytes, index, length);
+            onStored(transfer, length);
+        }
+    }
+
+    /** Returns where a link can put the next bytes of a piece by itself, if that saves anything. */
     @Nullable
-    ByteBuffer target(int frameLeft) {
-        int wanted = (int) Math.min(frameLeft, missing());
-        if (nextSize == UNKNOWN || held || wanted < (backlog.isBorrowing() ? 1 : SMALLEST_DIRECT_READ)) {
-            return null;
+    ByteBuffer target(long id, int round, int offset, int left) {
+        InboundTransfer transfer = placed(id, round);
+        return transfer != null && (left >= SMALLEST_DIRECT_READ || transfer.place == Place.APPLICATION)
+                ? transfer.target(offset, left)
+                : null;
+    }
+
+    void onTargetFilled(long id, int round, int offset, int count) throws ProtocolException {
+        InboundTransfer transfer = placed(id, round);
+        if (transfer != null) {
+            transfer.onFilled(offset, count);
+            onStored(transfer, count);
         }
-        ByteBuffer room = backlog.room(wanted, missing());
-        return room.isDirect() ? room : null;
     }
 
-    void onTargetFilled(int count) throws ProtocolException {
-        backlog.filled(count);
-        received += count;
-        deliverBacklog();
+    /** Throws if a buffer from {@code bufferFor} has gone bad, which a link would take for a fault of its own. */
+    void checkBuffer() {
+        InboundTransfer first = transfers.first();
+        if (first != null) {
+            first.checkBuffer();
+        }
     }
 
-    void deliverBacklog() throws ProtocolException {
-        while (!isEmpty() && !held && missing() <= 0) {
-            if (nextSize == UNKNOWN) {
-                nextSize = checked(backlog.takeInt());
-                ByteBuffer room =
-                        nextSize >= SMALLEST_DIRECT_READ && backlog.size() == 0 ? handler.bufferFor(nextSize) : null;
-                if (room != null) {
-                    backlog.startIn(room);
-                }
+    /** Delivers what it can, and finds memory for what comes next. */
+    void deliver() {
+        InboundTransfer next = null;
+        while (delivered < boundary && !paused && next == null) {
+            InboundTransfer first = transfers.first();
+            if (first == null || first.id > delivered) {
+                deliverFromBacklog();
+            } else if (isDeliverable(first)) {
+                deliverTransfer();
             } else {
-                view.lend(backlog.head(), nextSize);
-                deliver(nextSize);
-                view.forgetChunks();
-                backlog.skip(nextSize);
-                releaseClaim();
-                nextSize = UNKNOWN;
+                next = first;
             }
+        }
+        if (dormant) {
+            return;
+        }
+        transfers.admitAhead(paused ? null : next);
+        if (window.isShut() && isEmpty() && !paused && (refusedSize == NONE || backlog.claim(refusedSize))) {
+            window.reopen(delivered);
         }
     }
 
-    /** Raises the peer's credit as far as it may go, and returns whether that is worth a frame of its own. */
-    boolean extendCredit() {
-        long window = window();
-        long wanted = delivered + window;
-        if (nextSize != UNKNOWN) {
-            long needed = Integer.BYTES + (long) nextSize;
-            if (claim == null && !held && delivered + needed > Math.max(limit, wanted)) {
-                claim = worker.node().budget().claim(needed, onGranted);
-            }
-            if (claim != null && claim.isGranted()) {
-                if (!reserved) {
-                    reserved = true;
-                    worker.pool().reserve(nextSize);
-                }
-                wanted += needed;
-            }
+    /** Gives way if others wait for memory that this session is not using. Returns whether it needs another tick. */
+    boolean tick(long silenceNanos, long roundTripNanos) {
+        InboundTransfer open = transfers.open();
+        long lastSafe = open == null ? boundary : open.descriptorEnd();
+        if (!account.hasClaim() && arrived == lastSafe && (open == null || open.place != Place.PARKED)) {
+            eviction.onSettled();
+            return false;
         }
-        limit = Math.max(limit, wanted);
-        return limit > announcedLimit
-                && announcedLimit - received <= window / 2
-                && (limit - announcedLimit >= window / 4 || received == announcedLimit);
+        boolean stalled;
+        if (account.isWaiting()) {
+            account.review();
+            stalled = eviction.isSilent(silenceNanos, roundTripNanos);
+        } else {
+            stalled = eviction.isStalled(stored, roundTripNanos);
+        }
+        if (account.isContended() && paused && account.hasClaim() && eviction.isLongPaused()) {
+            dropUnacknowledged();
+            account.withdraw();
+        } else if (account.isContended() && stalled) {
+            dropUnacknowledged();
+            account.release();
+            eviction.onEvicted();
+            dormant = true;
+        }
+        return true;
     }
 
+    /** Frees everything. It can be called again. */
     void discard() {
-        held = true;
-        backlog.skip(backlog.size());
-        worker.pool().reserve(-forfeited);
-        releaseClaim();
+        paused = true;
+        dormant = true;
+        transfers.discard();
+        backlog.truncate(0);
+        account.close();
     }
 
-    private int deliverInPlace(ByteBuffer bytes, int start, int end) throws ProtocolException {
+    private @Nullable InboundTransfer placed(long id, int round) {
+        InboundTransfer transfer = transfers.find(id, round);
+        return transfer == null || transfer.place == Place.NONE ? null : transfer;
+    }
+
+    private void onStored(InboundTransfer transfer, int count) {
+        stored += count;
+        if (transfer.isComplete()) {
+            transfers.onComplete(transfer, paused);
+            deliver();
+        }
+    }
+
+    private int deliverInPlace(ByteBuffer bytes, int start, int end) {
         int index = start;
         view.over(bytes);
-        while (end - index >= Integer.BYTES && !held) {
-            int size = checked(bytes.getInt(index));
-            int payload = index + Integer.BYTES;
-            if (size > end - payload) {
+        while (end - index >= Records.LENGTH_SIZE && !paused) {
+            int size = bytes.getInt(index);
+            int payload = index + Records.LENGTH_SIZE;
+            if (size < 0 || size > Math.min(maxInlineSize, end - payload)) {
                 break;
             }
             index = payload + size;
-            received += Integer.BYTES + size;
+            arrived += Records.LENGTH_SIZE + size;
+            boundary = arrived;
+            delivered = arrived;
             view.lend(payload, size);
-            deliver(size);
+            hand(size);
+        }
+        if (index > start && refusedSize != NONE) {
+            refusedSize = NONE;
+            account.release();
         }
         return index;
     }
 
-    private void deliver(int size) {
+    /** Reads up to the end of a length or a descriptor, and returns how many bytes that took. */
+    private int readPrefix(ByteBuffer bytes, int start, int end) throws ProtocolException {
+        for (int index = start; index < end; ) {
+            prefix = prefix << Byte.SIZE | Byte.toUnsignedLong(bytes.get(index++));
+            arrived++;
+            if (++prefixLength == Records.DESCRIPTOR_SIZE
+                    || (prefixLength == Records.LENGTH_SIZE && (int) prefix >= 0)) {
+                startRecord();
+                return index - start;
+            }
+        }
+        return end - start;
+    }
+
+    private void startRecord() throws ProtocolException {
+        boolean isLarge = prefixLength == Records.DESCRIPTOR_SIZE;
+        int size = isLarge ? Records.sizeOf(prefix) : (int) prefix;
+        prefixLength = 0;
+        if (size > maxMessageSize) {
+            throw new ProtocolException(
+                    "the peer announced a message of " + size + " bytes, but max-message-size is " + maxMessageSize);
+        }
+        int eager = isLarge ? Records.eagerOf(prefix) : 0;
+        if (isLarge != size > Records.MAX_INLINE || eager < 0 || eager > size) {
+            throw new ProtocolException("the peer announced a message of " + size + " bytes in the wrong form");
+        }
+        boolean isNext = delivered == boundary && !paused && !isLarge;
+        if (refusedSize != NONE && !isNext) {
+            account.release();
+        }
+        refusedSize = NONE;
+        backlogAtBoundary = backlog.end();
+        if (isLarge
+                ? !transfers.tryAdd(boundary, size, eager, backlog.end())
+                : !(isNext ? backlog.startNext(size) : backlog.startParked(size))) {
+            refusedSize = isNext ? size : NONE;
+            dropFrom(boundary, backlog.end());
+        } else if (isLarge || size == 0) {
+            endRecord();
+        } else {
+            bodyLeft = size;
+        }
+    }
+
+    private int readBody(ByteBuffer bytes, int index, int end) {
+        int count = Math.min(bodyLeft, end - index);
+        backlog.append(bytes, index, count);
+        arrived += count;
+        bodyLeft -= count;
+        if (bodyLeft == 0) {
+            endRecord();
+        }
+        return count;
+    }
+
+    private void endRecord() {
+        if (paused && backlog.isClaimed() && !backlog.parkClaimed()) {
+            dropFrom(boundary, backlogAtBoundary);
+            account.release();
+            return;
+        }
+        boundary = arrived;
+        deliver();
+    }
+
+    private void dropUnacknowledged() {
+        InboundTransfer open = transfers.open();
+        if (open == null) {
+            if (arrived > boundary) {
+                dropFrom(boundary, bodyLeft > 0 ? backlogAtBoundary : backlog.end());
+            }
+            return;
+        }
+        transfers.dropOpen(open);
+        if (arrived > open.descriptorEnd()) {
+            dropFrom(open.descriptorEnd(), open.backlogEnd);
+        }
+    }
+
+    private void dropFrom(long offset, long backlogEnd) {
+        backlog.truncate(backlogEnd);
+        boundary = offset;
+        arrived = offset;
+        prefixLength = 0;
+        bodyLeft = 0;
+        window.shut(offset);
+    }
+
+    /** Finds a place for the transfer whose turn it is, and returns whether it can be delivered. */
+    private boolean isDeliverable(InboundTransfer transfer) {
+        if (!transfer.isOffered) {
+            transfer.isOffered = true;
+            ByteBuffer room = handler.bufferFor(transfer.size);
+            if (room != null) {
+                transfers.moveTo(transfer, room);
+            }
+        }
+        if (transfer.place == Place.NONE && !paused && !dormant) {
+            transfers.claimFor(transfer);
+        }
+        return transfer.isComplete() && !paused;
+    }
+
+    private void deliverTransfer() {
+        InboundTransfer transfer = transfers.removeFirst();
+        delivered = transfer.descriptorEnd();
+        view.lend(transfer.bytes.linked(), transfer.size);
+        try {
+            hand(transfer.size);
+        } finally {
+            view.forgetChunks();
+            transfers.recycle(transfer);
+        }
+        eviction.onDelivered();
+    }
+
+    private void deliverFromBacklog() {
+        Chunk chunk = backlog.head();
+        int size = chunk.data.getInt(chunk.start);
+        delivered += Records.LENGTH_SIZE + size;
+        view.over(chunk.data);
+        view.lend(chunk.start + Records.LENGTH_SIZE, size);
+        hand(size);
+        view.forgetChunks();
+        backlog.removeFirst(size);
+        eviction.onDelivered();
+    }
+
+    private void hand(int size) {
         counters.messagesReceived++;
         counters.bytesReceived += size;
         try {
             handler.message(view);
         } finally {
             view.revoke();
-        }
-        delivered += Integer.BYTES + size;
-    }
-
-    /** Returns how many more bytes the next header or message needs. */
-    private long missing() {
-        return (nextSize == UNKNOWN ? Integer.BYTES : nextSize) - backlog.size();
-    }
-
-    private int checked(int size) throws ProtocolException {
-        if (size < 0 || size > maxMessageSize) {
-            throw new ProtocolException("the peer announced a message of " + Integer.toUnsignedString(size)
-                    + " bytes, but max-message-size is " + maxMessageSize);
-        }
-        return size;
-    }
-
-    private long window() {
-        return worker.pool().isTight() ? Limits.TIGHT_BUFFER : fullWindow;
-    }
-
-    private void releaseClaim() {
-        if (claim != null) {
-            worker.node().budget().release(claim);
-            claim = null;
-        }
-        if (reserved) {
-            reserved = false;
-            worker.pool().reserve(-nextSize);
         }
     }
 }

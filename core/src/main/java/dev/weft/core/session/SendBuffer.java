@@ -1,22 +1,18 @@
 package dev.weft.core.session;
 
-import dev.weft.Message;
 import dev.weft.WeftException;
-import dev.weft.core.buffer.BufferPool;
-import dev.weft.core.buffer.Chunk;
+import dev.weft.core.memory.BufferPool;
+import dev.weft.core.memory.Chunk;
 import dev.weft.core.wire.Frame;
-import java.nio.ByteBuffer;
+import dev.weft.core.wire.Records;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The numbered bytes that a session has accepted and its peer has not acknowledged. It is both the queue for the link
- * and the copy for replay. An append throws {@link WeftException} if memory runs out, and the session must then fail.
+ * The part of a session's ordered stream that its peer has not acknowledged, and the futures that wait for it. It is both
+ * the queue for the lane and the copy for replay. An append that throws has added nothing.
  */
 final class SendBuffer {
-    /** Up to this size, copying costs less than a chunk of its own. */
-    private static final int COPY_LIMIT = 16 << 10;
-
     private final BufferPool pool;
     private @Nullable Chunk head;
     private @Nullable Chunk tail;
@@ -27,6 +23,8 @@ final class SendBuffer {
     private long end;
     private long awaitedEnd;
     private long lastBurst;
+    private long footprint;
+    private long chunkLimit;
 
     SendBuffer(BufferPool pool) {
         this.pool = pool;
@@ -44,92 +42,47 @@ final class SendBuffer {
         return end - acknowledged;
     }
 
-    /** Returns whether a future waits for a message that may end within the given part of the stream. */
+    long footprint() {
+        return footprint;
+    }
+
+    /** Keeps new chunks to this size, unless a message needs more. */
+    void limitChunks(long bytes) {
+        chunkLimit = bytes;
+    }
+
+    /** Returns whether a future waits for a small message that may end within the given part of the stream. */
     boolean isAwaited(long from, long to) {
         return awaitedEnd > from && firstAwaited != null && firstAwaited.end <= to;
     }
 
-    boolean holdsBorrowed() {
-        for (Chunk chunk = head; chunk != null; chunk = chunk.next) {
-            if (chunk.isBorrowed() && chunk.data.isDirect()) {
-                return true;
-            }
-        }
-        return false;
+    void appendMessage(Object source, int from, int length) {
+        Chunk chunk = roomFor(Records.LENGTH_SIZE + length, length);
+        int at = chunk.end;
+        Sources.copy(source, from, chunk, at + Records.LENGTH_SIZE, length);
+        chunk.data.putInt(at, length);
+        advance(chunk, Records.LENGTH_SIZE + length);
     }
 
-    void append(ByteBuffer message) {
-        int length = message.remaining();
-        Chunk last = tail;
-        if (last != null && last.room() - Integer.BYTES >= length) {
-            int at = last.end;
-            advance(last, Integer.BYTES + length);
-            last.data.putInt(at, length).put(at + Integer.BYTES, message, message.position(), length);
-        } else {
-            appendInPieces(message, length);
-        }
+    void appendDescriptor(long descriptor) {
+        Chunk chunk = roomFor(Records.DESCRIPTOR_SIZE, 0);
+        chunk.data.putLong(chunk.end, descriptor);
+        advance(chunk, Records.DESCRIPTOR_SIZE);
     }
 
-    private void appendInPieces(ByteBuffer message, int length) {
-        Chunk chunk = begin(length, length);
-        for (int done = 0; done < length; ) {
-            chunk = chunk.room() > 0 ? chunk : grow(length - done);
-            int count = Math.min(chunk.room(), length - done);
-            chunk.data.put(chunk.end, message, message.position() + done, count);
-            done += advance(chunk, count);
+    /** Completes {@code send} once the record that was appended last is acknowledged. */
+    void await(PendingSend send) {
+        send.end = end;
+        if (send.size <= Records.MAX_INLINE) {
+            awaitedEnd = end;
         }
-    }
-
-    void append(byte[] message, int offset, int length) {
-        Chunk chunk = begin(length, length);
-        for (int done = 0; done < length; ) {
-            chunk = chunk.room() > 0 ? chunk : grow(length - done);
-            int count = Math.min(chunk.room(), length - done);
-            chunk.data.put(chunk.end, message, offset + done, count);
-            done += advance(chunk, count);
-        }
-    }
-
-    void append(Message message, int length) {
-        Chunk chunk = begin(length, length);
-        for (int done = 0; done < length; ) {
-            chunk = chunk.room() > 0 ? chunk : grow(length - done);
-            int count = Math.min(chunk.room(), length - done);
-            message.copyTo(done, chunk.view(chunk.end, chunk.end + count), count);
-            done += advance(chunk, count);
-        }
-    }
-
-    /** Takes over a send's payload. Its future is kept even if this throws. */
-    void append(PendingSend send) {
-        Object payload = send.payload;
-        send.payload = null;
-        await(send, end + Integer.BYTES + send.size);
-        if (payload instanceof byte[] bytes && send.size <= COPY_LIMIT) {
-            append(bytes, 0, send.size);
-            return;
-        }
-        ByteBuffer bytes =
-                payload instanceof byte[] array ? ByteBuffer.wrap(array) : (ByteBuffer) Objects.requireNonNull(payload);
-        if (send.size <= COPY_LIMIT) {
-            append(bytes);
-        } else {
-            begin(send.size, 0);
-            link(pool.borrow(bytes));
-            end += send.size;
-        }
-    }
-
-    /** Completes {@code send} once the stream is acknowledged up to {@code messageEnd}. */
-    void await(PendingSend send, long messageEnd) {
-        send.end = messageEnd;
-        awaitedEnd = messageEnd;
         if (lastAwaited == null) {
             firstAwaited = send;
         } else {
             lastAwaited.next = send;
         }
         lastAwaited = send;
+        footprint += PendingSend.OVERHEAD;
     }
 
     /** Returns the chunk that holds the unacknowledged byte at {@code offset}. */
@@ -169,6 +122,7 @@ final class SendBuffer {
             if (done == cursor) {
                 cursor = null;
             }
+            footprint -= done.footprint();
             pool.give(done);
         }
         if (head == null) {
@@ -178,52 +132,47 @@ final class SendBuffer {
 
     void completeAcknowledged() {
         while (firstAwaited != null && firstAwaited.end <= acknowledged) {
-            PendingSend done = firstAwaited;
-            firstAwaited = done.next;
-            done.next = null;
-            if (firstAwaited == null) {
-                lastAwaited = null;
-            }
-            done.complete(null);
+            takeFirstAwaited().succeed();
         }
     }
 
     /** Frees everything, and fails the futures of what was not acknowledged. */
     void discard(WeftException failure) {
         completeAcknowledged();
-        PendingSend failed = firstAwaited;
-        firstAwaited = null;
-        lastAwaited = null;
+        while (firstAwaited != null) {
+            takeFirstAwaited().fail(failure);
+        }
         acknowledged = end;
         freeAcknowledged();
-        PendingSend.failAll(failed, failure);
     }
 
-    private Chunk begin(int length, int copied) {
-        Chunk chunk = tail != null && tail.room() >= Integer.BYTES ? tail : grow(copied);
-        chunk.data.putInt(chunk.end, length);
-        advance(chunk, Integer.BYTES);
-        return chunk;
+    private PendingSend takeFirstAwaited() {
+        PendingSend send = Objects.requireNonNull(firstAwaited);
+        firstAwaited = send.next;
+        send.next = null;
+        if (firstAwaited == null) {
+            lastAwaited = null;
+        }
+        footprint -= PendingSend.OVERHEAD;
+        return send;
     }
 
-    private int advance(Chunk chunk, int count) {
+    private void advance(Chunk chunk, int count) {
         chunk.end += count;
         end += count;
-        return count;
     }
 
-    private Chunk grow(int needed) {
-        // A stream gets large chunks and so large writes; a lone header before a borrowed message gets a small one.
-        Chunk chunk =
-                pool.take(needed == 0 || pool.isTight() ? needed : Math.max(needed, Math.max(buffered(), lastBurst)));
+    private Chunk roomFor(int recordSize, int payloadSize) {
+        Chunk last = tail;
+        return last != null && last.room() >= recordSize ? last : grow(payloadSize);
+    }
+
+    private Chunk grow(int payloadSize) {
+        // A stream gets large chunks, and so large writes.
+        Chunk chunk = pool.take(Math.max(payloadSize, Math.min(chunkLimit, Math.max(buffered(), lastBurst))));
         // Room for the frame header that is written in place before the data.
         chunk.start = Frame.HEADER_SIZE;
         chunk.end = Frame.HEADER_SIZE;
-        link(chunk);
-        return chunk;
-    }
-
-    private void link(Chunk chunk) {
         chunk.offset = end;
         if (tail == null) {
             head = chunk;
@@ -231,5 +180,7 @@ final class SendBuffer {
             tail.next = chunk;
         }
         tail = chunk;
+        footprint += chunk.footprint();
+        return chunk;
     }
 }

@@ -12,51 +12,52 @@ import dev.weft.core.loop.LoopFuture;
 import dev.weft.core.loop.Timers;
 import dev.weft.core.wire.Attach;
 import dev.weft.core.wire.Frame;
+import dev.weft.core.wire.FrameHeader;
 import dev.weft.core.wire.FrameParser;
 import dev.weft.core.wire.Reset;
 import dev.weft.core.wire.Terms;
 import dev.weft.spi.PeerText;
 import java.io.IOException;
 import java.net.ProtocolException;
-import java.nio.ByteBuffer;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The life of one connection, across its links. It is used on its worker's thread only. A call from the application
- * never runs a callback: that is left to {@link #service}, at the end of the pass.
+ * The life of one connection, across its lanes: it takes events, moves between {@linkplain SessionState states}, and acts
+ * on what its parts return or throw. It is used on its worker's thread only. A call from the application never runs a
+ * callback: that is left to {@link #service}, at the end of the pass.
  */
 public final class Session {
-    final SessionStats stats;
-    final CompletableFuture<Void> closed;
+    /** A session that waits for memory asks this often whether its peer is still there to use it. */
+    private static final long MEMORY_PROBE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private final WorkerContext worker;
     private final UUID token;
-    private final Peer peer;
-    private final @Nullable Redialler redialler;
+    private final SessionStats stats;
     private final CompletableFuture<Connection> opened;
+    private final ReadOnlyFuture closed;
     private final EventLoop.Step service;
     private final Timers.Timer heartbeat;
     private final SessionConnection connection;
     private final Callbacks callbacks;
-    private final SendBuffer buffer;
-    private final Sender sender;
-    private final Transmitter transmitter;
+    private final DataPlane data;
     private final Receiver receiver;
     private final CloseHandshake ending = new CloseHandshake();
     private final Liveness liveness;
 
     private SessionState state = SessionState.OPENING;
     private volatile @Nullable WeftException failure;
-    private volatile boolean aborting;
+    /** What will become the failure, once the worker gets to it and has the memory for that. */
+    private volatile @Nullable Throwable fault;
+
     private @Nullable Lane lane;
     /** A failed session's last link, which may still read a borrowed buffer. */
     private @Nullable Channel borrower;
 
     private Timers.@Nullable Timer closeDeadline;
-    private String lastLoss = "";
     private int epoch;
     private boolean watched;
 
@@ -73,26 +74,23 @@ public final class Session {
             ConnectionPath path,
             MessageHandler handler,
             @Nullable Redialler redialler) {
-        worker.node().addConnection();
         EventLoop loop = worker.loop();
+        Runnable request = this::requestService;
         this.worker = worker;
         this.token = token;
-        this.peer = peer;
         this.stats = new SessionStats(worker.node(), peer, path);
-        this.redialler = redialler;
         this.opened = new LoopFuture<>(loop);
         this.closed = new ReadOnlyFuture(loop);
         this.service = loop.step(this::service);
-        this.buffer = new SendBuffer(worker.pool());
-        this.sender = new Sender(worker, buffer, stats.counters);
-        this.connection = new SessionConnection(this, worker, sender, buffer, terms);
-        this.callbacks = new Callbacks(connection, handler);
-        this.receiver = new Receiver(worker, stats.counters, callbacks, () -> loop.execute(this::requestService));
-        this.transmitter = new Transmitter(worker, buffer);
-        this.liveness = new Liveness(loop.clock(), worker.limits(), terms, redialler != null);
         this.heartbeat = loop.timers().create(this::beat);
-        heartbeat.start(liveness.nanosAfterHeartbeat() / 2);
+        this.liveness = new Liveness(loop.clock(), worker.limits(), terms, redialler);
+        this.callbacks = new Callbacks(handler);
+        this.data = new DataPlane(worker, stats.counters, callbacks, () -> loop.runOrOffer(request));
+        this.receiver = data.receiver;
+        this.connection = new SessionConnection(this, worker, data.sender, stats, closed, terms);
+        stats.countConnection();
         worker.add(this, token, redialler == null);
+        heartbeat.start(liveness.nanosAfterHeartbeat() / 2);
     }
 
     /** Returns a future that completes after {@link MessageHandler#onOpen}, or fails if the session does first. */
@@ -101,7 +99,7 @@ public final class Session {
     }
 
     public Peer peer() {
-        return peer;
+        return stats.peer();
     }
 
     /** Returns whether the session has a link, even one that has not answered yet. */
@@ -110,51 +108,41 @@ public final class Session {
     }
 
     /** On the dialler's side: leaves the current link, if any, for a confirmed one. */
-    public void moveTo(Channel channel, ConnectionPath chosen) {
-        replaceLane(channel, chosen);
-        Attach attach =
-                new Attach(token, ++epoch, state == SessionState.OPENING, chosen.localDevice(), chosen.reason());
+    public void moveTo(Channel channel, ConnectionPath path) {
+        replaceLane(channel, path);
+        Attach attach = new Attach(
+                token, ++epoch, state == SessionState.OPENING, receiver.arrived(), path.localDevice(), path.reason());
         receiver.onAnnounced();
-        channel.send(Frame.of(Frame.ATTACH, receiver.received(), receiver.limit(), attach.encode()));
+        channel.send(Frame.of(Frame.ATTACH, receiver.acknowledged(), receiver.limit(), attach.encode()));
     }
 
     /** On the listener's side: follows the dialler to a link, unless a later one has come first. */
-    public void follow(Channel channel, ConnectionPath chosen, int newEpoch, long received, long limit) {
-        if (newEpoch <= epoch || !state.needsLane()) {
+    public void follow(Channel channel, ConnectionPath path, Attach attach, long acknowledged, long limit) {
+        if (attach.epoch() <= epoch || !state.needsLane()) {
             channel.close();
             return;
         }
-        epoch = newEpoch;
-        Lane next = replaceLane(channel, chosen);
+        epoch = attach.epoch();
         try {
-            transmitter.rewind(received, limit);
-        } catch (ProtocolException e) {
-            onBreach(e);
-            return;
+            Lane next = replaceLane(channel, path);
+            data.confirmLane(next);
+            onAttached(next, acknowledged, limit, attach.resumeAt());
+        } catch (ProtocolException | RuntimeException | Error e) {
+            onFault(e);
         }
-        signal(next, Frame.ATTACHED, 0);
-        onAttached(next);
     }
 
     /** Fails the session and tells the peer. The application hears of it at the end of the pass. */
     public void fail(ErrorCode code, String cause, @Nullable Throwable exception) {
-        Lane last = lane;
-        if (last != null && !ending.isDrained()) {
-            transmitter.finishFrame(last);
-            last.channel.send(Frame.of(Frame.RESET, new Reset(code, cause).encode()));
-            if (buffer.holdsBorrowed()) {
-                borrower = last.channel;
-                last.channel.whenClosed(() -> {
-                    borrower = null;
-                    requestService();
-                });
-            }
-        }
         if (state.isLive()) {
             failure = new WeftException(code, "the connection to " + this + " failed: " + cause, exception);
             state = SessionState.FAILING;
-            sender.queue().close();
-            receiver.hold(true);
+            data.sender.queue().close();
+            receiver.setPaused(true);
+            requestService();
+        }
+        if (lane != null && !ending.isDrained()) {
+            reset(lane, new Reset(code, cause));
         }
         retire();
     }
@@ -180,34 +168,37 @@ public final class Session {
         return stats.toString();
     }
 
-    void fail(WeftException cause) {
-        fail(cause.code(), Channel.describe(cause), cause.getCause());
+    /** Fails the session for what a part has thrown. It throws nothing, even with the heap full: the service tries again. */
+    void onFault(Throwable cause) {
+        announceFault(cause);
+        receiver.setPaused(true);
+        if (lane != null) {
+            lane.channel.stopReading();
+        }
+        requestService();
+        try {
+            failForFault();
+        } catch (OutOfMemoryError again) {
+            requestService();
+        }
     }
 
-    long hoarded() {
-        return failure == null ? receiver.hoarded() : 0;
-    }
-
-    void shed(WeftException cause) {
-        receiver.forfeit();
-        fail(cause);
+    /** Refuses further messages and an orderly end, ahead of {@link #onFault}. Any thread. */
+    void announceFault(Throwable cause) {
+        if (fault == null) {
+            fault = cause;
+        }
+        data.sender.queue().close();
     }
 
     void close() {
         if (state.isLive() && !ending.isClosing()) {
+            closeDeadline = worker.loop().timers().create(this::onCloseTimeout);
+            closeDeadline.startFromNow(worker.limits().closeTimeout());
             state = state == SessionState.OPEN ? SessionState.CLOSING : state;
             ending.close();
-            sender.queue().close();
-            receiver.hold(false);
-            long timeout = worker.limits().closeTimeout();
-            closeDeadline = worker.loop()
-                    .timers()
-                    .create(() -> fail(
-                            ErrorCode.CLOSE_TIMEOUT,
-                            "it did not drain within close-timeout, " + Limits.readable(timeout) + "; "
-                                    + buffer.buffered() + " bytes are unacknowledged",
-                            null));
-            closeDeadline.startAwake(timeout);
+            data.sender.queue().close();
+            receiver.setPaused(fault != null);
             requestService();
         }
     }
@@ -220,61 +211,10 @@ public final class Session {
         }
     }
 
-    /** Says that a failure is on its way from another thread. Any thread. */
-    void refuseOrderlyEnd() {
-        aborting = true;
-    }
-
     void setPaused(boolean paused) {
-        if (failure == null && !ending.isClosing() && paused != receiver.isHeld()) {
-            receiver.hold(paused);
+        if (isSound() && !ending.isClosing() && paused != receiver.isPaused()) {
+            receiver.setPaused(paused);
             requestService();
-        }
-    }
-
-    boolean isWritable() {
-        if (sender.isPlainlyWritable()) {
-            return true;
-        }
-        admitQueued();
-        return sender.isWritable();
-    }
-
-    void admitQueued() {
-        if (failure == null) {
-            sender.takeQueue();
-        }
-        for (PendingSend send; (send = sender.nextTaken()) != null; ) {
-            if (failure == null) {
-                admit(send);
-            } else {
-                buffer.await(send, Long.MAX_VALUE);
-            }
-        }
-    }
-
-    void admit(PendingSend send) {
-        try {
-            buffer.append(send);
-            onAppended(send.size);
-        } catch (WeftException e) {
-            fail(e);
-        }
-    }
-
-    void onAppended(int size) {
-        if (sender.onAppended(size)) {
-            requestService();
-            if (transmitter.unsent() >= Sender.FLUSH_SIZE) {
-                transmitData();
-            }
-            sender.review(transmitter.unsent());
-        }
-    }
-
-    void askIfAllIsSent() {
-        if (transmitter.unsent() == 0 && lane != null) {
-            lane.oweHeader(true);
         }
     }
 
@@ -282,98 +222,83 @@ public final class Session {
         service.request();
     }
 
-    void answer() {
-        oweHeader(false);
-    }
-
-    /** Writes the data that is due, but never the end: more of a queue that was taken may still follow. */
-    void transmitData() {
+    /** Writes the frames that are due, but never the end: more of a queue that was taken may still follow. */
+    void transmit() {
         Lane current = lane;
-        if (current != null && current.isAttached() && !current.channel.isBlocked()) {
-            advertise(current);
-            transmitter.transmit(current, sender.limit());
-            if (current.takeAnnounced()) {
-                receiver.onAnnounced();
-            }
+        if (current != null && current.isAttached() && !current.channel.isBlocked() && fault == null) {
+            data.transmit(current, ending.standingFlags());
             watch();
         }
     }
 
-    void onHeader(Lane from, int type, int flags, int length, long received, long limit) throws ProtocolException {
-        if (!from.isAttached()) {
-            transmitter.rewind(received, limit);
-            return;
+    void onHeader(Lane from, FrameHeader header) throws ProtocolException {
+        liveness.onHeard();
+        watch();
+        if (ending.hasPeerEnded() && header.length > 0 && (header.type == Frame.DATA || header.type == Frame.PIECE)) {
+            throw FrameParser.unexpected(header.type);
         }
-        onHeard();
-        if (type == Frame.DATA) {
-            if (length > 0 && ending.hasPeerEnded()) {
-                throw FrameParser.unexpected(type);
-            }
-            receiver.checkCredit(length);
-        }
-        boolean progress = transmitter.onHeader(received, limit);
-        if ((flags & Frame.END_SEEN) != 0) {
-            ending.onEndSeen(buffer.buffered() == 0);
-            progress = true;
-        }
-        if (progress || transmitter.unsent() > 0) {
+        if (data.onHeader(from, header)) {
             requestService();
         }
-        if (progress) {
-            buffer.completeAcknowledged();
+        if (header.has(Frame.END_SEEN)) {
+            ending.onEndSeen(data.isAllAcknowledged());
+            requestService();
         }
+        data.completeSends();
     }
 
-    void onData(ByteBuffer bytes, int index, int length) throws ProtocolException {
-        onHeard();
-        receiver.onData(bytes, index, length);
-        extendCredit();
+    /** Says that the receiver has taken bytes. */
+    void onReceived() {
+        liveness.onHeard();
+        watch();
+        informPeer();
     }
 
-    @Nullable
-    ByteBuffer receiveTarget(int limit) {
-        try {
-            return receiver.target(limit);
-        } catch (WeftException outOfMemory) {
-            // The bytes then come through onData, which fails the session if there is still no memory.
-            return null;
+    void answer() {
+        if (lane != null) {
+            lane.oweHeader(false);
         }
-    }
-
-    void onTargetFilled(int count) throws ProtocolException {
-        onHeard();
-        receiver.onTargetFilled(count);
-        extendCredit();
-    }
-
-    void onAttached(Lane attached) {
-        attached.onAttached();
-        onHeard();
         requestService();
-        try {
-            if (state == SessionState.OPENING) {
-                state = SessionState.OPEN;
-                stats.opened(attached.path);
-                callbacks.open();
-                if (failure == null) {
-                    opened.complete(connection);
-                }
-            } else if (state.isLive()) {
-                ConnectionPath previous = stats.moved(attached.path);
-                buffer.completeAcknowledged();
-                if (failure == null) {
-                    callbacks.pathChanged(previous);
-                }
+    }
+
+    void onAdmit(FrameHeader admit) throws ProtocolException {
+        data.onAdmit(admit);
+        requestService();
+    }
+
+    void onRewind(long offset, long limit) throws ProtocolException {
+        data.onRewind(offset, limit);
+        requestService();
+    }
+
+    void onAttached(Lane attached, long acknowledged, long limit, long resumeAt) throws ProtocolException {
+        data.resume(attached, acknowledged, limit, resumeAt);
+        attached.onAttached();
+        liveness.onHeard();
+        requestService();
+        if (state == SessionState.OPENING) {
+            state = SessionState.OPEN;
+            stats.opened(attached.path);
+            callbacks.open(connection);
+            if (isSound()) {
+                opened.complete(connection);
             }
-        } catch (WeftException e) {
-            fail(e);
+        } else if (state.isLive()) {
+            ConnectionPath previous = stats.moved(attached.path);
+            data.completeSends();
+            if (isSound()) {
+                callbacks.pathChanged(previous);
+            }
         }
     }
 
-    void onPeerEnded(boolean close) {
+    void onPeerEnded(boolean close) throws ProtocolException {
+        if (receiver.hasOpenBytes()) {
+            throw new ProtocolException("the peer ended in the middle of a message");
+        }
         ending.onPeerEnded();
         if (close) {
-            sender.queue().close();
+            data.sender.queue().close();
         }
         answer();
     }
@@ -394,87 +319,87 @@ public final class Session {
     }
 
     void onLinkLost(IOException cause) {
-        if (cause instanceof ProtocolException breach) {
-            onBreach(breach);
+        if (cause instanceof ProtocolException) {
+            onFault(cause);
             return;
         }
         dropLane(Channel::close);
-        lastLoss = PeerText.escape(Channel.describe(cause));
         watch();
+        String loss = PeerText.escape(Channel.describe(cause));
         if (state != SessionState.OPENING && !ending.isDrained()) {
-            stats.lost(lastLoss);
+            stats.lost(loss);
         }
-        if (redialler != null) {
-            redialler.onLinkLost(lastLoss);
-        }
+        liveness.onLaneLost(loss);
     }
 
     /** Returns whether the session still needs ticks. */
     boolean tick() {
-        watched = state.needsLane() && check();
+        try {
+            watched = state.needsLane() && fault == null && check();
+        } catch (RuntimeException | Error e) {
+            watched = false;
+            onFault(e);
+        }
+        if (!watched) {
+            data.onIdle();
+        }
         return watched;
     }
 
+    /** Any thread. */
+    WeftException whyClosed() {
+        WeftException cause = failure;
+        return cause != null
+                ? cause
+                : fault instanceof WeftException coming
+                        ? coming
+                        : new WeftException(ErrorCode.CLOSED, "the connection to " + this + " is closed for sending");
+    }
+
+    boolean isOver() {
+        return state.hasToldApplication();
+    }
+
+    private boolean isSound() {
+        return state.isLive() && fault == null;
+    }
+
+    private void failForFault() {
+        Throwable cause = fault;
+        if (cause != null) {
+            WeftException explained = Faults.explain(cause);
+            fail(explained.code(), Channel.describe(explained), explained.getCause());
+        }
+    }
+
     private boolean check() {
-        buffer.freeAcknowledged();
-        if (receiver.owesAcknowledgement()) {
+        report();
+        liveness.onTick(lane, data.isAllAcknowledged(), receiver.stored(), stats.counters.messagesSent);
+        boolean busy = data.tick(lane, liveness.silenceNanos());
+        if (receiver.owesAcknowledgement() || (lane != null && lane.hasUnreportedArrivals())) {
             answer();
+        } else if (busy) {
+            requestService();
         }
         if (ending.isAwaitingPeer()) {
             liveness.expectAnswer();
+            busy = true;
         }
-        report();
-        liveness.onTick(lane, transmitter.hasUnacknowledged(), buffer.acknowledged(), receiver.received(), buffer.end());
-        boolean stalled = receiver.isStalled(worker.loop().clock().awake(), 2 * worker.limits().peerTimeout());
-        Liveness.Verdict verdict = liveness.judge(lane);
-        if (verdict != Liveness.Verdict.SETTLED) {
-            return awaitAnswer(verdict);
-        }
-        if (redialler != null) {
-            redialler.onAnswer();
-        }
-        if (stalled) {
-            fail(ErrorCode.LIMIT, "the peer stopped in the middle of a large message that holds up others", null);
-            return false;
-        }
-        if (redialler != null && (liveness.isStreaming() || receiver.isMidMessage() || transmitter.lacksCredit())) {
-            if (liveness.silenceNanos() >= worker.limits().suspectTimeout()) {
-                ping();
+        try {
+            if (liveness.check(lane, worker.isClosing())) {
+                return true;
             }
-            return true;
-        }
-        return receiver.isUsingBudget();
-    }
-
-    private boolean awaitAnswer(Liveness.Verdict verdict) {
-        if (verdict == Liveness.Verdict.TIMED_OUT
-                || (liveness.isLongSilent() && redialler != null && redialler.isHostGone())) {
-            timeOut();
+        } catch (WeftException late) {
+            failUnlessDrained(late.code(), Channel.describe(late), null);
             return false;
         }
-        if (worker.isClosing() && liveness.isLongUnlinked()) {
-            fail(ErrorCode.CLOSED, "the node was closed while the connection had no link", null);
-            return false;
+        boolean probes = liveness.mustProbe(receiver.isMidMessage() || !data.isAllAcknowledged());
+        boolean waits = data.waitsForMemory();
+        long silence = liveness.silenceNanos();
+        if ((probes && silence >= worker.limits().suspectTimeout()) || (waits && silence >= MEMORY_PROBE_NANOS)) {
+            ping();
         }
-        if (redialler != null && lane != null && verdict == Liveness.Verdict.SUSPECT) {
-            redialler.onSuspect("no answer for " + Limits.readable(liveness.waitedNanos(lane)));
-        } else if (redialler != null && verdict == Liveness.Verdict.IN_TIME) {
-            redialler.onAnswer();
-        }
-        return true;
-    }
-
-    private void timeOut() {
-        StringBuilder cause = new StringBuilder(liveness.whatIsMissing() + " within peer-timeout, "
-                + Limits.readable(worker.limits().peerTimeout()));
-        if (lane == null) {
-            cause.append(", after its link was lost: ").append(lastLoss);
-        }
-        boolean replaced = redialler != null && redialler.isPeerReplaced();
-        if (redialler != null) {
-            redialler.lastSearch().forEach(report -> cause.append("\n  ").append(report));
-        }
-        failUnlessDrained(replaced ? ErrorCode.PEER_RESTARTED : ErrorCode.PEER_TIMEOUT, cause.toString(), null);
+        return busy || probes || waits;
     }
 
     private void beat() {
@@ -485,54 +410,98 @@ public final class Session {
         }
     }
 
-    private void onHeard() {
-        liveness.onHeard();
+    private void ping() {
+        if (lane != null) {
+            lane.oweHeader(true);
+        }
+        liveness.expectAnswer();
+        requestService();
         watch();
     }
 
     private void watch() {
         if (!watched && state.needsLane()) {
-            watched = true;
             worker.watch(this);
+            watched = true;
         }
     }
 
-    private void ping() {
-        oweHeader(true);
-        liveness.expectAnswer();
-        watch();
-    }
-
-    private void oweHeader(boolean ask) {
-        if (lane != null) {
-            lane.oweHeader(ask);
-        }
-        requestService();
-    }
-
-    private void extendCredit() {
-        if (failure == null && receiver.extendCredit()) {
+    private void informPeer() {
+        if (receiver.update()) {
             answer();
             liveness.expectStream();
-            watch();
         }
     }
 
-    private void advertise(Lane on) {
-        on.advertise(receiver.received(), receiver.limit(), ending.hasPeerEnded() ? Frame.END_SEEN : 0);
+    private void onCloseTimeout() {
+        fail(
+                ErrorCode.CLOSE_TIMEOUT,
+                "it did not drain within close-timeout, "
+                        + Limits.readable(worker.limits().closeTimeout()) + "; " + data.sender.buffered()
+                        + " bytes are unacknowledged",
+                null);
     }
 
-    private void signal(Lane on, int type, int flags) {
-        advertise(on);
-        transmitter.signal(on, type, flags);
-        receiver.onAnnounced();
+    private void service() {
+        if (fault == null && failure == null) {
+            try {
+                serve();
+            } catch (ProtocolException | RuntimeException | Error e) {
+                onFault(e);
+            }
+        }
+        if (state.needsLane() || state.isLive()) {
+            failForFault();
+        }
+        if (state == SessionState.FAILING) {
+            retire();
+        }
+        if (isDueToFinish()) {
+            finish();
+        }
+        if (state == SessionState.CLOSED) {
+            worker.remove(this, token);
+        }
+    }
+
+    private boolean isDueToFinish() {
+        return switch (state) {
+            case OPENING, OPEN, CLOSING, DELIVERING -> callbacks.hasEndedInput() && ending.isDrained();
+            case FAILING -> borrower == null;
+            case TIME_WAIT, CLOSED -> !closed.isDone();
+        };
+    }
+
+    private void serve() throws ProtocolException {
+        Sender sender = data.sender;
+        if (isSound()) {
+            receiver.deliver();
+        }
+        if (isSound() && ending.hasPeerEnded() && receiver.isEmpty()) {
+            callbacks.endOfInput();
+        }
+        if (isSound()) {
+            sender.admitQueued(false);
+            if (sender.becameWritable() || (receiver.isPaused() && sender.waitsInVain())) {
+                callbacks.writable();
+            }
+            if (sender.needsNewsOfPeer()) {
+                ping();
+            }
+            informPeer();
+        }
+        sender.onService();
+        transmit();
+        if (sender.isExhausted() && data.isAllAcknowledged()) {
+            transmitEnd();
+        }
     }
 
     private void transmitEnd() {
         Lane current = lane;
-        if (sender.isExhausted() && current != null && current.isAttached() && transmitter.unsent() == 0 && !aborting) {
+        if (current != null && current.isAttached() && fault == null) {
             for (int type; (type = ending.nextFrame()) != 0; ) {
-                signal(current, type, ending.flagsOf(type));
+                data.signal(current, type, ending.flagsOf(type));
                 liveness.expectAnswer();
                 watch();
             }
@@ -542,88 +511,62 @@ public final class Session {
         }
     }
 
-    private void onBreach(ProtocolException breach) {
-        fail(ErrorCode.PROTOCOL, Channel.describe(breach), breach);
-    }
-
-    private void service() {
+    private void reset(Lane last, Reset reason) {
         try {
-            if (state.isLive()) {
-                serveApplication();
-            }
-        } catch (ProtocolException e) {
-            onBreach(e);
-        } catch (WeftException e) {
-            fail(e);
+            last.finishFrame();
+        } catch (WeftException badBuffer) {
+            // Nothing can follow half a frame, and made-up bytes might be delivered.
+            dropLane(Channel::close);
+            return;
         }
-        sender.onService();
-        transmitData();
-        transmitEnd();
-        if (state == SessionState.FAILING
-                ? borrower == null
-                : state.isLive() && callbacks.hasEndedInput() && ending.isDrained()) {
-            finish();
-        }
-        if (state == SessionState.CLOSED) {
-            worker.remove(this, token);
-        }
+        last.channel.send(Frame.of(Frame.RESET, reason.encode()));
     }
 
-    private void serveApplication() throws ProtocolException {
-        if (!receiver.isEmpty()) {
-            receiver.deliverBacklog();
-            if (ending.hasPeerEnded() && !receiver.isHeld() && !receiver.isEmpty()) {
-                throw new ProtocolException("the peer ended in the middle of a message");
-            }
-            extendCredit();
-        }
-        if (ending.hasPeerEnded() && receiver.isEmpty() && failure == null) {
-            callbacks.endOfInput();
-        }
-        admitQueued();
-        if (failure == null && (sender.becameWritable() || (receiver.isHeld() && sender.waitsInVain()))) {
-            callbacks.writable();
-        }
-    }
-
+    /** Tells the application. Each step can be done again, in case a full heap interrupts it. */
     private void finish() {
         state = state.afterApplicationIsDone();
         if (closeDeadline != null) {
             closeDeadline.cancel();
         }
-        receiver.discard();
-        report();
-        worker.node().removeConnection();
         WeftException cause = failure;
-        if (cause == null) {
-            buffer.freeAcknowledged();
-            callbacks.close(null);
-            closed.complete(null);
-            return;
-        }
-        buffer.discard(cause);
-        PendingSend.failAll(sender.queue().takeAll(), cause);
+        data.discard(cause);
+        report();
+        stats.uncountConnection();
         callbacks.close(cause);
-        opened.completeExceptionally(cause);
-        closed.completeExceptionally(cause);
+        if (cause == null) {
+            closed.succeed();
+        } else {
+            opened.completeExceptionally(cause);
+            closed.fail(cause);
+        }
     }
 
     /** Ends the dealings with the peer. */
     private void retire() {
-        state = state.afterPeerIsDone();
+        if (lane != null && data.holdsBorrowed()) {
+            lane.channel.whenClosed(this::onBorrowerClosed);
+            borrower = lane.channel.isClosed() ? null : lane.channel;
+        }
         dropLane(Channel::linger);
         heartbeat.cancel();
-        if (redialler != null) {
-            redialler.stop();
+        liveness.stop();
+        if (state.needsLane()) {
+            state = state.afterPeerIsDone();
+            requestService();
         }
+    }
+
+    private void onBorrowerClosed() {
+        borrower = null;
         requestService();
     }
 
     private Lane replaceLane(Channel channel, ConnectionPath path) {
         dropLane(Channel::close);
-        Lane next = new Lane(channel, path, worker.loop().clock().awake());
+        Lane next = new Lane(channel, path, worker.loop().clock(), worker.batch());
+        channel.handTo(new LaneReader(this, receiver, next));
         lane = next;
-        channel.handTo(new LaneReader(this, next));
+        receiver.onNewLane();
         ending.onNewLane();
         liveness.onNewLane();
         watch();
@@ -634,27 +577,12 @@ public final class Session {
         Lane last = lane;
         if (last != null) {
             report();
-            lane = null;
             disposal.accept(last.channel);
+            lane = null;
         }
     }
 
     private void report() {
-        if (lane != null) {
-            stats.counters.retransmits += lane.newRetransmits();
-        }
-        stats.report();
-    }
-
-    /** Any thread. */
-    WeftException whyClosed() {
-        WeftException cause = failure;
-        return cause != null
-                ? cause
-                : new WeftException(ErrorCode.CLOSED, "the connection to " + this + " is closed for sending");
-    }
-
-    boolean isOver() {
-        return state.hasToldApplication();
+        stats.report(lane == null ? 0 : lane.newRetransmits());
     }
 }

@@ -13,8 +13,10 @@ import dev.weft.core.loop.EventLoop;
 import dev.weft.core.wire.Terms;
 import dev.weft.spi.PeerText;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** The application's face of a session: it checks arguments and threads, and crosses to the worker where needed. */
@@ -23,174 +25,223 @@ final class SessionConnection implements Connection {
     private final WorkerContext worker;
     private final EventLoop loop;
     private final Sender sender;
-    private final SendBuffer buffer;
-    private final Runnable service;
+    private final SessionStats stats;
+    private final CompletableFuture<Void> closed;
     private final int maxMessageSize;
     private final int maxTrySendSize;
     private volatile boolean wantsPause;
     private volatile @Nullable Object attachment;
 
-    SessionConnection(Session session, WorkerContext worker, Sender sender, SendBuffer buffer, Terms peer) {
+    SessionConnection(
+            Session session,
+            WorkerContext worker,
+            Sender sender,
+            SessionStats stats,
+            CompletableFuture<Void> closed,
+            Terms peer) {
         this.session = session;
         this.worker = worker;
         this.loop = worker.loop();
         this.sender = sender;
-        this.buffer = buffer;
-        this.service = session::requestService;
+        this.stats = stats;
+        this.closed = closed;
         this.maxMessageSize = Math.min(worker.limits().maxMessageSize(), peer.maxMessageSize());
         this.maxTrySendSize = Math.min(maxMessageSize, MAX_TRY_SEND_SIZE);
     }
 
     @Override
     public SendResult trySend(ByteBuffer message) {
-        int size = message.remaining();
-        if (!admits(size)) {
-            return refusal();
-        }
-        try {
-            buffer.append(message);
-        } catch (WeftException e) {
-            return outOfMemory(e);
-        }
-        session.onAppended(size);
-        return SendResult.SENT;
+        return trySend(message, message.position(), message.remaining());
     }
 
     @Override
     public SendResult trySend(byte[] message, int offset, int length) {
         Objects.checkFromIndexSize(offset, length, message.length);
-        if (!admits(length)) {
-            return refusal();
-        }
-        try {
-            buffer.append(message, offset, length);
-        } catch (WeftException e) {
-            return outOfMemory(e);
-        }
-        session.onAppended(length);
-        return SendResult.SENT;
+        return trySend((Object) message, offset, length);
     }
 
     @Override
     public SendResult trySend(Message message) {
-        int size = message.size();
-        if (!admits(size)) {
-            return refusal();
-        }
-        try {
-            buffer.append(message, size);
-        } catch (WeftException e) {
-            return outOfMemory(e);
-        }
-        session.onAppended(size);
-        return SendResult.SENT;
+        return trySend(message, 0, message.size());
     }
 
-    private boolean admits(int size) {
+    private SendResult trySend(Object source, int from, int size) {
         requireWorker("trySend");
         if (size > maxTrySendSize) {
             throw new IllegalArgumentException(
                     size > maxMessageSize
                             ? tooLarge(size)
                             : "trySend takes at most " + MAX_TRY_SEND_SIZE + " bytes, not " + size
-                                    + "; use send or sendBorrowed");
+                                    + "; use offer, send or sendBorrowed");
         }
-        return session.isWritable();
+        return offerOnWorker(source, from, size);
     }
 
-    private SendResult refusal() {
-        return sender.queue().isClosed() ? SendResult.CLOSED : SendResult.BACK_PRESSURED;
+    @Override
+    public SendResult offer(ByteBuffer message) {
+        int size = checkedSize(message.remaining());
+        if (loop.isCurrentThread()) {
+            return offerOnWorker(message, message.position(), size);
+        }
+        return resultOf(sender.queue().offer(new PendingSend(loop, size, false), message, message.position(), false));
     }
 
-    private SendResult outOfMemory(WeftException cause) {
-        session.fail(cause);
-        return SendResult.CLOSED;
+    @Override
+    public SendResult offer(ByteBuffer message, Duration timeout) throws InterruptedException {
+        if (loop.callerMustNotWait()) {
+            throw new IllegalStateException(
+                    "waiting on a worker's thread would stop the worker; offer without a time-out, and use onWritable");
+        }
+        PendingSend send = new PendingSend(loop, checkedSize(message.remaining()), false);
+        return resultOf(
+                sender.queue().offer(send, message, message.position(), false, TimeUnit.NANOSECONDS.convert(timeout)));
     }
 
     @Override
     public CompletableFuture<Void> send(ByteBuffer message) {
-        int size = message.remaining();
-        if (size > maxMessageSize) {
-            return refuseTooLarge(size);
-        }
-        if (goesStraightIn(size)) {
-            return awaited(trySend(message));
-        }
-        byte[] copy = new byte[size];
-        message.get(message.position(), copy);
-        return submit(copy, size);
+        return send(message, message.position(), message.remaining(), false);
     }
 
     @Override
     public CompletableFuture<Void> send(byte[] message) {
-        if (message.length > maxMessageSize) {
-            return refuseTooLarge(message.length);
-        }
-        return goesStraightIn(message.length)
-                ? awaited(trySend(message, 0, message.length))
-                : submit(message.clone(), message.length);
+        return send(message, 0, message.length, false);
     }
 
     @Override
     public CompletableFuture<Void> send(Message message) {
-        int size = message.size();
-        if (size > maxMessageSize) {
-            return refuseTooLarge(size);
-        }
-        return goesStraightIn(size) ? awaited(trySend(message)) : submit(message.toByteArray(), size);
+        return send(message, 0, message.size(), false);
     }
 
     @Override
     public CompletableFuture<Void> sendBorrowed(ByteBuffer message) {
-        int size = message.remaining();
-        return size > maxMessageSize ? refuseTooLarge(size) : submit(message.slice(), size);
+        return send(message.slice(), 0, message.remaining(), true);
     }
 
-    /** Returns whether a message can be copied into the send buffer at once, and not to the heap first. */
-    private boolean goesStraightIn(int size) {
-        return loop.isCurrentThread() && size < Sender.FLUSH_SIZE / 2 && session.isWritable();
-    }
-
-    private CompletableFuture<Void> awaited(SendResult result) {
-        PendingSend send = new PendingSend(loop, null, 0);
-        if (result != SendResult.SENT) {
-            return refuse(send, result == SendResult.CLOSED ? SendQueue.Outcome.CLOSED : SendQueue.Outcome.FULL);
-        }
-        buffer.await(send, buffer.end());
-        session.askIfAllIsSent();
-        return send;
-    }
-
-    private CompletableFuture<Void> submit(Object payload, int size) {
-        PendingSend send = new PendingSend(loop, payload, size);
-        if (loop.isCurrentThread() && session.isWritable()) {
-            session.admit(send);
-            return send;
-        }
-        SendQueue.Outcome outcome = sender.queue()
-                .add(send, loop.callerMustNotWait() ? 0 : worker.limits().sendTimeout());
-        if (outcome == SendQueue.Outcome.FIRST) {
-            loop.runOrOffer(service);
-        } else if (outcome != SendQueue.Outcome.QUEUED) {
-            return refuse(send, outcome);
+    private CompletableFuture<Void> send(Object source, int from, int size, boolean borrowed) {
+        PendingSend send = new PendingSend(loop, checkedSize(size), true);
+        if (!(loop.isCurrentThread()
+                ? sendOnWorker(send, source, from, borrowed)
+                : sendThroughQueue(send, source, from, borrowed))) {
+            send.fail(session.whyClosed());
         }
         return send;
     }
 
-    private CompletableFuture<Void> refuse(PendingSend send, SendQueue.Outcome outcome) {
-        send.payload = null;
-        send.completeExceptionally(
-                outcome == SendQueue.Outcome.CLOSED
-                        ? session.whyClosed()
-                        : new WeftException(
-                                ErrorCode.QUEUE_FULL,
-                                "the send queue to " + session
-                                        + " is full, because the peer reads slowly or not at all; the message was not sent"));
-        return send;
+    private SendResult offerOnWorker(Object source, int from, int size) {
+        if (!sender.hasRoom(size) && !admits(size, false, false)) {
+            return sender.queue().isClosed() ? SendResult.CLOSED : SendResult.BACK_PRESSURED;
+        }
+        if (!append(source, from, size, false)) {
+            return SendResult.CLOSED;
+        }
+        if (sender.needsReview()) {
+            review();
+        }
+        return SendResult.SENT;
     }
 
-    private CompletableFuture<Void> refuseTooLarge(int size) {
-        return CompletableFuture.failedFuture(new WeftException(ErrorCode.MESSAGE_TOO_LARGE, tooLarge(size)));
+    private boolean sendOnWorker(PendingSend send, Object source, int from, boolean borrowed) {
+        if (!(sender.hasRoom(send.size) || admits(send.size, borrowed, true))
+                || !append(source, from, send.size, borrowed)) {
+            return false;
+        }
+        sender.await(send);
+        if (sender.needsReview()) {
+            review();
+        }
+        return true;
+    }
+
+    private boolean admits(int size, boolean borrowed, boolean mayOverdraw) {
+        session.requestService();
+        long cost = Sender.cost(size, borrowed);
+        try {
+            if (sender.admits(cost)) {
+                return true;
+            }
+            if (!mayOverdraw || sender.queue().isClosed()) {
+                return false;
+            }
+            if (sender.overdraw(cost)) {
+                return true;
+            }
+            session.onFault(ignoredBackPressure());
+        } catch (RuntimeException | Error e) {
+            session.onFault(e);
+        }
+        return false;
+    }
+
+    /** A bad source throws, and so fails only this call. */
+    private boolean append(Object source, int from, int size, boolean borrowed) {
+        try {
+            sender.append(source, from, size, borrowed);
+            return true;
+        } catch (OutOfMemoryError e) {
+            session.onFault(e);
+            return false;
+        }
+    }
+
+    private void review() {
+        try {
+            if (sender.review()) {
+                session.transmit();
+            }
+        } catch (RuntimeException | Error e) {
+            session.onFault(e);
+        }
+    }
+
+    private boolean sendThroughQueue(PendingSend send, Object source, int from, boolean borrowed) {
+        SendQueue queue = sender.queue();
+        if (!loop.callerMustNotWait()) {
+            long timeout = worker.limits().sendTimeout();
+            try {
+                SendResult result = queue.offer(send, source, from, borrowed, timeout);
+                if (result == SendResult.BACK_PRESSURED) {
+                    failFromAnyThread(new WeftException(
+                            ErrorCode.QUEUE_FULL,
+                            "send found no room within send-timeout, " + Limits.readable(timeout)
+                                    + ", because the peer reads slowly or not at all"));
+                }
+                return result == SendResult.SENT;
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
+        }
+        SendResult result = queue.overdraw(send, source, from, borrowed);
+        if (result == SendResult.BACK_PRESSURED) {
+            failFromAnyThread(ignoredBackPressure());
+        }
+        return result == SendResult.SENT;
+    }
+
+    private SendResult resultOf(SendResult result) {
+        if (result == SendResult.BACK_PRESSURED) {
+            sender.queue().noteRefusal();
+        }
+        return result;
+    }
+
+    private WeftException ignoredBackPressure() {
+        return new WeftException(
+                ErrorCode.QUEUE_FULL,
+                "send went on without room until the node held max-buffered-bytes, "
+                        + worker.node().memory().limit()
+                        + "; on a thread that cannot wait, stop when isWritable is false, or use offer");
+    }
+
+    private void failFromAnyThread(WeftException cause) {
+        session.announceFault(cause);
+        loop.runOrOffer(() -> session.onFault(cause));
+    }
+
+    private int checkedSize(int size) {
+        if (size > maxMessageSize) {
+            throw new WeftException(ErrorCode.MESSAGE_TOO_LARGE, tooLarge(size));
+        }
+        return size;
     }
 
     private String tooLarge(int size) {
@@ -202,16 +253,26 @@ final class SessionConnection implements Connection {
     @Override
     public boolean isWritable() {
         requireWorker("isWritable");
-        return session.isWritable();
+        session.requestService();
+        try {
+            return sender.isWritable();
+        } catch (RuntimeException | Error e) {
+            session.onFault(e);
+            return false;
+        }
     }
 
     @Override
     public void flush() {
         if (loop.isCurrentThread()) {
-            session.admitQueued();
-            session.transmitData();
+            try {
+                sender.admitQueued(false);
+                session.transmit();
+            } catch (RuntimeException | Error e) {
+                session.onFault(e);
+            }
         } else {
-            loop.execute(service);
+            loop.execute(session::requestService);
         }
     }
 
@@ -238,7 +299,7 @@ final class SessionConnection implements Connection {
     @Override
     public void shutdownOutput() {
         sender.queue().close();
-        loop.runOrOffer(service);
+        loop.runOrOffer(session::requestService);
     }
 
     @Override
@@ -250,23 +311,17 @@ final class SessionConnection implements Connection {
 
     @Override
     public void abort(String reason) {
-        String cause = PeerText.escape("aborted: " + reason);
-        loop.runOrOffer(() -> session.fail(ErrorCode.ABORTED, cause, null));
-        // After the task, so that the worker never takes the closed queue for an orderly end.
-        if (!loop.isCurrentThread()) {
-            session.refuseOrderlyEnd();
-            sender.queue().close();
-        }
+        failFromAnyThread(new WeftException(ErrorCode.ABORTED, PeerText.escape("aborted: " + reason)));
     }
 
     @Override
     public CompletableFuture<Void> closed() {
-        return session.closed;
+        return closed;
     }
 
     @Override
     public ConnectionPath path() {
-        return session.stats.path();
+        return stats.path();
     }
 
     @Override
@@ -286,7 +341,7 @@ final class SessionConnection implements Connection {
 
     @Override
     public Counters counters() {
-        return session.stats.counters;
+        return stats.counters;
     }
 
     @Override
@@ -306,7 +361,7 @@ final class SessionConnection implements Connection {
 
     private void requireWorker(String method) {
         if (!loop.isCurrentThread()) {
-            throw new IllegalStateException(method + " is for the worker's thread; use send, or worker().execute");
+            throw new IllegalStateException(method + " is for the worker's thread; use offer, or worker().execute");
         }
     }
 }

@@ -15,6 +15,7 @@ final class SessionStats {
     private final Peer peer;
     private volatile ConnectionPath path;
     private @Nullable MutableCounters interfaceCounters;
+    private boolean isCounted;
 
     SessionStats(NodeContext node, Peer peer, ConnectionPath path) {
         this.node = node;
@@ -27,6 +28,24 @@ final class SessionStats {
         return path;
     }
 
+    Peer peer() {
+        return peer;
+    }
+
+    /** Counts the connection against the node's limits, or throws {@link dev.weft.ErrorCode#LIMIT}. */
+    void countConnection() {
+        node.addConnection();
+        isCounted = true;
+    }
+
+    /** Only the first call has an effect. */
+    void uncountConnection() {
+        if (isCounted) {
+            isCounted = false;
+            node.removeConnection();
+        }
+    }
+
     void opened(ConnectionPath chosen) {
         use(chosen);
         node.pathLog().chosen(peer, chosen);
@@ -36,7 +55,7 @@ final class SessionStats {
     ConnectionPath moved(ConnectionPath chosen) {
         ConnectionPath previous = path;
         counters.failovers++;
-        report();
+        report(0);
         use(chosen);
         node.pathLog().changed(peer, chosen);
         return previous;
@@ -47,7 +66,8 @@ final class SessionStats {
     }
 
     /** Brings the current interface's counters up to date. */
-    void report() {
+    void report(long newRetransmits) {
+        counters.retransmits += newRetransmits;
         if (interfaceCounters != null) {
             interfaceCounters.addDifference(counters, reported);
             reported.addDifference(counters, reported);

@@ -1,177 +1,125 @@
 package dev.weft.core.session;
 
-import dev.weft.core.buffer.Chunk;
+import dev.weft.core.memory.Chunk;
 import dev.weft.core.wire.Frame;
 import java.net.ProtocolException;
-import java.nio.ByteBuffer;
-import org.jspecify.annotations.Nullable;
 
-/** Cuts a session's send buffer into frames for its link, within the peer's credit. */
+/** Cuts a session's stream and transfers into frames for its lane, as far as the peer allows. */
 final class Transmitter {
-    /** Acknowledgements can leave only between frames, so a frame is not too long. */
-    private static final int LONGEST_BORROWED = 1 << 20;
+    /** Other frames can leave only between pieces, so a piece is not too long. */
+    private static final int LONGEST_PIECE = 1 << 20;
+    /** Up to this much of the stream, such as a descriptor, leaves in one write with the piece that follows it. */
+    private static final int LONGEST_GATHERED = 128;
 
-    private static final long LONGEST_UNASKED = 256 << 10;
-
-    private final WorkerContext worker;
     private final SendBuffer buffer;
+    private final OutboundTransfers transfers;
     private long sent;
     private long mostSent;
     private long credit;
-    private long lastAsked;
+    private int rewindsToConfirm;
 
-    Transmitter(WorkerContext worker, SendBuffer buffer) {
-        this.worker = worker;
+    Transmitter(SendBuffer buffer, OutboundTransfers transfers) {
         this.buffer = buffer;
+        this.transfers = transfers;
     }
 
-    long unsent() {
-        return buffer.end() - sent;
+    /** Returns the place in the stream of the next byte to send. */
+    long sent() {
+        return sent;
     }
 
-    /** Returns whether bytes have left, on any link, that the peer has not acknowledged. */
-    boolean hasUnacknowledged() {
-        return mostSent > buffer.acknowledged();
-    }
-
-    boolean lacksCredit() {
-        return sent == credit && unsent() > 0;
+    boolean hasUnsent() {
+        return sent < buffer.end();
     }
 
     /** Takes the figures of a peer's header, and returns whether they acknowledge something new. */
-    boolean onHeader(long received, long limit) throws ProtocolException {
+    boolean onHeader(Lane lane, long acknowledged, long limit) throws ProtocolException {
         credit = Math.max(credit, limit);
-        if (received == buffer.acknowledged()) {
+        if (acknowledged == buffer.acknowledged()) {
             return false;
         }
-        if (received < buffer.acknowledged() || received > sent) {
-            throw new ProtocolException("the peer acknowledged byte " + received + ", but only " + buffer.acknowledged()
-                    + " to " + sent + " are open");
+        long most = Math.min(sent, lane.pinned());
+        if (acknowledged < buffer.acknowledged() || acknowledged > most) {
+            throw new ProtocolException("the peer acknowledged byte " + acknowledged + ", but only "
+                    + buffer.acknowledged() + " to " + most + " are open");
         }
-        buffer.acknowledge(received);
+        buffer.acknowledge(acknowledged);
+        transfers.acknowledge(acknowledged);
         return true;
     }
 
-    /** Starts again, on a new link, after what the peer holds. */
-    void rewind(long received, long limit) throws ProtocolException {
+    /** Goes on, on a new lane, from where the peer says. */
+    void resume(Lane lane, long acknowledged, long limit, long offset) throws ProtocolException {
         sent = mostSent;
-        onHeader(received, limit);
-        sent = received;
-        lastAsked = received;
+        onHeader(lane, acknowledged, limit);
+        goBack(offset, limit, true);
+        rewindsToConfirm = 0;
     }
 
-    /** Writes all that credit and the link allow. */
-    void transmit(Lane lane, long bufferLimit) {
-        while (!lane.channel.isBlocked()) {
-            if (lane.frameLeft > 0) {
-                continueFrame(lane);
-            } else if (sent < Math.min(buffer.end(), credit)) {
-                startFrame(lane, bufferLimit);
-            } else {
+    /** Sends the stream again from {@code offset}, once the peer raises the limit. */
+    void rewind(long offset, long limit) throws ProtocolException {
+        goBack(offset, limit, false);
+        rewindsToConfirm++;
+    }
+
+    /** Writes all that the peer and the link allow, and asks for an acknowledgement after {@code ackInterval} bytes. */
+    void transmit(Lane lane, long ackInterval) {
+        for (; rewindsToConfirm > 0 && lane.isReady(); rewindsToConfirm--) {
+            lane.writeControl(Frame.REWOUND, 0);
+        }
+        while (lane.isReady()) {
+            if (sent < Math.min(buffer.end(), credit)) {
+                writeData(lane, ackInterval);
+                continue;
+            }
+            OutboundTransfer transfer = transfers.due(sent);
+            if (transfer == null) {
+                if (lane.meter.unasked() >= ackInterval && buffer.buffered() > 0) {
+                    lane.oweHeader(true);
+                }
                 if (lane.owesHeader()) {
-                    signal(lane, Frame.DATA, 0);
+                    lane.writeControl(Frame.DATA, 0);
                 }
                 break;
             }
-        }
-        lane.channel.flush();
-    }
-
-    /** Sends a frame without a body. Only between frames. */
-    void signal(Lane lane, int type, int flags) {
-        ByteBuffer header = worker.header();
-        lane.putHeader(header, 0, type, flags, 0);
-        lane.channel.send(header);
-    }
-
-    /** Copies the rest of the current frame to the channel, so that another frame can follow it. */
-    void finishFrame(Lane lane) {
-        while (lane.frameLeft > 0) {
-            ByteBuffer rest = restOfFrame(lane);
-            advance(lane, rest.remaining());
-            lane.channel.send(rest);
+            writePiece(lane, transfer, ackInterval);
         }
     }
 
-    private void startFrame(Lane lane, long bufferLimit) {
-        Chunk chunk = buffer.chunkAt(sent);
-        int index = indexIn(chunk);
-        long allowed = credit - sent;
-        if (chunk.isBorrowed()) {
-            int length = (int) Math.min(Math.min(chunk.end - index, allowed), LONGEST_BORROWED);
-            ByteBuffer header = worker.header();
-            lane.putHeader(header, 0, Frame.DATA, dataFlags(length, bufferLimit), length);
-            write(lane, header, chunk.view(index, index + length), length);
-            return;
+    private void goBack(long offset, long limit, boolean isNewLane) throws ProtocolException {
+        if (offset < buffer.acknowledged() || offset > sent) {
+            throw new ProtocolException("the peer asked for the stream from byte " + offset + ", but only "
+                    + buffer.acknowledged() + " to " + sent + " are open");
         }
-        int own = (int) Math.min(chunk.end - index, allowed);
-        Chunk next = chunk.next;
-        ByteBuffer body = next != null && next.isBorrowed() && allowed > own
-                ? next.view(0, (int) Math.min(Math.min(next.end, allowed - own), LONGEST_BORROWED))
-                : null;
-        int length = own + (body == null ? 0 : body.remaining());
-
-        // The header briefly replaces the bytes before the data, so that both go in one write without a copy.
-        ByteBuffer data = chunk.data;
-        int at = index - Frame.HEADER_SIZE;
-        long first = data.getLong(at);
-        long second = data.getLong(at + 8);
-        long third = data.getLong(at + 16);
-        lane.putHeader(data, at, Frame.DATA, dataFlags(length, bufferLimit), length);
-        write(lane, chunk.view(at, index + own), body, length);
-        data.putLong(at, first).putLong(at + 8, second).putLong(at + 16, third);
+        sent = offset;
+        credit = limit;
+        transfers.rewind(offset, isNewLane);
     }
 
-    private void write(Lane lane, ByteBuffer head, @Nullable ByteBuffer body, int length) {
-        int headerEnd = head.position() + Frame.HEADER_SIZE;
-        if (body == null) {
-            lane.channel.write(head);
-        } else {
-            lane.channel.writeBorrowed(head, body);
-        }
-        lane.frameLeft = length;
-        if (head.position() < headerEnd) {
-            lane.channel.send(head.limit(headerEnd));
-        } else {
-            advance(lane, length - head.remaining() - (body == null ? 0 : body.remaining()));
-        }
-    }
-
-    private void continueFrame(Lane lane) {
-        ByteBuffer rest = restOfFrame(lane);
-        int before = rest.remaining();
-        if (buffer.chunkAt(sent).isBorrowed()) {
-            lane.channel.writeBorrowed(worker.header().limit(0), rest);
-        } else {
-            lane.channel.write(rest);
-        }
-        advance(lane, before - rest.remaining());
-    }
-
-    private ByteBuffer restOfFrame(Lane lane) {
-        Chunk chunk = buffer.chunkAt(sent);
-        int index = indexIn(chunk);
-        return chunk.view(index, index + Math.min(chunk.end - index, lane.frameLeft));
-    }
-
-    private int indexIn(Chunk chunk) {
-        return chunk.start + (int) (sent - chunk.offset);
-    }
-
-    private void advance(Lane lane, int count) {
-        lane.frameLeft -= count;
-        sent += count;
+    private void writeData(Lane lane, long ackInterval) {
+        long place = sent;
+        Chunk chunk = buffer.chunkAt(place);
+        int length = (int) Math.min(chunk.end - chunk.indexOf(place), credit - place);
+        sent += length;
         mostSent = Math.max(mostSent, sent);
+        boolean beforePiece = length <= LONGEST_GATHERED && !transfers.isEmpty();
+        boolean asks = buffer.isAwaited(place, sent) || (!beforePiece && lane.meter.unasked() + length >= ackInterval);
+        if (beforePiece) {
+            lane.copyData(chunk, place, length, asks ? Frame.ACK_NOW : 0);
+        } else {
+            lane.writeData(chunk, place, length, asks ? Frame.ACK_NOW : 0);
+        }
     }
 
-    /** Asks for an acknowledgement when a future waits for it, and well before the send buffer is full. */
-    private int dataFlags(int length, long bufferLimit) {
-        long frameEnd = sent + length;
-        lastAsked = Math.max(lastAsked, buffer.acknowledged());
-        if (buffer.isAwaited(sent, frameEnd) || frameEnd - lastAsked >= Math.min(bufferLimit / 4, LONGEST_UNASKED)) {
-            lastAsked = frameEnd;
-            return Frame.ACK_NOW;
-        }
-        return 0;
+    private void writePiece(Lane lane, OutboundTransfer transfer, long ackInterval) {
+        int offset = transfer.due.start(0);
+        Chunk chunk = transfer.bytes.chunkAt(offset);
+        int length = Math.min(Math.min(transfer.due.end(0) - offset, chunk.end - chunk.indexOf(offset)), LONGEST_PIECE);
+        transfer.due.takeFirst(length);
+        // Only a whole message can be acknowledged.
+        boolean asks = transfer.due.isEmpty()
+                && !transfer.awaitsAdmission
+                && (transfer.isAwaited || lane.meter.unasked() + length >= ackInterval);
+        lane.writePiece(transfer, chunk, offset, length, asks ? Frame.ACK_NOW : 0);
     }
 }

@@ -1,16 +1,13 @@
 package dev.weft.core.session;
 
 import dev.weft.ErrorCode;
-import dev.weft.WeftException;
 import dev.weft.Worker;
-import dev.weft.core.buffer.BufferPool;
 import dev.weft.core.link.Ports;
 import dev.weft.core.loop.EventLoop;
 import dev.weft.core.loop.Timers;
-import dev.weft.core.wire.Frame;
+import dev.weft.core.memory.BufferPool;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -28,24 +25,27 @@ public final class WorkerContext {
     private final Set<Session> sessions = new LinkedHashSet<>();
     private final Map<UUID, Session> accepted = new HashMap<>();
     private final List<Session> watched = new ArrayList<>();
-    private final ByteBuffer header = ByteBuffer.allocateDirect(Frame.HEADER_SIZE);
+    private final ByteBuffer batch = ByteBuffer.allocateDirect(Lane.BATCH_SIZE);
     private final Set<Runnable> whenClosing = new LinkedHashSet<>();
     private final HandshakeLimiter handshakeLimiter;
     private final NodeContext node;
     private final Worker api;
     private final EventLoop loop;
     private final Ports ports;
-    private final BufferPool pool;
+    private final Recycler<OutboundTransfer> outboundTransfers;
+    private final Recycler<InboundTransfer> inboundTransfers;
     private final Timers.Timer tick;
     private boolean closing;
 
-    public WorkerContext(NodeContext node, Worker api, EventLoop loop, Ports ports, long bufferLimit) {
+    public WorkerContext(NodeContext node, Worker api, EventLoop loop, Ports ports) {
         this.node = node;
         this.handshakeLimiter = new HandshakeLimiter(node.limits(), loop.timers());
         this.api = api;
         this.loop = loop;
         this.ports = ports;
-        this.pool = new BufferPool(bufferLimit, loop.clock(), this::shed);
+        BufferPool pool = node.memory().pool();
+        this.outboundTransfers = new Recycler<>(() -> new OutboundTransfer(pool));
+        this.inboundTransfers = new Recycler<>(() -> new InboundTransfer(pool));
         this.tick = loop.timers().create(this::tick);
     }
 
@@ -112,13 +112,17 @@ public final class WorkerContext {
         return api;
     }
 
-    BufferPool pool() {
-        return pool;
+    Recycler<OutboundTransfer> outboundTransfers() {
+        return outboundTransfers;
     }
 
-    /** Returns a buffer for one frame header, which is the caller's until it returns to the loop. */
-    ByteBuffer header() {
-        return header.clear();
+    Recycler<InboundTransfer> inboundTransfers() {
+        return inboundTransfers;
+    }
+
+    /** Returns the buffer in which lanes gather small frames. It is empty between their writes. */
+    ByteBuffer batch() {
+        return batch;
     }
 
     void add(Session session, UUID token, boolean isAccepted) {
@@ -138,14 +142,6 @@ public final class WorkerContext {
         if (!tick.isRunning()) {
             tick.start(TICK_NANOS);
         }
-    }
-
-    /** Fails the session that hoards the most undelivered bytes, so that it is not a healthy one that meets the limit. */
-    private void shed(WeftException cause) {
-        sessions.stream()
-                .filter(session -> session.hoarded() > Limits.TIGHT_BUFFER)
-                .max(Comparator.comparingLong(session -> session.hoarded()))
-                .ifPresent(session -> session.shed(cause));
     }
 
     private void tick() {

@@ -65,8 +65,10 @@ public final class CoreSettings {
                     "How long a peer may stay silent on every path before its connection fails.")
             .withDefault(Duration.ofSeconds(30));
     public static final Setting<Duration> SEND_TIMEOUT = Setting.duration(
-                    "send-timeout", Duration.ZERO, DAY, "How long send waits for room in a full queue; 0 never waits.")
-            .withDefault(Duration.ofSeconds(30));
+            "send-timeout",
+            Duration.ZERO,
+            DAY,
+            "How long send waits for room before it fails the connection. Unset, it waits as long as the connection lives.");
     public static final Setting<Duration> CLOSE_TIMEOUT = Setting.duration(
                     "close-timeout", SHORTEST, DAY, "How long close may drain before the connection fails.")
             .withDefault(Duration.ofSeconds(30));
@@ -113,20 +115,13 @@ public final class CoreSettings {
                     "receive-window",
                     16 * KIB,
                     GIB,
-                    "The undelivered bytes that a connection holds before its peer must wait.")
+                    "The undelivered bytes of small messages that a connection holds before its peer must wait. It holds as much again of large ones.")
             .withDefault(4 * MIB);
     public static final Setting<Long> MAX_BUFFERED_BYTES = Setting.size(
-                    "max-buffered-bytes",
-                    MIB,
-                    1024 * GIB,
-                    "The buffer memory of one node, shared evenly by its workers. Past half, connections slow down; when all is used, the one with the most undelivered bytes fails.")
-            .withDefault(GIB);
-    public static final Setting<Long> REASSEMBLY_BUDGET = Setting.size(
-                    "reassembly-budget",
-                    MIB,
-                    1024 * GIB,
-                    "Further memory of one node for incoming messages larger than the window, which take turns. A larger message goes alone.")
-            .withDefault(256 * MIB);
+            "max-buffered-bytes",
+            MIB,
+            1024 * GIB,
+            "The memory of one node, half for sending and half for receiving. As it fills, senders slow down. Unset, the nodes of a JVM share half of the smaller of its heap and direct memory limits, and each takes at most 1 GiB.");
     public static final Setting<String> HOST_ROOT = Setting.text(
                     "host.root",
                     "A folder with a saved sys/ and proc/, which then is the only source for the inventory.")
@@ -163,12 +158,15 @@ public final class CoreSettings {
             SEND_BUFFER,
             RECEIVE_WINDOW,
             MAX_BUFFERED_BYTES,
-            REASSEMBLY_BUDGET,
             HOST_ROOT,
             TLS_KEY_STORE,
             TLS_KEY_STORE_PASSWORD,
             TLS_TRUST_STORE,
             TLS_TRUST_STORE_PASSWORD);
+
+    /** Keys that stored settings files may hold, and that no longer have an effect. */
+    static final List<Setting<?>> RETIRED = List.of(
+            Setting.size("reassembly-budget", MIB, 1024 * GIB, "max-buffered-bytes covers all of a node's memory"));
 
     private CoreSettings() {}
 

@@ -3,6 +3,7 @@ package dev.weft.core.settings;
 import com.typesafe.config.ConfigValue;
 import com.typesafe.config.ConfigValueFactory;
 import dev.weft.Setting;
+import dev.weft.spi.PeerText;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -12,9 +13,11 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import org.slf4j.LoggerFactory;
 
 /** Merges the sources once, and collects every problem before it fails. */
 final class SettingsLoader {
@@ -41,6 +44,7 @@ final class SettingsLoader {
             declaredByLowerKey.put(lower(setting.key()), setting);
             keysByVariable.put(variableOf(setting.key()), setting.key());
         }
+        CoreSettings.RETIRED.forEach(setting -> declaredByLowerKey.put(setting.key(), setting));
     }
 
     CheckedSettings load(SettingsSources sources) {
@@ -64,6 +68,17 @@ final class SettingsLoader {
         given.forEach(this::rejectIfUnknown);
         if (!problems.isEmpty()) {
             throw CheckedSettings.failure(problems);
+        }
+        for (Setting<?> retired : CoreSettings.RETIRED) {
+            ConfigValue value = given.get(retired.key());
+            if (value != null) {
+                LoggerFactory.getLogger(SettingsLoader.class)
+                        .info(
+                                "{}: {} has no effect: {}",
+                                PeerText.escape(Values.origin(value)),
+                                retired.key(),
+                                retired.meaning());
+            }
         }
         return new CheckedSettings(schema.declared(), given, values);
     }
@@ -99,9 +114,16 @@ final class SettingsLoader {
                     .replaceFirst("_", ".")
                     .replace('_', '-');
             add(
-                    keysByVariable.getOrDefault(name, guess),
+                    keysByVariable.getOrDefault(name, retiredKey(name).orElse(guess)),
                     ConfigValueFactory.fromAnyRef(text, "environment variable " + name));
         }
+    }
+
+    private static Optional<String> retiredKey(String variable) {
+        return CoreSettings.RETIRED.stream()
+                .map(Setting::key)
+                .filter(key -> variableOf(key).equals(variable))
+                .findFirst();
     }
 
     private void add(String typedKey, ConfigValue value) {

@@ -2,6 +2,7 @@ package dev.weft.core.tls;
 
 import dev.weft.Settings;
 import dev.weft.SettingsException;
+import dev.weft.core.memory.MemoryBudget;
 import dev.weft.spi.LinkHandler;
 import dev.weft.spi.PortContext;
 import dev.weft.spi.StreamLink;
@@ -60,13 +61,13 @@ public final class Tls {
      * Puts TLS between {@code wire} and {@code above}. The caller then calls {@link TlsLink#onConnected}, on both ends,
      * and forwards the wire's events to the result. Worker's thread only.
      */
-    public TlsLink wrap(StreamLink wire, boolean dialler, LinkHandler above, PortContext context) {
+    public TlsLink wrap(StreamLink wire, boolean dialler, LinkHandler above, PortContext context, MemoryBudget memory) {
         SSLEngine engine = sslContext.createSSLEngine();
         engine.setUseClientMode(dialler);
         engine.setEnabledProtocols(new String[] {PROTOCOL});
         engine.setEnabledCipherSuites(suites);
         engine.setNeedClientAuth(true);
         return new TlsLink(
-                engine, wire, above, context, scratchByWorker.computeIfAbsent(context, key -> new Scratch()));
+                engine, wire, above, context, scratchByWorker.computeIfAbsent(context, key -> new Scratch()), memory);
     }
 }

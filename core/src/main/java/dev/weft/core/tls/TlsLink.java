@@ -1,5 +1,6 @@
 package dev.weft.core.tls;
 
+import dev.weft.core.memory.MemoryBudget;
 import dev.weft.spi.LinkHandler;
 import dev.weft.spi.PortContext;
 import dev.weft.spi.StreamLink;
@@ -26,27 +27,39 @@ public final class TlsLink implements StreamLink, LinkHandler {
     private static final int MAX_UNREAD_BYTES = 120 << 10;
     private static final int RECORD_LENGTH_OFFSET = 3;
     private static final int RECORD_HEADER_SIZE = 5;
+    /** About what an established engine takes of the heap. */
+    private static final int ENGINE_BYTES = 12 << 10;
 
     private final SSLEngine engine;
     private final StreamLink wire;
     private final LinkHandler above;
     private final PortContext context;
     private final Scratch scratch;
+    private final MemoryBudget memory;
     private List<X509Certificate> peerCertificates = List.of();
     private @Nullable ByteBuffer unread;
     private @Nullable ByteBuffer unwritten;
     private @Nullable IOException wireFailure;
+    private int charged;
     private boolean isComputing;
     private boolean isEstablished;
     private boolean owesWritable;
     private boolean hasEnded;
 
-    TlsLink(SSLEngine engine, StreamLink wire, LinkHandler above, PortContext context, Scratch scratch) {
+    TlsLink(
+            SSLEngine engine,
+            StreamLink wire,
+            LinkHandler above,
+            PortContext context,
+            Scratch scratch,
+            MemoryBudget memory) {
         this.engine = engine;
         this.wire = wire;
         this.above = above;
         this.context = context;
         this.scratch = scratch;
+        this.memory = memory;
+        memory.chargeFixed(ENGINE_BYTES);
     }
 
     /** Returns the chain that the peer proved, its own certificate first; empty until the handshake is done. */
@@ -94,6 +107,7 @@ public final class TlsLink implements StreamLink, LinkHandler {
             if (records.hasRemaining() && !hasEnded) {
                 unread = scratch.copyOf(records);
             }
+            recount();
         } catch (IOException e) {
             fail(e);
         }
@@ -221,6 +235,7 @@ public final class TlsLink implements StreamLink, LinkHandler {
                     .put(batch)
                     .flip();
             scratch.give(batch);
+            recount();
         }
         if (result.getStatus() == Status.CLOSED) {
             throw new EOFException("TLS has ended on this link");
@@ -242,12 +257,14 @@ public final class TlsLink implements StreamLink, LinkHandler {
         }
         while (bytes.hasRemaining() && unwritten == null) {
             ByteBuffer batch = scratch.takeBatch();
+            // What the wire does not take must be kept, so little is encrypted ahead when memory is short.
+            boolean mayBatch = memory.hasRoomForLinks();
             do {
                 SSLEngineResult result = wrap(bytes, batch);
                 if (result.getStatus() != Status.OK || result.bytesProduced() == 0) {
                     throw new EOFException("TLS has ended on this link");
                 }
-            } while (bytes.hasRemaining() && batch.remaining() >= Scratch.RECORD_SIZE);
+            } while (mayBatch && bytes.hasRemaining() && batch.remaining() >= Scratch.RECORD_SIZE);
             send(batch.flip());
         }
         owesWritable |= bytes.hasRemaining();
@@ -256,10 +273,24 @@ public final class TlsLink implements StreamLink, LinkHandler {
     private void send(ByteBuffer records) throws IOException {
         unwritten = null;
         wire.write(records);
-        if (records.hasRemaining()) {
+        if (records.hasRemaining() && (memory.hasRoomForLinks() || records.capacity() <= 2 * records.remaining())) {
             unwritten = records;
         } else {
+            if (records.hasRemaining()) {
+                unwritten =
+                        ByteBuffer.allocate(records.remaining()).put(records).flip();
+            }
             scratch.give(records);
+        }
+        recount();
+    }
+
+    /** Tells the budget what the link's own buffers take. */
+    private void recount() {
+        int held = (unread == null ? 0 : unread.capacity()) + (unwritten == null ? 0 : unwritten.capacity());
+        if (held != charged) {
+            memory.chargeLink(held - charged);
+            charged = held;
         }
     }
 
@@ -318,9 +349,13 @@ public final class TlsLink implements StreamLink, LinkHandler {
     }
 
     private void end() {
-        hasEnded = true;
+        if (!hasEnded) {
+            hasEnded = true;
+            memory.chargeFixed(-ENGINE_BYTES);
+        }
         unread = null;
         unwritten = null;
+        recount();
     }
 
     @Override

@@ -9,15 +9,17 @@ import java.util.UUID;
  * @param token 128 random bits that name the session
  * @param epoch higher for each link of the session
  * @param create whether the dialler has not yet seen the session open
+ * @param resumeAt the offset from which the listener is to send its stream
  * @param device the dialler's interface
  * @param reason why the dialler chose this path
  */
-public record Attach(UUID token, int epoch, boolean create, String device, String reason) {
+public record Attach(UUID token, int epoch, boolean create, long resumeAt, String device, String reason) {
     public byte[] encode() {
         return Fields.encode(out -> {
             Fields.putId(out, token);
             out.writeInt(epoch);
             out.writeBoolean(create);
+            out.writeLong(resumeAt);
             Fields.putText(out, device);
             Fields.putText(out, reason);
         });
@@ -27,7 +29,8 @@ public record Attach(UUID token, int epoch, boolean create, String device, Strin
         return Fields.decode(
                 "ATTACH",
                 body,
-                in -> new Attach(Fields.id(in), in.getInt(), in.get() != 0, Fields.text(in), Fields.text(in)));
+                in -> new Attach(
+                        Fields.id(in), in.getInt(), in.get() != 0, in.getLong(), Fields.text(in), Fields.text(in)));
     }
 
     /** Leaves out the token, which must not reach a log. */

@@ -6,7 +6,10 @@ import java.nio.ByteBuffer;
 public final class Frame {
     public static final int HEADER_SIZE = 24;
 
-    /** The longest body of a {@link #DATA} frame. */
+    /** The header of a {@link #PIECE} or an {@link #ADMIT}, which goes on with the transfer's fields. */
+    public static final int TRANSFER_HEADER_SIZE = 48;
+
+    /** The longest body of a {@link #DATA} or {@link #PIECE} frame. */
     public static final int MAX_DATA = 2 << 20;
 
     /** The longest body of any other frame. */
@@ -26,6 +29,14 @@ public final class Frame {
 
     public static final int END = 8;
     public static final int BYE = 9;
+    /** Bytes of a transfer. */
+    public static final int PIECE = 10;
+    /** Asks for a range of a transfer; with an empty range in a new round, asks the peer to stop. */
+    public static final int ADMIT = 11;
+    /** Says that the stream has been dropped from an offset on. */
+    public static final int REWIND = 12;
+    /** Says that the next {@link #DATA} starts where a {@link #REWIND} asked. */
+    public static final int REWOUND = 13;
     /** A receiver skips the types from here up that it does not know. */
     public static final int FIRST_OPTIONAL = 128;
 
@@ -35,22 +46,34 @@ public final class Frame {
     public static final int END_SEEN = 2;
     /** On an {@link #END}: asks the peer to end its direction too. */
     public static final int CLOSE = 4;
+    /** Says that the application is not taking messages. */
+    public static final int PAUSED = 8;
 
     private Frame() {}
 
-    /** Writes a header at {@code index}, without moving the position. */
-    public static void putHeader(
-            ByteBuffer out, int index, int type, int flags, int length, long received, long limit) {
-        out.putLong(index, (long) type << 56 | (long) flags << 48 | length);
-        out.putLong(index + 8, received);
-        out.putLong(index + 16, limit);
+    public static int headerSize(int type) {
+        return type == PIECE || type == ADMIT ? TRANSFER_HEADER_SIZE : HEADER_SIZE;
     }
 
-    /** Returns a whole frame in a new buffer. */
-    public static ByteBuffer of(int type, long received, long limit, byte[] body) {
-        ByteBuffer frame = ByteBuffer.allocate(HEADER_SIZE + body.length);
-        putHeader(frame, 0, type, 0, body.length, received, limit);
-        return frame.put(HEADER_SIZE, body);
+    /** Writes the fields that every header has at {@code index}, without moving the position. */
+    public static void putHeader(
+            ByteBuffer out, int index, int type, int flags, int length, long acknowledged, long limit, int seen) {
+        out.putLong(index, (long) type << 56 | (long) flags << 48 | length);
+        out.putLong(index + 8, acknowledged);
+        out.putLong(index + 16, (limit - acknowledged) << 32 | Integer.toUnsignedLong(seen));
+    }
+
+    /** Writes the further fields of the header at {@code index}, without moving the position. */
+    public static void putTransfer(ByteBuffer out, int index, long transfer, long offset, int round, int count) {
+        out.putLong(index + 24, transfer).putLong(index + 32, offset);
+        out.putInt(index + 40, round).putInt(index + 44, count);
+    }
+
+    /** Returns a whole frame, as the first of its link's session, in a new buffer. */
+    public static ByteBuffer of(int type, long acknowledged, long limit, byte[] body) {
+        ByteBuffer frame = ByteBuffer.allocate(headerSize(type) + body.length);
+        putHeader(frame, 0, type, 0, body.length, acknowledged, limit, 0);
+        return frame.put(headerSize(type), body);
     }
 
     /** Returns a whole frame that belongs to no session. */

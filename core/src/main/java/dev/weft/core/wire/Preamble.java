@@ -9,7 +9,7 @@ import java.util.Arrays;
 /** The eight bytes that each end of a link sends first, in the clear, so that any mismatch can be named. */
 public final class Preamble {
     public static final int SIZE = 8;
-    public static final int VERSION = 1;
+    public static final int VERSION = 2;
 
     private static final byte[] MAGIC = {'W', 'E', 'F', 'T'};
     private static final int TLS = 1;
@@ -56,7 +56,7 @@ public final class Preamble {
             throw new TransportException(
                     "the peer speaks wire version " + (oldest == newest ? "" + oldest : oldest + " to " + newest)
                             + ", and this node speaks wire version " + VERSION,
-                    "upgrade the older node");
+                    newest < VERSION ? "upgrade Weft on the peer" : "upgrade Weft on this node");
         }
         if (((bytes[6] & TLS) != 0) != tls) {
             throw new TransportException(

@@ -57,7 +57,7 @@ class DatagramVersionOneTest {
 
     @Test
     void selectiveAcknowledgement() {
-        ReceiveWindow window = new ReceiveWindow(new SegmentPool(100), 100, 5);
+        ReceiveWindow window = new ReceiveWindow(new SegmentPool(100, SimulatedNetwork.ampleMemory()), 100, 5);
         IntStream.of(15, 6, 8).forEach(sequence -> window.admit(sequence, ByteBuffer.allocate(1)));
         byte[] bitmap = new byte[8];
         int size = window.describeGaps(bitmap);

@@ -68,6 +68,26 @@ class ReliablePortTest {
     }
 
     @Test
+    void aLinkGoesOnWithAFewPacketsWhileTheNodeIsShortOfMemory() {
+        long taken = network.memory.limit();
+        network.memory.chargeLink(taken);
+        network.loss = 0.05;
+        long[] most = {0};
+        dialler.say(new byte[300_000]);
+        assertTrue(network.runUntil(
+                () -> {
+                    most[0] = Math.max(most[0], network.memory.used() - taken);
+                    return acceptor.heard.size() == 300_000;
+                },
+                10 * SECOND));
+        assertTrue(most[0] > 0 && most[0] <= 6 * 1500, "held " + most[0]);
+
+        dialling.close();
+        listening.close();
+        assertEquals(taken, network.memory.used());
+    }
+
+    @Test
     void aRoundTripIsOnePacketEachWay() {
         for (int i = 0; i < 100; i++) {
             nanosToCarry(dialler, acceptor, 64);
@@ -213,7 +233,8 @@ class ReliablePortTest {
 
     @Test
     void aPeerWithTinyPacketsCannotInflateTheSendWindow() {
-        SendWindow window = new SendWindow(new SegmentPool(16 << 10), new RoundTrip(), 200, 0);
+        SendWindow window =
+                new SendWindow(new SegmentPool(16 << 10, SimulatedNetwork.ampleMemory()), new RoundTrip(), 200, 0);
         int sent = 0;
         int held = 0;
         for (int roundTrip = 0; roundTrip < 10; roundTrip++) {

@@ -1,5 +1,6 @@
 package dev.weft.core.datagram;
 
+import dev.weft.core.memory.MemoryBudget;
 import dev.weft.spi.Address;
 import dev.weft.spi.DatagramEndpoint;
 import dev.weft.spi.DatagramHandler;
@@ -32,6 +33,7 @@ final class SimulatedNetwork implements PortContext {
 
     final SplittableRandom random;
     final Map<Integer, Endpoint> endpoints = new HashMap<>();
+    final MemoryBudget memory = ampleMemory();
     double loss;
     double duplication;
     double corruption;
@@ -59,6 +61,10 @@ final class SimulatedNetwork implements PortContext {
         clockOrigin = random.nextBoolean() ? random.nextLong() : Long.MAX_VALUE - random.nextInt(1_000_000);
     }
 
+    static MemoryBudget ampleMemory() {
+        return new MemoryBudget(Optional.of(1L << 30), 1, () -> 0);
+    }
+
     ReliablePort newPort(int maxSize) {
         DatagramPort plugin = new DatagramPort() {
             @Override
@@ -69,8 +75,8 @@ final class SimulatedNetwork implements PortContext {
             @Override
             public void close() {}
         };
-        ReliablePort port =
-                new ReliablePort(plugin, new Agenda(this, this::nanoTime), Address::toString, this::nextIdOrSequence);
+        ReliablePort port = new ReliablePort(
+                plugin, new Agenda(this, this::nanoTime), Address::toString, memory, this::nextIdOrSequence);
         ports.add(port);
         return port;
     }

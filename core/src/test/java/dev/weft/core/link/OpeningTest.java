@@ -11,6 +11,7 @@ import static org.mockito.Mockito.verify;
 import static org.mockito.Mockito.when;
 
 import dev.weft.core.loop.EventLoop;
+import dev.weft.core.memory.MemoryBudget;
 import dev.weft.core.tls.Tls;
 import dev.weft.core.wire.Frame;
 import dev.weft.core.wire.Preamble;
@@ -29,6 +30,7 @@ class OpeningTest {
     private void receivePreambleAndPlainHello(Optional<Tls> tls) throws IOException {
         EventLoop loop = new EventLoop(() -> 0, Runnable::run);
         when(port.loop()).thenReturn(loop);
+        when(port.memory()).thenReturn(new MemoryBudget(Optional.of(1L << 30), 1, () -> 0));
         when(port.tls()).thenReturn(tls);
         opening.begin(link, owner);
         opening.onBytes(ByteBuffer.allocate(64)

@@ -47,7 +47,8 @@ class CodecPropertiesTest {
         return Combinators.combine(
                         ids(),
                         Arbitraries.integers().greaterOrEqual(100),
-                        Arbitraries.integers().greaterOrEqual(0))
+                        Arbitraries.integers().greaterOrEqual(0),
+                        Arbitraries.longs())
                 .as(Terms::new);
     }
 
@@ -118,10 +119,11 @@ class CodecPropertiesTest {
             @ForAll("ids") UUID token,
             @ForAll int epoch,
             @ForAll boolean create,
+            @ForAll long resumeAt,
             @ForAll("texts") String device,
             @ForAll("texts") String reason)
             throws ProtocolException {
-        Attach attach = new Attach(token, epoch, create, device, reason);
+        Attach attach = new Attach(token, epoch, create, resumeAt, device, reason);
         assertCodec(attach, attach.encode(), Attach::decode);
     }
 
@@ -156,17 +158,18 @@ class CodecPropertiesTest {
         ByteArrayOutputStream link = new ByteArrayOutputStream();
         ByteArrayOutputStream expected = new ByteArrayOutputStream();
         for (byte[] body : bodies) {
-            int type = List.of(Frame.DATA, Frame.PROBE, Frame.FIRST_OPTIONAL).get(body.length % 3);
+            int type = List.of(Frame.DATA, Frame.PROBE, Frame.FIRST_OPTIONAL, Frame.PIECE, Frame.ADMIT)
+                    .get(body.length % 5);
             link.writeBytes(Frame.of(type, body).array());
             if (type != Frame.FIRST_OPTIONAL) {
                 expected.writeBytes(body);
-                expected.write(type);
+                expected.write(type == Frame.PIECE ? Frame.DATA : type);
             }
         }
         ByteArrayOutputStream parsed = new ByteArrayOutputStream();
         FrameParser parser = new FrameParser(new FrameParser.Sink() {
             @Override
-            public void onHeader(int type, int flags, int length, long received, long limit) {}
+            public void onHeader(FrameHeader header) {}
 
             @Override
             public void onData(ByteBuffer bytes, int index, int length) {

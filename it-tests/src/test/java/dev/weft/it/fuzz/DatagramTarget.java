@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.weft.core.datagram.ReliablePort;
+import dev.weft.core.memory.MemoryBudget;
 import dev.weft.spi.Address;
 import dev.weft.spi.DatagramEndpoint;
 import dev.weft.spi.DatagramHandler;
@@ -103,7 +104,12 @@ final class DatagramTarget implements Fuzz.Target {
     /** Plays the plugin below the layer, and the handler above it. */
     private static final class Run implements DatagramPort, DatagramEndpoint, LinkHandler, PortContext {
         private final ByteBuffer room = ByteBuffer.allocate(SIZE);
-        private final ReliablePort port = new ReliablePort(this, this, this::nanoTime, Address::toString);
+        private final ReliablePort port = new ReliablePort(
+                this,
+                this,
+                this::nanoTime,
+                Address::toString,
+                new MemoryBudget(Optional.of(1L << 20), 1, this::nanoTime));
         private DatagramHandler handler;
         private StreamLink link;
         private boolean isWritable;

@@ -1,5 +1,7 @@
 package dev.weft.it.fuzz;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -9,6 +11,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -18,6 +21,14 @@ class FuzzTargetsTest {
 
     static Stream<String> names() {
         return Fuzz.TARGETS.keySet().stream().sorted();
+    }
+
+    @Test
+    void piecesInAnyOrderMakeTheirMessages() {
+        try (SessionTarget target = new SessionTarget()) {
+            target.take(SessionTarget.receivedTransfers(0).toBytes());
+            assertEquals(2, target.peer.checkedMessages);
+        }
     }
 
     @ParameterizedTest

@@ -26,7 +26,7 @@ final class HandshakeTarget implements Fuzz.Target {
                 .map(setUp -> {
                     ByteArrayOutputStream seed = new ByteArrayOutputStream();
                     seed.write(setUp);
-                    for (ByteBuffer part : ScriptedPeer.handshake(setUp % 2 == 0, 1)) {
+                    for (ByteBuffer part : ScriptedPeer.handshake(setUp % 2 == 0, 1, 0)) {
                         seed.write(part.array(), part.arrayOffset(), part.remaining());
                     }
                     return seed.toByteArray();

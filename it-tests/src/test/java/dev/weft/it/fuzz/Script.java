@@ -13,7 +13,11 @@ final class Script {
     record Step<A>(A action, byte[] bytes) {
         /** Returns the first byte, for an action that needs only a number. */
         int amount() {
-            return bytes.length == 0 ? 0 : Byte.toUnsignedInt(bytes[0]);
+            return number(0);
+        }
+
+        int number(int index) {
+            return index < bytes.length ? Byte.toUnsignedInt(bytes[index]) : 0;
         }
     }
 

@@ -15,6 +15,8 @@ import dev.weft.core.wire.Attach;
 import dev.weft.core.wire.Frame;
 import dev.weft.core.wire.Hello;
 import dev.weft.core.wire.Preamble;
+import dev.weft.core.wire.Records;
+import dev.weft.core.wire.Resume;
 import dev.weft.core.wire.Terms;
 import dev.weft.core.wire.Welcome;
 import dev.weft.spi.HostIdentity;
@@ -39,7 +41,7 @@ final class ScriptedPeer implements MessageHandler, AutoCloseable {
             new HostIdentity(3, 4),
             List.of(new NodeAddress.Entry("script", ScriptedTransport.ADDRESS, Medium.NETWORK, 5, 6, false)));
 
-    private static final Terms TERMS = new Terms(ADDRESS.nodeId(), 1000, 1 << 20);
+    private static final Terms TERMS = new Terms(ADDRESS.nodeId(), 1000, 1 << 20, Terms.CAPABILITIES);
     private static final long STEP_NANOS = 40_000_000;
     private static final int CREDIT = 1000;
 
@@ -50,13 +52,20 @@ final class ScriptedPeer implements MessageHandler, AutoCloseable {
     private final List<CompletableFuture<?>> futures = new ArrayList<>();
     private final Node node;
     private long now;
+    /** Whether {@code bufferFor} gives a buffer. */
+    boolean lendsBuffers;
+    /** Whether every piece so far has held the bytes of {@link #byteAt}, so that large messages can be checked. */
+    boolean knowsBytes;
+
+    int checkedMessages;
 
     ScriptedPeer() {
         node = Weft.builder()
                 .discovery(false)
                 .provider(transport)
                 .set("progress", "manual")
-                .set("receive-window", "16KiB")
+                .set("receive-window", "128KiB")
+                .set("max-buffered-bytes", "1MiB")
                 .set("max-message-size", "1MiB")
                 .set("connect-timeout", "1s")
                 .set("handshake-timeout", "1s")
@@ -68,9 +77,9 @@ final class ScriptedPeer implements MessageHandler, AutoCloseable {
     }
 
     /** Returns what a well-behaved peer sends first: as the dialler, or else as the listener. */
-    static List<ByteBuffer> handshake(boolean peerDials, int epoch) {
+    static List<ByteBuffer> handshake(boolean peerDials, int epoch, long resumeAt) {
         Welcome welcome = new Welcome(TERMS, 0, "s0", "", ADDRESS, Optional.empty(), Map.of("ib", "no device"));
-        Attach attach = new Attach(new UUID(7, 8), epoch, epoch == 1, "s0", "the only path");
+        Attach attach = new Attach(new UUID(7, 8), epoch, epoch == 1, resumeAt, "s0", "the only path");
         return List.of(
                 Preamble.of(false, false),
                 peerDials
@@ -78,11 +87,13 @@ final class ScriptedPeer implements MessageHandler, AutoCloseable {
                         : Frame.of(Frame.WELCOME, welcome.encode()),
                 peerDials
                         ? Frame.of(Frame.ATTACH, 0, CREDIT, attach.encode())
-                        : Frame.of(Frame.ATTACHED, 0, CREDIT, new byte[0]));
+                        : Frame.of(Frame.ATTACHED, 0, CREDIT, new Resume(resumeAt).encode()));
     }
 
     void begin(boolean peerDials) {
         log.reset();
+        lendsBuffers = false;
+        knowsBytes = false;
         System.setErr(new PrintStream(log, true, StandardCharsets.UTF_8));
         if (peerDials) {
             transport.acceptLink();
@@ -142,6 +153,7 @@ final class ScriptedPeer implements MessageHandler, AutoCloseable {
         assertFalse(logged.chars().anyMatch(c -> c < ' ' && c != '\n'), "the log holds a control character");
         assertEquals(List.of(), open, "connections left open");
         assertTrue(isIdle(), "a link is left open, or a future incomplete");
+        assertEquals(0, node.bufferedBytes(), "bytes left in the budget");
         futures.clear();
     }
 
@@ -154,9 +166,26 @@ final class ScriptedPeer implements MessageHandler, AutoCloseable {
         open.add(connection);
     }
 
+    static byte byteAt(long offset) {
+        return (byte) (offset / 1024 + 1);
+    }
+
+    @Override
+    public ByteBuffer bufferFor(Connection from, int size) {
+        return lendsBuffers ? ByteBuffer.allocate(size) : null;
+    }
+
     @Override
     public void onMessage(Connection from, Message message) {
-        futures.add(from.send(message.toByteArray()));
+        if (knowsBytes && message.size() > Records.MAX_INLINE) {
+            for (int offset = 0; offset < message.size(); offset += 1024) {
+                assertEquals(byteAt(offset), message.getByte(offset), "a byte of a large message");
+            }
+            checkedMessages++;
+        }
+        if (message.size() <= from.maxMessageSize()) {
+            futures.add(from.send(message));
+        }
     }
 
     @Override

@@ -6,6 +6,7 @@ import dev.weft.Message;
 import dev.weft.MessageHandler;
 import dev.weft.Node;
 import dev.weft.NodeBuilder;
+import dev.weft.SendResult;
 import dev.weft.Weft;
 import dev.weft.WeftException;
 import java.io.BufferedReader;
@@ -21,7 +22,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -120,16 +120,13 @@ public final class Witness {
     }
 
     /** Sends until a message is refused. */
-    private static void flood(Connection connection) {
-        byte[] message = new byte[64 * 1024];
+    private static void flood(Connection connection) throws InterruptedException {
+        ByteBuffer message = ByteBuffer.allocate(64 * 1024);
         int count = 0;
-        CompletableFuture<Void> last = connection.send(message);
-        while (!last.isCompletedExceptionally()) {
+        while (connection.offer(message, Duration.ofSeconds(1)) == SendResult.SENT) {
             count++;
-            last = connection.send(message);
         }
         System.out.println("flooded with " + count + " messages of 64 KiB");
-        last.join();
     }
 
     private void printUsage() throws IOException {

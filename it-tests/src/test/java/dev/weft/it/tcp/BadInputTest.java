@@ -24,7 +24,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Mistakes and misbehaving peers, between processes on loopback. */
 class BadInputTest extends TcpFixture {
-    private static final byte[] PREAMBLE = {'W', 'E', 'F', 'T', 1, 1, 0, 0};
+    private static final byte[] PREAMBLE = {'W', 'E', 'F', 'T', 2, 2, 0, 0};
+    private static final byte[] OLDER_PREAMBLE = {'W', 'E', 'F', 'T', 1, 1, 0, 0};
     private static final byte[] NEWER_PREAMBLE = {'W', 'E', 'F', 'T', 9, 9, 0, 0};
     private static final InetAddress HERE = InetAddress.getLoopbackAddress();
 
@@ -72,7 +73,8 @@ class BadInputTest extends TcpFixture {
     void aDiallerNamesWhatAnswersInsteadOfItsPeer() throws IOException {
         Child client = start(witness());
         List<Map.Entry<byte[], String>> answers = List.of(
-                Map.entry(NEWER_PREAMBLE, "wire version 9"),
+                Map.entry(NEWER_PREAMBLE, "upgrade Weft on this node"),
+                Map.entry(OLDER_PREAMBLE, "upgrade Weft on the peer"),
                 Map.entry("HTTP/1.1 400 Bad Request\r\n\r\n".getBytes(StandardCharsets.US_ASCII), "HTTP"),
                 Map.entry(afterPreamble(2, Integer.MAX_VALUE), "over the limit"),
                 Map.entry(afterPreamble(2, 100), "middle of a frame"));
@@ -103,7 +105,8 @@ class BadInputTest extends TcpFixture {
 
         List<Map.Entry<byte[], String>> visits = List.of(
                 Map.entry("GET / HTTP/1.1\r\nHost: x\r\n\r\n".getBytes(StandardCharsets.US_ASCII), "HTTP"),
-                Map.entry(NEWER_PREAMBLE, "wire version 9"),
+                Map.entry(NEWER_PREAMBLE, "upgrade Weft on this node"),
+                Map.entry(OLDER_PREAMBLE, "upgrade Weft on the peer"),
                 Map.entry(afterPreamble(1, Integer.MAX_VALUE), "over the limit"),
                 Map.entry(afterPreamble(1, 100), "middle of a frame"));
         for (Map.Entry<byte[], String> visit : visits) {
@@ -141,14 +144,13 @@ class BadInputTest extends TcpFixture {
     @Test
     void aReceiverThatStopsReadingBoundsTheSendersMemory() {
         Child server = start(witness(), "listen " + LOOPBACK + " paused");
-        Child client = start(witness("send-timeout=1s").jvmOptions("-Xmx32m", "-XX:MaxDirectMemorySize=16m"));
+        Child client = start(witness().jvmOptions("-Xmx32m", "-XX:MaxDirectMemorySize=16m"));
         client.tell("connect " + server.awaitListening());
         client.tell("flood");
 
         int accepted = Integer.parseInt(client.await("^flooded with (\\d+)").group(1));
-        client.await("^failed: QUEUE_FULL");
-        // The receiver's window, the send buffer and the queue hold 4 MiB each.
-        assertTrue(accepted > 0 && accepted <= 13 * 16, "accepted " + accepted);
+        // The receiver's window holds 4 MiB, and so does the sending half of a budget that fits the sender's JVM.
+        assertTrue(accepted > 0 && accepted <= 8 * 16, "accepted " + accepted);
 
         server.tell("resume");
         client.tell("exit");

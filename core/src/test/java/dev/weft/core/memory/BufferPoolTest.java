@@ -1,9 +1,7 @@
-package dev.weft.core.buffer;
+package dev.weft.core.memory;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import dev.weft.core.loop.EventLoop;
-import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -13,9 +11,8 @@ class BufferPoolTest {
     private static final int SMALL = 32 << 10;
 
     @Test
-    void idleChunksMakeWayForOtherSizesOnlyAsFarAsTheLimitDemands() throws IOException {
-        EventLoop loop = new EventLoop(() -> 0, Runnable::run);
-        BufferPool pool = new BufferPool(4 * LARGE, loop.clock(), cause -> {});
+    void idleChunksMakeWayForOtherSizesOnlyAsFarAsTheLimitDemands() {
+        BufferPool pool = new BufferPool(() -> 4L * BufferPool.footprint(LARGE), Long.MAX_VALUE);
         List<Chunk> first = take(pool, 4, LARGE);
         first.forEach(pool::give);
 

@@ -1,24 +1,29 @@
 package dev.weft.core.wire;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.weft.ErrorCode;
 import dev.weft.NodeAddress;
 import dev.weft.spi.Address;
 import dev.weft.spi.HostIdentity;
 import dev.weft.spi.Medium;
+import dev.weft.spi.TransportException;
+import java.nio.ByteBuffer;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The bytes of docs/wire-protocol.md. If one of these fails, released nodes can no longer be reached. */
-class WireVersionOneTest {
+class WireVersionTwoTest {
     private static final UUID ID = new UUID(1, 2);
-    private static final Terms TERMS = new Terms(ID, 30_000, 64 << 20);
-    private static final String TERMS_BYTES = "00000000000000010000000000000002 00007530 04000000";
+    private static final Terms TERMS = new Terms(ID, 30_000, 64 << 20, 5);
+    private static final String TERMS_BYTES = "00000000000000010000000000000002 00007530 04000000 0000000000000005";
     private static final NodeAddress ADDRESS = new NodeAddress(
             ID,
             new HostIdentity(3, 4),
@@ -37,16 +42,43 @@ class WireVersionOneTest {
 
     @Test
     void preamble() {
-        assertBytes("57454654 01 01 00 00", Preamble.of(false, false).array());
-        assertBytes("57454654 01 01 01 00", Preamble.of(true, false).array());
-        assertBytes("57454654 01 01 02 00", Preamble.of(false, true).array());
+        assertBytes("57454654 02 02 00 00", Preamble.of(false, false).array());
+        assertBytes("57454654 02 02 01 00", Preamble.of(true, false).array());
+        assertBytes("57454654 02 02 02 00", Preamble.of(false, true).array());
     }
 
     @Test
     void frameHeader() {
         assertBytes(
-                "03 00 0000 00000001 0000000000000102 0000000000000304 ff",
+                "03 00 0000 00000001 0000000000000102 00000202 00000000 ff",
                 Frame.of(Frame.PROBE, 0x102, 0x304, bytes("ff")).array());
+    }
+
+    @Test
+    void transferHeader() {
+        ByteBuffer header = Frame.of(Frame.ADMIT, new byte[0]);
+        Frame.putHeader(header, 0, Frame.ADMIT, Frame.PAUSED, 0, 1, 3, -2);
+        Frame.putTransfer(header, 0, 4, 5, 6, 7);
+        assertBytes(
+                "0b 08 0000 00000000 0000000000000001 00000002 fffffffe 0000000000000004 0000000000000005 00000006 00000007",
+                header.array());
+    }
+
+    @Test
+    void descriptorAndResume() {
+        assertEquals(0xc000_0000_0004_0000L, Records.descriptor(1 << 30, 256 << 10));
+        assertEquals(1 << 30, Records.sizeOf(0xc000_0000_0004_0000L));
+        assertBytes("0000000000000102", new Resume(0x102).encode());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, upgrade Weft on the peer", "3, upgrade Weft on this node"})
+    void anotherVersionIsToldWhichSideToUpgrade(int version, String remedy) {
+        byte[] preamble = {'W', 'E', 'F', 'T', (byte) version, (byte) version, 0, 0};
+        assertEquals(
+                remedy,
+                assertThrows(TransportException.class, () -> Preamble.check(preamble, false))
+                        .remedy());
     }
 
     @Test
@@ -72,8 +104,8 @@ class WireVersionOneTest {
     @Test
     void attach() {
         assertBytes(
-                "00000000000000010000000000000002 00000003 01 00026c6f 0002c3a9",
-                new Attach(ID, 3, true, "lo", "é").encode());
+                "00000000000000010000000000000002 00000003 01 0000000000000004 00026c6f 0002c3a9",
+                new Attach(ID, 3, true, 4, "lo", "é").encode());
     }
 
     @Test

@@ -1,9 +1,9 @@
-package dev.weft.core.buffer;
+package dev.weft.core.memory;
 
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** A piece of a connection's byte stream, in a pooled buffer or in one that the application lent. */
+/** A stretch of a stream or a message, in a pooled buffer or in one that the application lent. */
 public final class Chunk {
     /** For absolute reads and writes; its position and limit never change. */
     public final ByteBuffer data;
@@ -19,7 +19,7 @@ public final class Chunk {
     /** The index after the last byte in use. */
     public int end;
 
-    /** The place in the stream of the byte at {@link #start}. */
+    /** The place in the stream or message of the byte at {@link #start}. */
     public long offset;
 
     public @Nullable Chunk next;
@@ -39,6 +39,16 @@ public final class Chunk {
 
     public boolean isBorrowed() {
         return sizeClass < 0;
+    }
+
+    /** Returns what it counts for in a budget. */
+    public int footprint() {
+        return isBorrowed() ? 0 : data.capacity();
+    }
+
+    /** Returns the index of the byte that has this place in the stream or message. */
+    public int indexOf(long place) {
+        return start + (int) (place - offset);
     }
 
     public boolean isSmallest() {

@@ -1,0 +1,134 @@
+package dev.weft.core.session;
+
+import dev.weft.WeftException;
+import dev.weft.core.wire.Frame;
+import dev.weft.core.wire.FrameHeader;
+import dev.weft.core.wire.Resume;
+import java.net.ProtocolException;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Both directions of a session's messages. It joins them where they meet, in the header that every frame has. */
+final class DataPlane {
+    /** A peer that has been silent for this long no longer counts as reading. */
+    private static final long SILENT_NANOS = TimeUnit.SECONDS.toNanos(1);
+    /** Under pressure, a connection's share of memory is what its lane delivers in this part of a second. */
+    private static final int KEPT_PER_SECOND = 200;
+
+    private final SendBuffer buffer;
+    private final OutboundTransfers transfers;
+    private final Transmitter transmitter;
+    final Sender sender;
+    final Receiver receiver;
+
+    /** Makes it; {@code wake} may run on any thread, and should lead to the session's service. */
+    DataPlane(WorkerContext worker, MutableCounters counters, Callbacks callbacks, Runnable wake) {
+        buffer = new SendBuffer(worker.node().memory().pool());
+        transfers = new OutboundTransfers(
+                worker.outboundTransfers(), worker.limits().sendBuffer());
+        transmitter = new Transmitter(buffer, transfers);
+        sender = new Sender(worker, buffer, transfers, counters, wake);
+        receiver = new Receiver(worker, counters, callbacks, wake);
+    }
+
+    boolean isAllAcknowledged() {
+        return buffer.buffered() == 0;
+    }
+
+    /** Returns whether a link could be reading a buffer of the application's. */
+    boolean holdsBorrowed() {
+        return transfers.holdsBorrowed();
+    }
+
+    /** Returns whether a sender or a message waits for the node's memory, which goes only to peers that answer. */
+    boolean waitsForMemory() {
+        return sender.waitsForMemory() || receiver.isWaitingForMemory();
+    }
+
+    /** Takes the figures of a peer's header, and returns whether they leave work for the session's service. */
+    boolean onHeader(Lane lane, FrameHeader header) throws ProtocolException {
+        lane.meter.onSeen(header.seen);
+        return transmitter.onHeader(lane, header.acknowledged, header.limit)
+                | sender.setPeerReading(!header.has(Frame.PAUSED))
+                | receiver.wake()
+                | transmitter.hasUnsent();
+    }
+
+    /** Completes the futures of what has been acknowledged, which runs the application's code. */
+    void completeSends() {
+        buffer.completeAcknowledged();
+    }
+
+    void onAdmit(FrameHeader admit) throws ProtocolException {
+        transfers.onAdmit(admit, transmitter.sent());
+    }
+
+    void onRewind(long offset, long limit) throws ProtocolException {
+        transmitter.rewind(offset, limit);
+    }
+
+    /** Takes what the peer says as a lane is attached. */
+    void resume(Lane lane, long acknowledged, long limit, long offset) throws ProtocolException {
+        transmitter.resume(lane, acknowledged, limit, offset);
+        receiver.wake();
+    }
+
+    /** Tells the dialler that a lane is attached, and where to go on. */
+    void confirmLane(Lane lane) {
+        advertise(lane, 0);
+        lane.writeControl(Frame.ATTACHED, new Resume(receiver.arrived()).encode());
+        flush(lane);
+    }
+
+    /** Writes all that is due and that the peer and the link allow; {@code flags} go on every frame. */
+    void transmit(Lane lane, int flags) {
+        advertise(lane, flags);
+        try {
+            lane.resume();
+            if (lane.isReady()) {
+                receiver.writeRequests(lane);
+            }
+            transmitter.transmit(lane, sender.ackInterval());
+        } finally {
+            flush(lane);
+        }
+    }
+
+    /** Writes a frame without a body. Only when everything is acknowledged, so that no other is half written. */
+    void signal(Lane lane, int type, int flags) {
+        advertise(lane, 0);
+        lane.writeControl(type, flags);
+        flush(lane);
+    }
+
+    /** Returns whether it needs another tick. */
+    boolean tick(@Nullable Lane lane, long silenceNanos) {
+        if (silenceNanos >= SILENT_NANOS) {
+            sender.setPeerReading(false);
+        }
+        return sender.tick(lane == null ? 0 : lane.meter.bytesPerSecond() / KEPT_PER_SECOND)
+                | receiver.tick(silenceNanos, lane == null ? 0 : lane.meter.roundTripNanos());
+    }
+
+    /** Says that there will be no ticks for a while, so that nothing would notice the peer's silence. */
+    void onIdle() {
+        sender.setPeerReading(false);
+    }
+
+    /** Frees everything, and fails the futures of what was not acknowledged. It can be called again if it throws. */
+    void discard(@Nullable WeftException failure) {
+        receiver.discard();
+        sender.discard(failure);
+    }
+
+    private void advertise(Lane lane, int flags) {
+        lane.advertise(receiver.acknowledged(), receiver.limit(), flags | (receiver.isPaused() ? Frame.PAUSED : 0));
+    }
+
+    private void flush(Lane lane) {
+        lane.flush();
+        if (lane.takeAnnounced()) {
+            receiver.onAnnounced();
+        }
+    }
+}

@@ -1,0 +1,36 @@
+package dev.weft.core.session;
+
+import dev.weft.Message;
+import dev.weft.core.memory.ApplicationBuffers;
+import dev.weft.core.memory.Chunk;
+import java.nio.ByteBuffer;
+
+/** Copies out of what an application can send: a {@code ByteBuffer}, a {@code byte[]} or a {@link Message}. */
+final class Sources {
+    private Sources() {}
+
+    static void copy(Object source, int from, Chunk target, int at, int length) {
+        if (source instanceof ByteBuffer buffer) {
+            ApplicationBuffers.read(buffer, from, target.data, at, length);
+        } else if (source instanceof byte[] array) {
+            target.data.put(at, array, from, length);
+        } else {
+            ((Message) source).copyTo(from, target.view(at, at + length), length);
+        }
+    }
+
+    static byte[] toArray(Object source, int from, int length) {
+        if (source instanceof Message message) {
+            return message.toByteArray();
+        }
+        byte[] copy = new byte[length];
+        if (source instanceof ByteBuffer buffer && buffer.isDirect()) {
+            ApplicationBuffers.read(buffer, from, ByteBuffer.wrap(copy), 0, length);
+        } else if (source instanceof ByteBuffer buffer) {
+            buffer.get(from, copy);
+        } else {
+            System.arraycopy(source, from, copy, 0, length);
+        }
+        return copy;
+    }
+}
