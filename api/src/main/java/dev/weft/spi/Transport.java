@@ -7,7 +7,8 @@ import java.util.List;
 /** A probed plugin, for one node. Its methods may be called from several threads at once. */
 public interface Transport extends AutoCloseable {
     /**
-     * Reads the host again and returns every interface, usable or not. Called for each connect, off the workers.
+     * Reads the host again and returns every interface, usable or not. Called off the workers, at most once
+     * for each connect: those that are made together share a call.
      *
      * @throws TransportException with the reason that there are none, and a remedy
      */
@@ -16,7 +17,7 @@ public interface Transport extends AutoCloseable {
     /**
      * Returns the ways to dial {@code uri}, best first. Called off the workers, so it may look up a name.
      *
-     * @param interfaces what {@link #interfaces} has just returned
+     * @param interfaces what {@link #interfaces} has returned since the connect was made
      * @throws IllegalArgumentException if the URI is malformed, or this transport is dialled by node address only
      * @throws IOException if it is well-formed but leads nowhere
      */

@@ -25,6 +25,7 @@ abstract class Approach<T> {
 
     private final Timers.Timer deadline;
     private final Runnable onNodeClosing = this::abandon;
+    private final long askedNanos = System.nanoTime();
     private String asked = "";
     private long began;
     private @Nullable Race race;
@@ -113,7 +114,7 @@ abstract class Approach<T> {
         deadline.startAwake(worker.limits().connectTimeout());
         guarded(() -> worker.node().lookUps().execute(() -> {
             try {
-                Destination destination = Destination.resolve(worker.node(), peer);
+                Destination destination = Destination.resolve(worker.node(), peer, askedNanos);
                 worker.loop().execute(() -> guarded(() -> dial(destination)));
             } catch (RuntimeException | Error e) {
                 worker.loop().execute(() -> fail(e));

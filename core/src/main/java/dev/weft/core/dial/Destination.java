@@ -30,15 +30,19 @@ import java.util.Optional;
  * @param text how errors name it
  * @param scheme the URI's scheme; empty for a node address
  * @param address the node address, if that was given
- * @param local this node, as just described
+ * @param local this node, as described since the application asked
  * @param firstLinks the paths on which the peer can be asked for its addresses
  */
 record Destination(String text, String scheme, Optional<NodeAddress> address, NodeDescription local, Plan firstLinks) {
-    /** Reads the host and looks up names, so it may block. A malformed {@code peer} throws {@link WeftException}. */
-    static Destination resolve(NodeContext node, String peer) {
+    /**
+     * Reads the host and looks up names, so it may block. A malformed {@code peer} throws {@link WeftException}.
+     *
+     * @param askedNanos the {@link System#nanoTime} of the application's call, which the reading must follow
+     */
+    static Destination resolve(NodeContext node, String peer, long askedNanos) {
         Transports transports = node.transports();
         if (!peer.strip().startsWith(NodeAddress.PREFIX)) {
-            return resolve(transports, Uris.parse(peer));
+            return resolve(transports, Uris.parse(peer), askedNanos);
         }
         NodeAddress address = NodeAddress.parse(peer);
         int size = address.toBytes().length;
@@ -48,19 +52,19 @@ record Destination(String text, String scheme, Optional<NodeAddress> address, No
                     "bad node address: it has " + size + " bytes, but max-address-size is "
                             + node.limits().maxAddressSize());
         }
-        NodeDescription local = transports.describe("");
+        NodeDescription local = transports.describe("", askedNanos);
         Plan plan = new Planner(transports::provider, local, Offer.of(address, Map.of())).plan();
         return new Destination("node " + address.nodeId(), "", Optional.of(address), local, plan);
     }
 
-    private static Destination resolve(Transports transports, URI uri) {
+    private static Destination resolve(Transports transports, URI uri, long askedNanos) {
         String scheme = uri.getScheme();
         List<Candidate> candidates = List.of();
         List<PathReport> rejected = List.of();
         try {
             Transport transport = transports.transport(scheme);
             TransportProvider provider = transports.provider(scheme).orElseThrow();
-            candidates = transport.resolve(uri, transport.interfaces()).stream()
+            candidates = transport.resolve(uri, transports.interfaces(scheme, askedNanos)).stream()
                     .map(target -> Planner.direct(provider, target))
                     .toList();
             if (candidates.isEmpty()) {
@@ -85,7 +89,7 @@ record Destination(String text, String scheme, Optional<NodeAddress> address, No
                 uri.toString(),
                 scheme,
                 Optional.empty(),
-                transports.describe(scheme),
+                transports.describe(scheme, askedNanos),
                 new Plan(candidates, rejected, false));
     }
 

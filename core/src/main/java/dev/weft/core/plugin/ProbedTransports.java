@@ -39,6 +39,7 @@ final class ProbedTransports implements Transports {
     private final List<String> configured;
     private final boolean ordered;
     private final Map<String, ProbedPlugin> byName = new LinkedHashMap<>();
+    private final SharedReading<List<NetworkDevice>> filteredDevices = new SharedReading<>();
     private final AtomicBoolean closed = new AtomicBoolean();
 
     private record Context(Settings settings, Host host, LongSupplier clock) implements TransportContext {
@@ -78,17 +79,17 @@ final class ProbedTransports implements Transports {
     }
 
     @Override
-    public NodeDescription describe(String named) {
+    public NodeDescription describe(String named, long askedNanos) {
         List<TransportStatus> statuses = new ArrayList<>();
         Map<ProbedPlugin, PluginThreads.Call<List<InterfaceDescription>>> listings = new LinkedHashMap<>();
         for (ProbedPlugin probed : startProbes(named)) {
             try {
-                listings.put(probed, probed.list());
+                listings.put(probed, probed.list(askedNanos));
             } catch (TransportException e) {
                 statuses.add(unavailable(probed.plugin(), e));
             }
         }
-        List<NetworkDevice> devices = filter.readDevices();
+        List<NetworkDevice> devices = filteredDevices.after(askedNanos, filter::readDevices);
         listings.forEach((probed, listing) -> {
             try {
                 statuses.add(listed(probed.plugin(), probed.await(listing), devices));
@@ -119,9 +120,19 @@ final class ProbedTransports implements Transports {
 
     @Override
     public Transport transport(String name) throws IOException {
+        return plugin(name).probe().await();
+    }
+
+    @Override
+    public List<InterfaceDescription> interfaces(String name, long askedNanos) throws IOException {
+        ProbedPlugin probed = plugin(name);
+        return probed.await(probed.list(askedNanos));
+    }
+
+    private ProbedPlugin plugin(String name) throws TransportException {
         ProbedPlugin probed = byName.get(name);
         if (probed != null) {
-            return probed.probe().await();
+            return probed;
         }
         for (TransportStatus broken : plugins.broken()) {
             if (broken.name().equals(name)) {

@@ -1,9 +1,11 @@
 package dev.weft.core.plugin;
 
 import dev.weft.NodeDescription;
+import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.Transport;
 import dev.weft.spi.TransportProvider;
 import java.io.IOException;
+import java.util.List;
 import java.util.Optional;
 
 /** A node's plugins, probed and filtered by its settings. Any thread may use it. */
@@ -15,7 +17,21 @@ public interface Transports extends AutoCloseable {
      * @param named the scheme of the URI in use, or an empty text; under {@code transports = auto} it enables that
      *     transport in the result even if it is opt-in
      */
-    NodeDescription describe(String named);
+    default NodeDescription describe(String named) {
+        return describe(named, System.nanoTime());
+    }
+
+    /**
+     * Like {@link #describe(String)}, but shares any reading that began after {@code askedNanos}, a value of {@link
+     * System#nanoTime}.
+     */
+    NodeDescription describe(String named, long askedNanos);
+
+    /**
+     * Returns the interfaces of {@link #transport}, unfiltered, from a reading that began after {@code askedNanos}. It
+     * may block briefly, and throws as that method does, or with the reason that there are no interfaces.
+     */
+    List<InterfaceDescription> interfaces(String name, long askedNanos) throws IOException;
 
     /** Returns why {@code interfaces} leaves out that network device, if it does. Only a CIDR makes it read the host. */
     Optional<String> whyExcluded(String device);

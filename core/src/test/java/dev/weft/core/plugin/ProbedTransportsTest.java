@@ -4,7 +4,9 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.mockito.Mockito.clearInvocations;
 import static org.mockito.Mockito.mock;
+import static org.mockito.Mockito.verify;
 import static org.mockito.Mockito.when;
 
 import dev.weft.ErrorCode;
@@ -152,6 +154,30 @@ class ProbedTransportsTest {
             assertFalse(status(transports, "other").available());
             assertFalse(status(transports, "other").available());
             assertEquals(1, listings.get());
+        }
+    }
+
+    @Test
+    void aReadingServesThoseWhoAskedBeforeItAndNobodyElse() throws IOException {
+        AtomicInteger listings = new AtomicInteger();
+        tcp.onList = () -> List.of(InterfaceDescription.builder("eth" + listings.incrementAndGet(), Medium.NETWORK)
+                .build());
+        try (Transports transports = open(Map.of("interfaces", "10.1.0.0/16"))) {
+            listings.set(10);
+            clearInvocations(host);
+            long asked = System.nanoTime();
+            while (System.nanoTime() == asked) {
+                Thread.onSpinWait();
+            }
+            for (int i = 0; i < 100; i++) {
+                assertEquals("eth11", transports.interfaces("tcp", asked).get(0).device());
+                transports.describe("tcp", asked);
+            }
+            assertEquals(11, listings.get());
+            verify(host).networkDevices();
+            assertEquals(
+                    "eth12",
+                    transports.interfaces("tcp", System.nanoTime()).get(0).device());
         }
     }
 
