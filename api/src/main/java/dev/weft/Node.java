@@ -23,7 +23,8 @@ public interface Node extends AutoCloseable {
 
     /**
      * Connects to a URI or a node address, on the next worker in turn. The future completes on that worker, once the
-     * best path that answers carries the connection. It fails with a {@link NoPathException} if none does.
+     * best path that answers carries the connection. It fails with a {@link NoPathException} if none does
+     * within {@code connect-timeout}, which runs on real time from this call.
      */
     CompletableFuture<Connection> connect(String peer, MessageHandler handler);
 
@@ -38,7 +39,7 @@ public interface Node extends AutoCloseable {
 
     /**
      * Tries every plausible path to a listening peer with a small and a full-size frame, and opens no connection.
-     * The future gives every candidate, best first, also when none works.
+     * The future gives every candidate, best first, also when none works. It ends within {@code connect-timeout}.
      */
     CompletableFuture<List<PathReport>> reach(String peer);
 

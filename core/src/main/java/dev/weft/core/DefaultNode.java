@@ -11,7 +11,6 @@ import dev.weft.PathReport;
 import dev.weft.Settings;
 import dev.weft.WeftException;
 import dev.weft.Worker;
-import dev.weft.core.dial.Survey;
 import dev.weft.core.listen.NodeListener;
 import dev.weft.core.loop.EventLoop;
 import dev.weft.core.path.Offer;
@@ -128,7 +127,7 @@ final class DefaultNode implements Node {
 
     @Override
     public CompletableFuture<List<PathReport>> reach(String peer) {
-        return Survey.reach(workers.get(0).seat().worker(), peer);
+        return workers.get(0).reach(peer);
     }
 
     @Override

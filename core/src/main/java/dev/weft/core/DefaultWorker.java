@@ -3,9 +3,12 @@ package dev.weft.core;
 import dev.weft.Connection;
 import dev.weft.Listener;
 import dev.weft.MessageHandler;
+import dev.weft.PathReport;
 import dev.weft.Settings;
 import dev.weft.Worker;
 import dev.weft.core.dial.Connector;
+import dev.weft.core.dial.DialQueue;
+import dev.weft.core.dial.Survey;
 import dev.weft.core.link.Ports;
 import dev.weft.core.listen.NodeListener;
 import dev.weft.core.listen.Seat;
@@ -35,12 +38,14 @@ final class DefaultWorker implements Worker {
     private final EventLoop loop;
     private final WorkerContext context;
     private final Driver driver;
+    private final DialQueue dials;
 
     DefaultWorker(NodeContext node, NodeSetup setup, Optional<Tls> tls, Executor blockingExecutor, String name)
             throws IOException {
         Settings settings = setup.settings();
         this.loop = new EventLoop(setup.clock(), blockingExecutor);
         this.context = new WorkerContext(node, this, loop, new Ports(setup.transports(), loop, tls, node.memory()));
+        this.dials = new DialQueue(loop);
         this.driver = switch (settings.get(CoreSettings.PROGRESS)) {
             case "manual" -> new ManualDriver(loop);
             case "spin" -> new ThreadDriver(loop, name, Long.MAX_VALUE);
@@ -73,7 +78,7 @@ final class DefaultWorker implements Worker {
 
     @Override
     public CompletableFuture<Connection> connect(String peer, MessageHandler handler) {
-        return Connector.connect(context, peer, handler);
+        return Connector.connect(context, dials, peer, handler);
     }
 
     @Override
@@ -89,6 +94,10 @@ final class DefaultWorker implements Worker {
     @Override
     public void wake() {
         loop.wake();
+    }
+
+    CompletableFuture<List<PathReport>> reach(String peer) {
+        return Survey.reach(context, dials, peer);
     }
 
     Seat seat() {

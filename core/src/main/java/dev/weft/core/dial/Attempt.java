@@ -96,7 +96,7 @@ final class Attempt implements Channel.Owner {
             OpenPort port = worker.ports().get(candidate.transport());
             hostSilent = port.connectsInKernel();
             channel = port.dial(candidate.local(), candidate.remote().address(), this);
-        } catch (IOException | RuntimeException e) {
+        } catch (IOException | RuntimeException | Error e) {
             failure = report(e);
         }
     }
@@ -161,7 +161,9 @@ final class Attempt implements Channel.Owner {
     /** Ends an attempt that has not answered in time. */
     void giveUp(long waitedNanos) {
         String waited = Limits.readable(waitedNanos);
-        if (welcome != null) {
+        if (confirmed) {
+            fail(candidate.unreachable("no-handshake", "the peer answered, but no time was left to use the path", ""));
+        } else if (welcome != null) {
             fail(candidate.unreachable(
                     "mtu",
                     "small frames pass, but frames that fill the MTU of "
@@ -223,7 +225,7 @@ final class Attempt implements Channel.Owner {
         close();
     }
 
-    private PathReport report(Exception cause) {
+    private PathReport report(Throwable cause) {
         if (cause instanceof TransportException explained) {
             return candidate.unreachable(
                     "link-failed", PeerText.escape(explained.reason()), PeerText.escape(explained.remedy()));

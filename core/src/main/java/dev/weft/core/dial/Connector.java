@@ -8,8 +8,6 @@ import dev.weft.NoPathException;
 import dev.weft.PathReport;
 import dev.weft.Peer;
 import dev.weft.WeftException;
-import dev.weft.core.link.Channel;
-import dev.weft.core.loop.Timers;
 import dev.weft.core.path.Candidate;
 import dev.weft.core.path.Plan;
 import dev.weft.core.session.Limits;
@@ -23,26 +21,26 @@ import org.jspecify.annotations.Nullable;
 /** Opens one connection: after the first link it races the peer's better paths, and attaches a session to the winner. */
 public final class Connector extends Approach<Connection> {
     private final MessageHandler handler;
-    private @Nullable Attempt held;
+    private @Nullable Session opening;
 
-    private Connector(WorkerContext worker, MessageHandler handler) {
-        super(worker);
+    private Connector(WorkerContext worker, DialQueue queue, String peer, MessageHandler handler) {
+        super(worker, queue, peer);
         this.handler = handler;
     }
 
     /** Any thread. */
-    public static CompletableFuture<Connection> connect(WorkerContext worker, String peer, MessageHandler handler) {
-        return new Connector(worker, handler).start(peer);
+    public static CompletableFuture<Connection> connect(
+            WorkerContext worker, DialQueue queue, String peer, MessageHandler handler) {
+        return new Connector(worker, queue, peer, handler).start();
     }
 
     @Override
-    void onNoFirstLink(Destination destination, List<PathReport> paths) {
-        fail(new NoPathException(destination.text(), paths));
+    void onGivenUp(String peer, List<PathReport> paths) {
+        fail(new NoPathException(peer, paths));
     }
 
     @Override
     void onFirstLink(Destination destination, Attempt first, List<Attempt> failed) {
-        held = first;
         KnownPeer known = KnownPeer.of(first);
         if (!accepts(known.peer())) {
             throw new WeftException(
@@ -64,18 +62,14 @@ public final class Connector extends Approach<Connection> {
                 })
                 .toList();
         first.close();
-        race(attempts, known::objection, timeLeft(), (race, winner) -> {
-            if (winner.isEmpty()) {
-                throw new NoPathException(destination.text(), plan.after(race.failures()));
-            }
-            open(destination, known, plan, race, winner.get());
-        });
+        race(plan, attempts, known::objection, (race, winner) -> open(destination, known, plan, race, winner));
     }
 
     @Override
     void cancel() {
-        if (held != null) {
-            held.close();
+        if (opening != null) {
+            opening.fail(ErrorCode.CLOSED, "the dialler has given up", null);
+            opening = null;
         }
     }
 
@@ -88,7 +82,6 @@ public final class Connector extends Approach<Connection> {
     }
 
     private void open(Destination destination, KnownPeer known, Plan plan, Race race, Attempt winner) {
-        held = winner;
         Candidate chosen = winner.candidate();
         List<Attempt> failed = race.attempts().subList(0, race.attempts().indexOf(winner));
         ConnectionPath path = winner.path(
@@ -109,32 +102,24 @@ public final class Connector extends Approach<Connection> {
                 plan.candidates().get(0).rank());
         Session session = new Session(
                 worker, worker.node().newToken(), known.peer(), winner.welcome().terms(), path, handler, failover);
-        held = null;
-        end();
+        opening = session;
         failover.serve(session);
         session.moveTo(winner.channel(), path);
-        awaitOpen(session, destination.text(), chosen);
+        releaseWinner();
+        awaitOpen(session, chosen);
     }
 
-    private void awaitOpen(Session session, String peer, Candidate path) {
-        Timers.Timer deadline = worker.loop()
-                .timers()
-                .create(() -> session.fail(
-                        ErrorCode.NO_PATH,
-                        "the handshake did not finish within connect-timeout, "
-                                + Limits.readable(worker.limits().connectTimeout()),
-                        null));
-        deadline.startAwake(timeLeft());
+    private void awaitOpen(Session session, Candidate path) {
+        whenOverdue(() -> List.of(path.unreachable(
+                "no-handshake",
+                "the handshake did not finish within connect-timeout, "
+                        + Limits.readable(worker.limits().connectTimeout()),
+                "")));
         session.opened().whenComplete((connection, failure) -> {
-            deadline.cancel();
+            opening = null;
             if (failure != null) {
-                boolean late = failure instanceof WeftException known && known.code() == ErrorCode.NO_PATH;
-                result.completeExceptionally(
-                        late
-                                ? new NoPathException(
-                                        peer, List.of(path.unreachable("no-handshake", Channel.describe(failure), "")))
-                                : failure);
-            } else if (!result.complete(connection)) {
+                fail(failure);
+            } else if (!succeed(connection)) {
                 connection.abort("the connect was cancelled");
             }
         });

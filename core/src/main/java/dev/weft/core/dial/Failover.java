@@ -197,6 +197,7 @@ final class Failover implements Redialler {
                 attempts,
                 hello,
                 (path, welcome, peer) -> objection(plan, path, welcome, peer),
+                worker.loop().clock()::awake,
                 timeout,
                 winner -> onResult(plan, winner));
     }

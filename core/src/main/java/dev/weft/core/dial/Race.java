@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,24 +28,33 @@ final class Race {
     private final long pathTimeout;
     private final long stagger;
     private final long began;
+    private final LongSupplier timeoutClock;
+    private final long timeoutBegan;
     private final long timeout;
     private final Consumer<Optional<Attempt>> onResult;
     private long nextStart;
     private long lastStart;
     private boolean done;
 
-    /** Starts with the next pass; {@code onResult} gets the winner, whose link is the only one left open. */
+    /**
+     * Starts with the next pass; {@code onResult} gets the winner, whose link is the only one left open.
+     *
+     * @param timeoutClock the worker's real or awake time, on which the time-out runs; patience runs on awake time
+     */
     Race(
             WorkerContext worker,
             List<Attempt> attempts,
             Hello hello,
             Attempt.Check check,
+            LongSupplier timeoutClock,
             long timeoutNanos,
             Consumer<Optional<Attempt>> onResult) {
         this.worker = worker;
         this.attempts = attempts;
         this.hello = hello;
         this.check = check;
+        this.timeoutClock = timeoutClock;
+        this.timeoutBegan = timeoutClock.getAsLong();
         this.timeout = timeoutNanos;
         this.onResult = onResult;
         this.timer = worker.loop().timers().create(this::advance);
@@ -67,6 +77,12 @@ final class Race {
                 .toList();
     }
 
+    /** Ends the race without a winner or a call to {@code onResult}, and returns {@link #failures}. */
+    List<PathReport> giveUp() {
+        closeLosers(null);
+        return failures();
+    }
+
     void cancel() {
         done = true;
         timer.cancel();
@@ -80,7 +96,7 @@ final class Race {
         long elapsed = worker.loop().clock().awake() - began;
         Attempt confirmed = null;
         long patience = 0;
-        long wakeAt = timeout;
+        long wakeAt = Long.MAX_VALUE;
         for (Attempt attempt : attempts) {
             if (!attempt.isStarted() && (patience == 0 || elapsed >= nextStart)) {
                 attempt.start(hello, check);
@@ -100,17 +116,19 @@ final class Race {
                 patience = Math.max(patience, Math.max(allowed, lastStart + pathTimeout / 2));
             }
         }
-        if (patience == 0
-                || elapsed >= timeout
-                || (confirmed != null && elapsed >= Math.min(patience, timeout * 3 / 4))) {
-            finish(confirmed, elapsed);
+        long spent = timeoutClock.getAsLong() - timeoutBegan;
+        // A winner still needs some of the time, to attach its session.
+        long left = confirmed == null ? timeout - spent : Math.min(patience - elapsed, timeout * 3 / 4 - spent);
+        if (patience == 0 || left <= 0) {
+            closeLosers(confirmed);
+            onResult.accept(Optional.ofNullable(confirmed));
         } else {
-            timer.startAwake(
-                    (confirmed == null ? wakeAt : Math.min(Math.min(wakeAt, patience), timeout * 3 / 4)) - elapsed);
+            timer.start(Math.min(left, wakeAt - elapsed));
         }
     }
 
-    private void finish(@Nullable Attempt winner, long elapsed) {
+    private void closeLosers(@Nullable Attempt winner) {
+        long elapsed = worker.loop().clock().awake() - began;
         done = true;
         timer.cancel();
         boolean better = true;
@@ -123,6 +141,5 @@ final class Race {
                 attempt.close();
             }
         }
-        onResult.accept(Optional.ofNullable(winner));
     }
 }

@@ -17,19 +17,18 @@ public final class Survey extends Approach<List<PathReport>> {
     private List<Attempt> attempts = List.of();
     private Timers.@Nullable Timer deadline;
 
-    private Survey(WorkerContext worker) {
-        super(worker);
+    private Survey(WorkerContext worker, DialQueue queue, String peer) {
+        super(worker, queue, peer);
     }
 
     /** Any thread. */
-    public static CompletableFuture<List<PathReport>> reach(WorkerContext worker, String peer) {
-        return new Survey(worker).start(peer);
+    public static CompletableFuture<List<PathReport>> reach(WorkerContext worker, DialQueue queue, String peer) {
+        return new Survey(worker, queue, peer).start();
     }
 
     @Override
-    void onNoFirstLink(Destination destination, List<PathReport> paths) {
-        end();
-        result.complete(paths);
+    void onGivenUp(String peer, List<PathReport> paths) {
+        succeed(paths);
     }
 
     @Override
@@ -41,18 +40,14 @@ public final class Survey extends Approach<List<PathReport>> {
         attempts = plan.candidates().stream()
                 .map(path -> new Attempt(worker, path).withFullSizeProbe())
                 .toList();
-        long patience = Math.min(
-                worker.limits().connectTimeout(),
-                Math.max(
-                        PATIENCE_NANOS,
-                        Race.ANSWERING_PATIENCE * worker.limits().pathTimeout()));
-        deadline = worker.loop().timers().create(() -> {
-            attempts.stream().filter(Survey::isOpen).forEach(attempt -> attempt.giveUp(patience));
-            finishIfSettled(plan);
-        });
+        long began = worker.loop().clock().awake();
+        whenOverdue(() -> giveUpAfter(worker.loop().clock().awake() - began, plan));
+        long patience = Math.max(
+                PATIENCE_NANOS, Race.ANSWERING_PATIENCE * worker.limits().pathTimeout());
+        deadline = worker.loop().timers().create(() -> guarded(() -> finish(giveUpAfter(patience, plan))));
         deadline.startAwake(patience);
         for (Attempt attempt : attempts) {
-            attempt.reportTo(() -> finishIfSettled(plan));
+            attempt.reportTo(() -> guarded(() -> finishIfSettled(plan)));
             attempt.start(hello, known::objection);
         }
         finishIfSettled(plan);
@@ -71,9 +66,22 @@ public final class Survey extends Approach<List<PathReport>> {
     }
 
     private void finishIfSettled(Plan plan) {
-        if (attempts.stream().anyMatch(Survey::isOpen)) {
-            return;
+        if (attempts.stream().noneMatch(Survey::isOpen)) {
+            finish(reports(plan));
         }
+    }
+
+    private void finish(List<PathReport> reports) {
+        cancel();
+        succeed(reports);
+    }
+
+    private List<PathReport> giveUpAfter(long waitedNanos, Plan plan) {
+        attempts.stream().filter(Survey::isOpen).forEach(attempt -> attempt.giveUp(waitedNanos));
+        return reports(plan);
+    }
+
+    private List<PathReport> reports(Plan plan) {
         Optional<Attempt> best = attempts.stream().filter(Attempt::isConfirmed).findFirst();
         List<PathReport> reports = attempts.stream()
                 .map(attempt -> attempt.hasFailed()
@@ -83,8 +91,6 @@ public final class Survey extends Approach<List<PathReport>> {
                                         "the peer answered small and full-size frames",
                                         best.equals(Optional.of(attempt))))
                 .toList();
-        end();
-        cancel();
-        result.complete(plan.after(reports));
+        return plan.after(reports);
     }
 }
