@@ -48,11 +48,11 @@ final class Dial implements StreamLink {
             throw new TransportException("this node has reached shm.max-links", "raise that setting");
         }
         Dial dial = new Dial(port, remote, handler);
-        port.opened(dial);
         try {
+            port.opened(dial);
             dial.invite(directory);
             return dial;
-        } catch (IOException e) {
+        } catch (IOException | RuntimeException | Error e) {
             dial.close();
             if (e instanceof Errno errno && errno.code() == Errno.ENOSPC) {
                 throw new TransportException(

@@ -77,25 +77,35 @@ final class InvitationWatcher implements AutoCloseable {
     }
 
     private void watch() {
+        boolean unsettled = false;
+        while (true) {
+            try {
+                WatchKey key = unsettled ? service.poll(SWEEP_DELAY_MILLIS, TimeUnit.MILLISECONDS) : service.take();
+                unsettled = key == null ? sweep() : deliverAll(key) || unsettled;
+            } catch (ClosedWatchServiceException | InterruptedException e) {
+                LOG.debug("No longer watching {}", directory);
+                return;
+            } catch (OutOfMemoryError e) {
+                // Every listener of the process depends on this thread. A sweep finds the invitations that it dropped.
+                unsettled = true;
+            }
+        }
+    }
+
+    /** Returns whether the folder needs a sweep later. */
+    private boolean deliverAll(WatchKey key) {
         try {
             boolean unsettled = false;
-            while (true) {
-                WatchKey key = unsettled ? service.poll(SWEEP_DELAY_MILLIS, TimeUnit.MILLISECONDS) : service.take();
-                if (key == null) {
-                    unsettled = sweep();
-                    continue;
-                }
-                for (WatchEvent<?> event : key.pollEvents()) {
-                    unsettled |= event.kind().equals(StandardWatchEventKinds.OVERFLOW)
-                            ? sweep()
-                            : Invitation.parse(directory, event.context().toString())
-                                    .map(this::deliver)
-                                    .orElse(false);
-                }
-                key.reset();
+            for (WatchEvent<?> event : key.pollEvents()) {
+                unsettled |= event.kind().equals(StandardWatchEventKinds.OVERFLOW)
+                        ? sweep()
+                        : Invitation.parse(directory, event.context().toString())
+                                .map(this::deliver)
+                                .orElse(false);
             }
-        } catch (ClosedWatchServiceException | InterruptedException e) {
-            LOG.debug("No longer watching {}", directory);
+            return unsettled;
+        } finally {
+            key.reset();
         }
     }
 

@@ -76,6 +76,9 @@ final class TcpPort implements StreamPort {
         } catch (IOException e) {
             Sockets.close(channel);
             throw Failures.ofDial(local, plain, e);
+        } catch (RuntimeException | Error e) {
+            Sockets.close(channel);
+            throw e;
         }
     }
 

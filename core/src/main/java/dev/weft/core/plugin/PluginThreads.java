@@ -9,6 +9,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -32,8 +33,9 @@ final class PluginThreads implements AutoCloseable {
     /** Starts {@code work}; {@code what} names it in a failure, as in "its probe". */
     <T> Call<T> start(String what, Duration timeout, Callable<T> work) {
         CompletableFuture<T> result = new CompletableFuture<>();
+        Future<?> running = result;
         try {
-            pool.execute(() -> {
+            running = pool.submit(() -> {
                 try {
                     result.complete(Objects.requireNonNull(work.call(), "the result was null"));
                 } catch (Throwable e) {
@@ -43,7 +45,7 @@ final class PluginThreads implements AutoCloseable {
         } catch (RejectedExecutionException e) {
             result.completeExceptionally(new TransportException("the node is closed", ""));
         }
-        return new Call<>(what, timeout, System.nanoTime() + timeout.toNanos(), result);
+        return new Call<>(what, timeout, System.nanoTime() + timeout.toNanos(), result, running);
     }
 
     static TransportException explain(String what, Throwable failure) {
@@ -66,11 +68,15 @@ final class PluginThreads implements AutoCloseable {
         pool.shutdownNow();
     }
 
-    /** Work in progress. A result that comes after the deadline still serves those who ask later. */
-    record Call<T>(String what, Duration timeout, long deadlineNanos, CompletableFuture<T> result) {
+    /**
+     * Work in progress. A result that comes after the deadline still serves those who ask later.
+     *
+     * @param running ends with the work, even if there was no memory left to complete {@code result}
+     */
+    record Call<T>(String what, Duration timeout, long deadlineNanos, CompletableFuture<T> result, Future<?> running) {
         T await() throws TransportException {
             try {
-                return result.get(deadlineNanos - System.nanoTime(), TimeUnit.NANOSECONDS);
+                return Uninterruptible.get(result, deadlineNanos - System.nanoTime());
             } catch (ExecutionException e) {
                 throw explain(what, Objects.requireNonNullElse(e.getCause(), e));
             } catch (TimeoutException e) {
@@ -84,7 +90,7 @@ final class PluginThreads implements AutoCloseable {
         }
 
         boolean isOverdue() {
-            return !result.isDone() && System.nanoTime() - deadlineNanos >= 0;
+            return !result.isDone() && !running.isDone() && System.nanoTime() - deadlineNanos >= 0;
         }
     }
 }
