@@ -63,7 +63,8 @@ public interface Node extends AutoCloseable {
 
     /**
      * Stops listening, closes every connection as {@link Connection#close} does, and stops the workers. It waits for
-     * all that, at most {@code close-timeout}, unless it is called from a callback.
+     * all that, at most {@code close-timeout}, unless it is called from a callback. An interrupt does not end the wait,
+     * and its flag stays set.
      */
     @Override
     void close();

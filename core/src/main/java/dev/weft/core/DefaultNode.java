@@ -171,11 +171,17 @@ final class DefaultNode implements Node {
         long deadline = System.nanoTime() + context.limits().closeTimeout() + 2 * DefaultWorker.FAREWELL_NANOS;
         // In turn, because this thread may have to drive several manual workers that talk to each other.
         List<DefaultWorker> left = new ArrayList<>(workers);
-        while (!left.isEmpty()
-                && !EventLoop.isInCallback()
-                && System.nanoTime() - deadline < 0
-                && !Thread.currentThread().isInterrupted()) {
-            left.removeIf(worker -> worker.seat().driver().awaitFinishBriefly());
+        // An interrupt must not cut the wait short: the caller may exit next, with accepted messages unsent.
+        boolean interrupted = false;
+        try {
+            while (!left.isEmpty() && !EventLoop.isInCallback() && System.nanoTime() - deadline < 0) {
+                interrupted |= Thread.interrupted();
+                left.removeIf(worker -> worker.seat().driver().awaitFinishBriefly());
+            }
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
         }
     }
 

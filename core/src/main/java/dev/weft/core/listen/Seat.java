@@ -3,13 +3,13 @@ package dev.weft.core.listen;
 import dev.weft.ErrorCode;
 import dev.weft.WeftException;
 import dev.weft.core.loop.Driver;
+import dev.weft.core.loop.Uninterruptible;
 import dev.weft.core.session.WorkerContext;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
 /** A worker, as a listener that is being opened or closed from any thread needs it. */
@@ -35,7 +35,7 @@ public record Seat(WorkerContext worker, Driver driver) {
     /** Waits as long as a connect may take, and then fails with {@code ifLate}. */
     <T> T await(Future<T> call, String ifLate) throws IOException {
         try {
-            return call.get(worker.limits().connectTimeout(), TimeUnit.NANOSECONDS);
+            return Uninterruptible.get(call, worker.limits().connectTimeout());
         } catch (ExecutionException e) {
             if (e.getCause() instanceof RuntimeException unchecked) {
                 throw unchecked;
@@ -43,9 +43,6 @@ public record Seat(WorkerContext worker, Driver driver) {
             throw e.getCause() instanceof IOException io ? io : new IOException(e.getCause());
         } catch (TimeoutException e) {
             throw new IOException(ifLate, e);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new IOException("interrupted", e);
         }
     }
 }

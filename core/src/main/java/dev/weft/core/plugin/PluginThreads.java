@@ -1,5 +1,6 @@
 package dev.weft.core.plugin;
 
+import dev.weft.core.loop.Uninterruptible;
 import dev.weft.core.settings.CoreSettings;
 import dev.weft.core.settings.Values;
 import dev.weft.spi.TransportException;
@@ -83,9 +84,6 @@ final class PluginThreads implements AutoCloseable {
                 throw new TransportException(
                         what + " did not finish within " + Values.format(CoreSettings.PROBE_TIMEOUT, timeout),
                         "remove the plugin or leave it out of transports; if it is only slow, raise probe-timeout");
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-                throw new TransportException("the wait for " + what + " was interrupted", "", e);
             }
         }
 

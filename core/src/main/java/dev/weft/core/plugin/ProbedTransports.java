@@ -153,8 +153,6 @@ final class ProbedTransports implements Transports {
         List<PluginThreads.Call<Transport>> closing = byName.values().stream()
                 .flatMap(probed -> probed.close().stream())
                 .toList();
-        // An interrupt must not cut this short: the threads are interrupted next, in the middle of their clean-up.
-        boolean interrupted = Thread.interrupted();
         for (PluginThreads.Call<Transport> call : closing) {
             try {
                 call.await();
@@ -163,9 +161,6 @@ final class ProbedTransports implements Transports {
             }
         }
         plugins.close();
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
     }
 
     private List<ProbedPlugin> startProbes(String named) {
