@@ -45,7 +45,7 @@ public final class Witness {
         this.node = node;
     }
 
-    public static void main(String[] arguments) throws IOException {
+    public static void main(String[] arguments) throws IOException, InterruptedException {
         NodeBuilder builder = Weft.builder();
         for (int i = 1; i < arguments.length; i += 2) {
             String[] setting = arguments[i].split("=", 2);
@@ -64,7 +64,7 @@ public final class Witness {
         }
     }
 
-    private void obey(String[] order) throws IOException {
+    private void obey(String[] order) throws IOException, InterruptedException {
         switch (order[0]) {
             case "listen" -> {
                 manner = order.length > 2 ? order[2] : manner;
