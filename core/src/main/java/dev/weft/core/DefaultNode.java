@@ -102,7 +102,7 @@ final class DefaultNode implements Node {
 
     @Override
     public Listener listen(String uri, MessageHandler handler) {
-        return NodeListener.open(workers.stream().map(DefaultWorker::seat).toList(), uri, handler);
+        return NodeListener.open(workers.stream().map(DefaultWorker::handle).toList(), uri, handler);
     }
 
     @Override
@@ -176,7 +176,7 @@ final class DefaultNode implements Node {
         try {
             while (!left.isEmpty() && !EventLoop.isInCallback() && System.nanoTime() - deadline < 0) {
                 interrupted |= Thread.interrupted();
-                left.removeIf(worker -> worker.seat().driver().awaitFinishBriefly());
+                left.removeIf(worker -> worker.handle().driver().awaitFinishBriefly());
             }
         } finally {
             if (interrupted) {

@@ -11,7 +11,7 @@ import dev.weft.core.dial.DialQueue;
 import dev.weft.core.dial.Survey;
 import dev.weft.core.link.Ports;
 import dev.weft.core.listen.NodeListener;
-import dev.weft.core.listen.Seat;
+import dev.weft.core.listen.WorkerHandle;
 import dev.weft.core.loop.Driver;
 import dev.weft.core.loop.EventLoop;
 import dev.weft.core.loop.ManualDriver;
@@ -73,7 +73,7 @@ final class DefaultWorker implements Worker {
 
     @Override
     public Listener listen(String uri, MessageHandler handler) {
-        return NodeListener.open(List.of(seat()), uri, handler);
+        return NodeListener.open(List.of(handle()), uri, handler);
     }
 
     @Override
@@ -100,8 +100,8 @@ final class DefaultWorker implements Worker {
         return Survey.reach(context, dials, peer);
     }
 
-    Seat seat() {
-        return new Seat(context, driver);
+    WorkerHandle handle() {
+        return new WorkerHandle(context, driver);
     }
 
     /** Drains the sessions and then stops the loop. Listeners stay bound meanwhile, so a draining session can fail over. */

@@ -15,7 +15,7 @@ final class Exchange {
     private static final long MIN_STALL_NANOS = 10_000;
     private static final long MAX_STALL_NANOS = 5_000_000;
 
-    private final Station station;
+    private final Multiplexer multiplexer;
     private final DatagramLink wire;
     private final RoundTrip roundTrip = new RoundTrip();
     private final int firstSequence;
@@ -27,7 +27,7 @@ final class Exchange {
     private int echo;
     private boolean isEchoNew;
     private int unacknowledged;
-    private long ackAt = Agenda.NEVER;
+    private long ackAt = Scheduler.NEVER;
 
     private long askedAt;
     private boolean askedPromptly;
@@ -37,24 +37,24 @@ final class Exchange {
     private long stalledAt;
     private long retransmits;
 
-    Exchange(Station station, DatagramLink wire, int firstSequence) {
-        this.station = station;
+    Exchange(Multiplexer multiplexer, DatagramLink wire, int firstSequence) {
+        this.multiplexer = multiplexer;
         this.wire = wire;
         this.firstSequence = firstSequence;
-        this.outgoing = new SendWindow(station.pool(), roundTrip, Packet.MIN_SIZE, firstSequence);
-        this.incoming = new ReceiveWindow(station.pool(), Packet.MIN_SIZE, 0);
+        this.outgoing = new SendWindow(multiplexer.pool(), roundTrip, Packet.MIN_SIZE, firstSequence);
+        this.incoming = new ReceiveWindow(multiplexer.pool(), Packet.MIN_SIZE, 0);
     }
 
     /** Sizes the windows for what both ends can carry. */
-    void meet(Greeting peer, int peerSequence) {
+    void meet(LinkParameters peer, int peerSequence) {
         peerId = peer.connection();
-        boolean checksummed = peer.wantsChecksum() || station.wantsChecksum();
+        boolean checksummed = peer.wantsChecksum() || multiplexer.wantsChecksum();
         checksumFlag = checksummed ? Packet.CHECKSUMMED : 0;
-        int payloadSize = Math.min(peer.maxSize(), station.maxSize())
+        int payloadSize = Math.min(peer.maxSize(), multiplexer.maxSize())
                 - Packet.HEADER_SIZE
                 - (checksummed ? Packet.CHECKSUM_SIZE : 0);
-        outgoing = new SendWindow(station.pool(), roundTrip, payloadSize, firstSequence);
-        incoming = new ReceiveWindow(station.pool(), payloadSize, peerSequence);
+        outgoing = new SendWindow(multiplexer.pool(), roundTrip, payloadSize, firstSequence);
+        incoming = new ReceiveWindow(multiplexer.pool(), payloadSize, peerSequence);
         timeouts = 0;
     }
 
@@ -79,7 +79,7 @@ final class Exchange {
         noteStamp(packet);
         if (urgent || ++unacknowledged >= PACKETS_PER_ACK) {
             ackAt = 0;
-        } else if (ackAt == Agenda.NEVER) {
+        } else if (ackAt == Scheduler.NEVER) {
             ackAt = now + RoundTrip.ACK_DELAY_NANOS;
         }
     }
@@ -118,7 +118,7 @@ final class Exchange {
         if (segment == null) {
             return false;
         }
-        long now = station.agenda().now();
+        long now = multiplexer.scheduler().now();
         boolean sentAny = false;
         while (segment != null && send(segment, now)) {
             sentAny = true;
@@ -151,7 +151,7 @@ final class Exchange {
     }
 
     private boolean sendAck(int flags, long now) throws IOException {
-        byte[] bitmap = station.bitmap();
+        byte[] bitmap = multiplexer.bitmap();
         int size = incoming.describeGaps(bitmap);
         boolean sent = emit(Packet.ACK, checksumFlag | flags, 0, roundTrip.stamp(now), bitmap, size, now);
         if (sent) {
@@ -162,7 +162,7 @@ final class Exchange {
 
     private void ackSent() {
         unacknowledged = 0;
-        ackAt = Agenda.NEVER;
+        ackAt = Scheduler.NEVER;
     }
 
     /**
@@ -204,7 +204,7 @@ final class Exchange {
     private boolean emit(int kind, int flags, int sequence, long stamp, byte[] payload, int length, long now)
             throws IOException {
         ByteBuffer room = wire.claim();
-        station.needsFlush();
+        multiplexer.needsFlush();
         if (room == null) {
             // The longer the plugin's queue has been full, the less often it is asked.
             stalledAt = stallNanos == 0 ? now : stalledAt;
@@ -212,7 +212,7 @@ final class Exchange {
             return false;
         }
         stallNanos = 0;
-        Packet header = station.outgoingHeader();
+        Packet header = multiplexer.outgoingHeader();
         header.kind = kind;
         header.flags = flags | (incoming.hasGaps() ? Packet.GAPS : 0) | (isEchoNew ? Packet.FIRST_ECHO : 0);
         header.connection = peerId;
@@ -241,8 +241,8 @@ final class Exchange {
         if (!isStalled()) {
             return deadline;
         }
-        boolean hasWork = deadline != Agenda.NEVER || outgoing.hasBacklog();
-        return hasWork ? station.agenda().now() + stallNanos : Agenda.NEVER;
+        boolean hasWork = deadline != Scheduler.NEVER || outgoing.hasBacklog();
+        return hasWork ? multiplexer.scheduler().now() + stallNanos : Scheduler.NEVER;
     }
 
     void release() {

@@ -11,7 +11,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One connection over a datagram endpoint, from its opening packet to its closing one. */
-final class ReliableLink extends Agenda.Entry implements StreamLink {
+final class ReliableLink extends Scheduler.Entry implements StreamLink {
     private static final long HALF_OPEN_NANOS = 10_000_000_000L;
     private static final long LINGER_NANOS = 2_000_000_000L;
 
@@ -27,8 +27,8 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
         ENDED
     }
 
-    private final Station station;
-    private final Agenda agenda;
+    private final Multiplexer multiplexer;
+    private final Scheduler scheduler;
     private final DatagramLink wire;
     private final Exchange exchange;
     private final long id;
@@ -39,17 +39,17 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
     private @Nullable IOException failure;
     private boolean peerMayBeHalfOpen;
     private boolean isClosedByUser;
-    private boolean owesGreeting;
+    private boolean owesParameters;
     private boolean owesWritable;
-    private long expiresAt = Agenda.NEVER;
+    private long expiresAt = Scheduler.NEVER;
 
-    ReliableLink(Station station, DatagramLink wire, long id, int firstSequence) {
-        this.station = station;
-        this.agenda = station.agenda();
+    ReliableLink(Multiplexer multiplexer, DatagramLink wire, long id, int firstSequence) {
+        this.multiplexer = multiplexer;
+        this.scheduler = multiplexer.scheduler();
         this.wire = wire;
-        this.exchange = new Exchange(station, wire, firstSequence);
+        this.exchange = new Exchange(multiplexer, wire, firstSequence);
         this.id = id;
-        this.createdAt = agenda.now();
+        this.createdAt = scheduler.now();
         this.remoteAddress = wire.remoteAddress();
     }
 
@@ -58,7 +58,7 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
     }
 
     long ageNanos() {
-        return agenda.now() - createdAt;
+        return scheduler.now() - createdAt;
     }
 
     long peerId() {
@@ -68,17 +68,17 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
     void dial(LinkHandler handler) {
         this.handler = handler;
         state = State.DIALLING;
-        owesGreeting = true;
-        agenda.soon(this);
+        owesParameters = true;
+        scheduler.soon(this);
     }
 
     /** Answers an opening packet, or a repeat of it. */
-    void answer(Packet opening, Greeting greeting) {
-        exchange.meet(greeting, opening.sequence);
+    void answer(Packet opening, LinkParameters parameters) {
+        exchange.meet(parameters, opening.sequence);
         exchange.noteStamp(opening);
-        expiresAt = agenda.now() + HALF_OPEN_NANOS;
-        owesGreeting = true;
-        agenda.soon(this);
+        expiresAt = scheduler.now() + HALF_OPEN_NANOS;
+        owesParameters = true;
+        scheduler.soon(this);
     }
 
     void onPacket(Packet packet, ByteBuffer payload) {
@@ -91,14 +91,14 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
     }
 
     private void onAccepted(Packet packet, ByteBuffer payload) {
-        Greeting greeting = state == State.DIALLING ? Greeting.decode(payload) : null;
-        if (greeting == null) {
+        LinkParameters parameters = state == State.DIALLING ? LinkParameters.decode(payload) : null;
+        if (parameters == null) {
             return;
         }
         state = State.OPEN;
         peerMayBeHalfOpen = true;
-        exchange.meet(greeting, packet.sequence);
-        long now = agenda.now();
+        exchange.meet(parameters, packet.sequence);
+        long now = scheduler.now();
         exchange.measure(packet, now);
         exchange.oweAck(packet, false, now);
         schedule();
@@ -111,15 +111,15 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
         }
         if (state == State.HALF_OPEN) {
             state = State.OPEN;
-            expiresAt = Agenda.NEVER;
-            LinkHandler accepted = station.accept(this);
+            expiresAt = Scheduler.NEVER;
+            LinkHandler accepted = multiplexer.accept(this);
             handler = isClosedByUser ? null : accepted;
         }
         if (state == State.ENDED) {
             return;
         }
         peerMayBeHalfOpen = false;
-        long now = agenda.recently();
+        long now = scheduler.recently();
         exchange.takeAck(packet, payload, now);
         if (packet.kind == Packet.DATA) {
             onData(packet, payload, now);
@@ -127,7 +127,7 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
             exchange.oweAck(packet, true, now);
         }
         if (owesWritable || state == State.LINGERING || exchange.outgoing().hasBacklog()) {
-            agenda.soon(this);
+            scheduler.soon(this);
         } else {
             schedule();
         }
@@ -143,7 +143,7 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
         deliver(payload);
         for (Segment kept = incoming.takeNext(); kept != null; kept = incoming.takeNext()) {
             deliver(kept.view.clear().limit(kept.length));
-            station.pool().giveEarly(kept);
+            multiplexer.pool().giveEarly(kept);
         }
     }
 
@@ -187,11 +187,11 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
     public void flush() throws IOException {
         checkOpen();
         exchange.sendData(true);
-        station.flush();
+        multiplexer.flush();
         schedule();
         checkOpen();
         if (owesWritable && exchange.outgoing().hasRoom()) {
-            agenda.soon(this);
+            scheduler.soon(this);
         }
     }
 
@@ -230,10 +230,10 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
         }
         switch (state) {
             case DIALLING, HALF_OPEN -> {
-                if (owesGreeting || timedOut) {
-                    owesGreeting = false;
+                if (owesParameters || timedOut) {
+                    owesParameters = false;
                     exchange.sendControl(
-                            state == State.DIALLING ? Packet.OPEN : Packet.ACCEPT, station.greeting(id), now);
+                            state == State.DIALLING ? Packet.OPEN : Packet.ACCEPT, multiplexer.parameters(id), now);
                 }
             }
             case OPEN, LINGERING -> {
@@ -265,9 +265,9 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
         }
         long deadline = Math.min(expiresAt, exchange.deadline(awaitsAnswer()));
         if (deadline == 0) {
-            agenda.soon(this);
+            scheduler.soon(this);
         } else {
-            agenda.noLaterThan(this, deadline);
+            scheduler.noLaterThan(this, deadline);
         }
     }
 
@@ -277,8 +277,8 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
         isClosedByUser = true;
         if (state == State.OPEN) {
             state = State.LINGERING;
-            expiresAt = agenda.now() + LINGER_NANOS;
-            agenda.soon(this);
+            expiresAt = scheduler.now() + LINGER_NANOS;
+            scheduler.soon(this);
         } else if (state == State.DIALLING) {
             end();
         }
@@ -296,7 +296,7 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
 
     private void sayGoodbye(int copies) {
         try {
-            long now = agenda.now();
+            long now = scheduler.now();
             if (copies > 1) {
                 exchange.sendData(true);
                 exchange.repeatOldest(now);
@@ -318,7 +318,7 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
     void fail(IOException cause) {
         if (state != State.ENDED) {
             failure = cause;
-            agenda.soon(this);
+            scheduler.soon(this);
             end();
         }
     }
@@ -326,20 +326,20 @@ final class ReliableLink extends Agenda.Entry implements StreamLink {
     private void end() {
         if (state != State.ENDED) {
             state = State.ENDED;
-            agenda.cancel(this);
+            scheduler.cancel(this);
             exchange.release();
-            station.forget(this, wire);
+            multiplexer.forget(this, wire);
         }
     }
 
     @Override
     public String localDevice() {
-        return station.device();
+        return multiplexer.device();
     }
 
     @Override
     public String localAddress() {
-        return station.readableAddress();
+        return multiplexer.readableAddress();
     }
 
     @Override

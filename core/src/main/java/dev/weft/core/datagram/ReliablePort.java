@@ -30,10 +30,10 @@ public final class ReliablePort implements StreamPort {
     private static final Logger LOG = LoggerFactory.getLogger(ReliablePort.class);
 
     private final DatagramPort port;
-    private final Agenda agenda;
-    private final Station.Shared shared;
-    private final List<Station> stations = new ArrayList<>();
-    private final Map<String, Station> diallersByDevice = new HashMap<>();
+    private final Scheduler scheduler;
+    private final Multiplexer.Shared shared;
+    private final List<Multiplexer> multiplexers = new ArrayList<>();
+    private final Map<String, Multiplexer> diallersByDevice = new HashMap<>();
     private boolean isClosed;
 
     /**
@@ -48,27 +48,27 @@ public final class ReliablePort implements StreamPort {
             LongSupplier recentNanos,
             Function<Address, String> format,
             MemoryBudget memory) {
-        this(port, new Agenda(context, recentNanos), format, memory, new SecureRandom()::nextLong);
+        this(port, new Scheduler(context, recentNanos), format, memory, new SecureRandom()::nextLong);
     }
 
     ReliablePort(
             DatagramPort port,
-            Agenda agenda,
+            Scheduler scheduler,
             Function<Address, String> format,
             MemoryBudget memory,
             LongSupplier random) {
         this.port = port;
-        this.agenda = agenda;
-        this.shared = new Station.Shared(port, agenda, random, format, memory, station -> {
-            stations.remove(station);
-            diallersByDevice.remove(station.device(), station);
+        this.scheduler = scheduler;
+        this.shared = new Multiplexer.Shared(port, scheduler, random, format, memory, multiplexer -> {
+            multiplexers.remove(multiplexer);
+            diallersByDevice.remove(multiplexer.device(), multiplexer);
         });
     }
 
     @Override
     public Binding listen(ListenRequest request, Function<StreamLink, LinkHandler> acceptor) throws IOException {
         Optional<URI> uri = request.secondary() ? Optional.empty() : request.uri();
-        List<Station> opened = new ArrayList<>();
+        List<Multiplexer> opened = new ArrayList<>();
         IOException failure = null;
         for (InterfaceDescription local : interfacesOf(request)) {
             try {
@@ -76,7 +76,7 @@ public final class ReliablePort implements StreamPort {
             } catch (IOException | RuntimeException e) {
                 // An interface that nobody asked for by name must not take the others with it.
                 if (request.uri().isPresent() || !(e instanceof IOException cause)) {
-                    opened.forEach(Station::retire);
+                    opened.forEach(Multiplexer::retire);
                     throw e;
                 }
                 LOG.debug("cannot listen on {}", local.device(), cause);
@@ -86,10 +86,12 @@ public final class ReliablePort implements StreamPort {
         if (opened.isEmpty() && failure != null) {
             throw failure;
         }
-        opened.forEach(station -> station.startAccepting(acceptor));
+        opened.forEach(multiplexer -> multiplexer.startAccepting(acceptor));
         return new Listening(
                 opened,
-                opened.stream().map(station -> station.endpoint().address()).toList(),
+                opened.stream()
+                        .map(multiplexer -> multiplexer.endpoint().address())
+                        .toList(),
                 uri.flatMap(named -> opened.get(0).endpoint().uri()));
     }
 
@@ -112,25 +114,25 @@ public final class ReliablePort implements StreamPort {
         return selected;
     }
 
-    private Station open(InterfaceDescription local, Optional<URI> uri) throws IOException {
-        Station station = new Station(shared, local, uri);
-        stations.add(station);
-        return station;
+    private Multiplexer open(InterfaceDescription local, Optional<URI> uri) throws IOException {
+        Multiplexer multiplexer = new Multiplexer(shared, local, uri);
+        multiplexers.add(multiplexer);
+        return multiplexer;
     }
 
     @Override
     public StreamLink dial(InterfaceDescription local, Address remote, LinkHandler handler) throws IOException {
-        Station station = diallersByDevice.get(local.device());
-        if (station != null && !station.suits(local)) {
+        Multiplexer multiplexer = diallersByDevice.get(local.device());
+        if (multiplexer != null && !multiplexer.suits(local)) {
             diallersByDevice.remove(local.device());
-            station.retire();
-            station = null;
+            multiplexer.retire();
+            multiplexer = null;
         }
-        if (station == null) {
-            station = open(local, Optional.empty());
-            diallersByDevice.put(local.device(), station);
+        if (multiplexer == null) {
+            multiplexer = open(local, Optional.empty());
+            diallersByDevice.put(local.device(), multiplexer);
         }
-        return station.dial(remote, handler);
+        return multiplexer.dial(remote, handler);
     }
 
     @Override
@@ -139,10 +141,10 @@ public final class ReliablePort implements StreamPort {
         if (isClosed) {
             return events;
         }
-        events += agenda.run(events > 0);
-        // Backwards, because a station whose flush fails leaves the list.
-        for (int i = stations.size() - 1; i >= 0; i--) {
-            stations.get(i).flush();
+        events += scheduler.run(events > 0);
+        // Backwards, because a multiplexer whose flush fails leaves the list.
+        for (int i = multiplexers.size() - 1; i >= 0; i--) {
+            multiplexers.get(i).flush();
         }
         return events;
     }
@@ -154,9 +156,9 @@ public final class ReliablePort implements StreamPort {
 
     @Override
     public boolean arm() {
-        boolean isIdle = port.arm() && !agenda.hasReady();
-        for (int i = 0; i < stations.size(); i++) {
-            isIdle &= !stations.get(i).hasUnflushed();
+        boolean isIdle = port.arm() && !scheduler.hasReady();
+        for (int i = 0; i < multiplexers.size(); i++) {
+            isIdle &= !multiplexers.get(i).hasUnflushed();
         }
         return isIdle;
     }
@@ -168,7 +170,7 @@ public final class ReliablePort implements StreamPort {
 
     @Override
     public long nanosUntilDeadline() {
-        return Math.min(port.nanosUntilDeadline(), agenda.nanosUntilDeadline());
+        return Math.min(port.nanosUntilDeadline(), scheduler.nanosUntilDeadline());
     }
 
     @Override
@@ -178,16 +180,17 @@ public final class ReliablePort implements StreamPort {
         }
         isClosed = true;
         try {
-            List.copyOf(stations).forEach(Station::abandon);
+            List.copyOf(multiplexers).forEach(Multiplexer::abandon);
         } finally {
             port.close();
         }
     }
 
-    private record Listening(List<Station> stations, List<Address> addresses, Optional<URI> uri) implements Binding {
+    private record Listening(List<Multiplexer> multiplexers, List<Address> addresses, Optional<URI> uri)
+            implements Binding {
         @Override
         public Future<?> readiness(Address address) {
-            return stations.get(addresses.indexOf(address)).endpoint().readiness();
+            return multiplexers.get(addresses.indexOf(address)).endpoint().readiness();
         }
 
         @Override
@@ -197,7 +200,7 @@ public final class ReliablePort implements StreamPort {
 
         @Override
         public void close() {
-            stations.forEach(Station::retire);
+            multiplexers.forEach(Multiplexer::retire);
         }
     }
 }

@@ -33,7 +33,7 @@ import org.slf4j.LoggerFactory;
 public final class NodeListener implements Listener {
     private static final Logger LOG = LoggerFactory.getLogger(NodeListener.class);
 
-    private final Map<Seat, Door> doors = new LinkedHashMap<>();
+    private final Map<WorkerHandle, Acceptor> acceptors = new LinkedHashMap<>();
     private final Map<String, String> notOffered = new TreeMap<>();
     private final Map<String, String> objections = new TreeMap<>();
     private final NodeContext node;
@@ -48,8 +48,8 @@ public final class NodeListener implements Listener {
     /** An address that a transport has bound, with the entries that advertise it once it is ready. */
     private record Bound(String transport, String device, Future<?> readiness, List<NodeAddress.Entry> entries) {}
 
-    private NodeListener(List<Seat> seats, URI requested, MessageHandler handler) throws IOException {
-        this.node = seats.get(0).worker().node();
+    private NodeListener(List<WorkerHandle> handles, URI requested, MessageHandler handler) throws IOException {
+        this.node = handles.get(0).worker().node();
         this.requested = requested;
         this.uri = requested;
         // The URI is bound even where the settings exclude it, since it can still be a first link.
@@ -58,16 +58,16 @@ public final class NodeListener implements Listener {
         this.description = node.transports().describe(requested.getScheme());
         try {
             List<NodeAddress> addresses = new ArrayList<>();
-            for (Seat seat : seats) {
-                Door door = new Door(seat.worker(), doors.size(), handler);
-                doors.put(seat, door);
-                addresses.add(awaitReady(seat, seat.call(() -> bindAll(door))));
+            for (WorkerHandle handle : handles) {
+                Acceptor acceptor = new Acceptor(handle.worker(), acceptors.size(), handler);
+                acceptors.put(handle, acceptor);
+                addresses.add(awaitReady(handle, handle.call(() -> bindAll(acceptor))));
             }
             this.address = addresses.get(0);
             // Fails now, rather than in every handshake, if the address is too large.
             address.toBytes();
-            Frontage frontage = new Frontage(addresses, Map.copyOf(notOffered), this::objection);
-            doors.forEach((seat, door) -> seat.driver().submit(() -> door.open(frontage)));
+            Advertisement advertisement = new Advertisement(addresses, Map.copyOf(notOffered), this::objection);
+            acceptors.forEach((handle, acceptor) -> handle.driver().submit(() -> acceptor.open(advertisement)));
         } catch (IOException | RuntimeException e) {
             close();
             throw e;
@@ -78,10 +78,10 @@ public final class NodeListener implements Listener {
     }
 
     /** Any thread. */
-    public static Listener open(List<Seat> seats, String uri, MessageHandler handler) {
+    public static Listener open(List<WorkerHandle> handles, String uri, MessageHandler handler) {
         URI parsed = Uris.parse(uri);
         try {
-            return new NodeListener(seats, parsed, handler);
+            return new NodeListener(handles, parsed, handler);
         } catch (IllegalArgumentException e) {
             throw Uris.bad(uri, Channel.describe(e));
         } catch (IOException e) {
@@ -107,11 +107,11 @@ public final class NodeListener implements Listener {
 
     @Override
     public void close() {
-        doors.forEach((seat, door) -> {
-            FutureTask<Boolean> closing = new FutureTask<>(door::close, true);
-            if (seat.driver().submit(closing) && !seat.worker().loop().callerMustNotWait()) {
+        acceptors.forEach((handle, acceptor) -> {
+            FutureTask<Boolean> closing = new FutureTask<>(acceptor::close, true);
+            if (handle.driver().submit(closing) && !handle.worker().loop().callerMustNotWait()) {
                 try {
-                    seat.await(closing);
+                    handle.await(closing);
                 } catch (IOException e) {
                     LOG.warn("The listener at {} is not closed yet: {}", uri, e.getMessage());
                 }
@@ -125,12 +125,12 @@ public final class NodeListener implements Listener {
     }
 
     /** Caller's thread. An address that nobody asked for by name is left out if it fails. */
-    private NodeAddress awaitReady(Seat seat, List<Bound> all) throws IOException {
+    private NodeAddress awaitReady(WorkerHandle handle, List<Bound> all) throws IOException {
         List<NodeAddress.Entry> entries = new ArrayList<>();
         Map<String, String> failures = new TreeMap<>();
         for (Bound bound : all) {
             try {
-                seat.await(bound.readiness(), bound.device() + " did not open within connect-timeout");
+                handle.await(bound.readiness(), bound.device() + " did not open within connect-timeout");
                 entries.addAll(bound.entries());
             } catch (IOException | RuntimeException e) {
                 if (bound.transport().equals(requested.getScheme())) {
@@ -146,15 +146,15 @@ public final class NodeListener implements Listener {
         return new NodeAddress(node.terms().nodeId(), description.host(), entries);
     }
 
-    private List<Bound> bindAll(Door door) throws IOException {
+    private List<Bound> bindAll(Acceptor acceptor) throws IOException {
         List<Bound> all = new ArrayList<>();
         TransportStatus named = description.transports().stream()
                 .filter(status -> status.name().equals(requested.getScheme()))
                 .findFirst()
                 .orElseThrow();
-        boolean first = door.index() == 0;
+        boolean first = acceptor.index() == 0;
         if (first || named.enabled()) {
-            Binding binding = door.bind(named.name(), new ListenRequest(Optional.of(requested), !first, bindable));
+            Binding binding = acceptor.bind(named.name(), new ListenRequest(Optional.of(requested), !first, bindable));
             if (first) {
                 noteFirst(named, binding);
             }
@@ -162,7 +162,7 @@ public final class NodeListener implements Listener {
         }
         for (TransportStatus status : description.transports()) {
             if (!status.equals(named)) {
-                all.addAll(bindBeside(door, status));
+                all.addAll(bindBeside(acceptor, status));
             }
         }
         return all;
@@ -201,7 +201,7 @@ public final class NodeListener implements Listener {
                 : noted;
     }
 
-    private List<Bound> bindBeside(Door door, TransportStatus status) {
+    private List<Bound> bindBeside(Acceptor acceptor, TransportStatus status) {
         List<InterfaceDescription> offered = usable(status.interfaces()).stream()
                 .filter(local -> !hostOnly || isOnHost(local.medium()))
                 .toList();
@@ -214,7 +214,7 @@ public final class NodeListener implements Listener {
             notOffered.put(name, "the listener is bound to loopback");
         } else {
             try {
-                return bound(status, offered, door.bind(name, new ListenRequest(Optional.empty(), false, offered)));
+                return bound(status, offered, acceptor.bind(name, new ListenRequest(Optional.empty(), false, offered)));
             } catch (IOException | RuntimeException e) {
                 LOG.warn("The listener at {} cannot offer {}: {}", uri, name, Channel.describe(e));
                 notOffered.put(name, Channel.describe(e));

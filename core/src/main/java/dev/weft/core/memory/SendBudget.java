@@ -58,7 +58,9 @@ public final class SendBudget {
     long pace(long bytes) {
         long most = limit.getAsLong();
         long excess = used - flooded - largestCharge - most;
-        return excess <= 0 ? 0 : TimeUnit.SECONDS.toNanos(bytes) / most << Math.min(8 * excess / most, MOST_DOUBLINGS);
+        return excess <= 0
+                ? 0
+                : (TimeUnit.SECONDS.toNanos(bytes) / most) << Math.min(8 * excess / most, MOST_DOUBLINGS);
     }
 
     private long free(boolean forReadingPeer) {

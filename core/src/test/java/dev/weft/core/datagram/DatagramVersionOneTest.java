@@ -44,7 +44,12 @@ class DatagramVersionOneTest {
                 "01 11 0015 0000000000000000 00000007 00000000 00000009 00000000"
                         + "0102030405060708 05dc 01 0004 65746830 0002 abcd c040e2f0",
                 header(Packet.OPEN, Packet.CHECKSUMMED, 0, 7, 0, 0),
-                new Greeting(ID, 1500, true, new Address("eth0", HexFormat.of().parseHex("abcd"))).encode());
+                new LinkParameters(
+                                ID,
+                                1500,
+                                true,
+                                new Address("eth0", HexFormat.of().parseHex("abcd")))
+                        .encode());
     }
 
     @Test

@@ -59,15 +59,16 @@ class PacketTest {
     }
 
     @Property(seed = "3", tries = 200)
-    void aGreetingReadsBackOnlyWhole(
+    void parametersReadBackOnlyWhole(
             @ForAll long connection,
             @ForAll @IntRange(min = Packet.MIN_SIZE, max = Packet.MAX_SIZE) int maxSize,
             @ForAll boolean wantsChecksum,
             @ForAll @AlphaChars String device,
             @ForAll byte[] address) {
-        Greeting greeting = new Greeting(connection, maxSize, wantsChecksum, new Address(device, address));
-        byte[] bytes = greeting.encode();
-        assertEquals(greeting, Greeting.decode(ByteBuffer.wrap(bytes)));
-        assertNull(Greeting.decode(ByteBuffer.wrap(bytes, 0, Math.floorMod(connection, bytes.length))));
+        LinkParameters parameters =
+                new LinkParameters(connection, maxSize, wantsChecksum, new Address(device, address));
+        byte[] bytes = parameters.encode();
+        assertEquals(parameters, LinkParameters.decode(ByteBuffer.wrap(bytes)));
+        assertNull(LinkParameters.decode(ByteBuffer.wrap(bytes, 0, Math.floorMod(connection, bytes.length))));
     }
 }

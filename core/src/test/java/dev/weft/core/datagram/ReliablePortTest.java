@@ -189,9 +189,9 @@ class ReliablePortTest {
             Packet opening = new Packet();
             opening.kind = Packet.OPEN;
             opening.flags = Packet.CHECKSUMMED;
-            byte[] greeting = new Greeting(id, 1500, true, SimulatedNetwork.addressOf(99)).encode();
+            byte[] parameters = new LinkParameters(id, 1500, true, SimulatedNetwork.addressOf(99)).encode();
             ByteBuffer packet = ByteBuffer.allocate(100);
-            opening.write(packet, greeting, greeting.length);
+            opening.write(packet, parameters, parameters.length);
             network.endpoints.get(0).handler.onDatagram(packet);
         }
     }
@@ -199,7 +199,7 @@ class ReliablePortTest {
     @Test
     void aBurstOfDialsPastTheHalfOpenLimitOnlyWaits() throws IOException {
         List<Talker> burst = new ArrayList<>();
-        while (burst.size() < 2 * Station.MAX_HALF_OPEN) {
+        while (burst.size() < 2 * Multiplexer.MAX_HALF_OPEN) {
             burst.add(dial());
         }
         network.runFor(SECOND);
@@ -209,7 +209,7 @@ class ReliablePortTest {
 
     @Test
     void aHalfOpenLinkGivesWayAfterASecond() throws IOException {
-        openWithoutFollowingUp(Station.MAX_HALF_OPEN);
+        openWithoutFollowingUp(Multiplexer.MAX_HALF_OPEN);
         Talker late = dial();
         network.runFor(SECOND / 2);
         assertFalse(late.isConnected);
@@ -252,26 +252,26 @@ class ReliablePortTest {
 
     @Test
     void deadlinesArePutOffForOnlyOnePollAfterPackets() {
-        Agenda agenda = new Agenda(network, network::nanoTime);
+        Scheduler scheduler = new Scheduler(network, network::nanoTime);
         List<Long> attended = new ArrayList<>();
-        agenda.noLaterThan(
-                new Agenda.Entry() {
+        scheduler.noLaterThan(
+                new Scheduler.Entry() {
                     @Override
                     void attend(long now) {
                         attended.add(now);
                     }
                 },
                 0);
-        agenda.run(true);
+        scheduler.run(true);
         assertEquals(List.of(), attended);
-        agenda.run(true);
+        scheduler.run(true);
         assertEquals(List.of(0L), attended);
     }
 
     @Test
     void halfOpenLinksAreBoundedAndExpire() {
-        openWithoutFollowingUp(3 * Station.MAX_HALF_OPEN);
-        assertEquals(2 + Station.MAX_HALF_OPEN, network.openLinks);
+        openWithoutFollowingUp(3 * Multiplexer.MAX_HALF_OPEN);
+        assertEquals(2 + Multiplexer.MAX_HALF_OPEN, network.openLinks);
         nanosToCarry(dialler, acceptor, 64);
         network.runFor(11 * SECOND);
         assertEquals(2, network.openLinks);

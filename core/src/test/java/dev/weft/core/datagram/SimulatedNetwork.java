@@ -76,7 +76,7 @@ final class SimulatedNetwork implements PortContext {
             public void close() {}
         };
         ReliablePort port = new ReliablePort(
-                plugin, new Agenda(this, this::nanoTime), Address::toString, memory, this::nextIdOrSequence);
+                plugin, new Scheduler(this, this::nanoTime), Address::toString, memory, this::nextIdOrSequence);
         ports.add(port);
         return port;
     }

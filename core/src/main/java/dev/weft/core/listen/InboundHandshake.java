@@ -27,12 +27,12 @@ import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
 /** The listener's side of one link's handshake, until the link joins a session. */
-final class Greeting implements Channel.Owner {
-    private static final Logger LOG = LoggerFactory.getLogger(Greeting.class);
+final class InboundHandshake implements Channel.Owner {
+    private static final Logger LOG = LoggerFactory.getLogger(InboundHandshake.class);
 
     private static final int SMALL_FRAME = 20 << 10;
 
-    private final Door door;
+    private final Acceptor acceptor;
     private final WorkerContext worker;
     private final Channel channel;
     private final String remoteAddress;
@@ -45,9 +45,9 @@ final class Greeting implements Channel.Owner {
     private boolean probesLarge;
     private boolean counted = true;
 
-    Greeting(Door door, Channel channel) {
-        this.door = door;
-        this.worker = door.worker();
+    InboundHandshake(Acceptor acceptor, Channel channel) {
+        this.acceptor = acceptor;
+        this.worker = acceptor.worker();
         this.channel = channel;
         this.remoteAddress = PeerText.escape(channel.wire().remoteAddress());
         this.deadline = worker.loop().timers().create(this::onTimeout);
@@ -55,10 +55,10 @@ final class Greeting implements Channel.Owner {
         channel.whenClosed(this::end);
     }
 
-    void welcome(Frontage frontage) {
-        welcome = frontage.welcome(
+    void welcome(Advertisement advertisement) {
+        welcome = advertisement.welcome(
                 worker.node().terms(),
-                door.index(),
+                acceptor.index(),
                 channel.port().name(),
                 channel.wire().localDevice(),
                 Objects.requireNonNull(hello));
@@ -95,7 +95,7 @@ final class Greeting implements Channel.Owner {
     public void onFrame(int type, int flags, byte[] body) throws ProtocolException {
         if (hello == null) {
             hello = Hello.decode(body);
-            door.answer(this);
+            acceptor.answer(this);
         } else if (type == Frame.PROBE) {
             probes++;
             channel.send(Frame.of(Frame.PROBE, body));
@@ -150,12 +150,12 @@ final class Greeting implements Channel.Owner {
                     ErrorCode.PEER_ABORTED,
                     "the connection is no longer known; it has failed or timed out on that side");
         }
-        if (!door.isOpen()) {
+        if (!acceptor.isOpen()) {
             throw new WeftException(ErrorCode.REFUSED, "the listener is closing");
         }
         boolean accepted;
         try {
-            accepted = door.handler().accepts(peer);
+            accepted = acceptor.handler().accepts(peer);
         } catch (Throwable e) {
             throw new WeftException(
                     ErrorCode.REFUSED, "accepts threw " + e.getClass().getName(), e);
@@ -163,7 +163,7 @@ final class Greeting implements Channel.Owner {
         if (!accepted) {
             throw new WeftException(ErrorCode.REFUSED, "the application refused " + peer);
         }
-        return new Session(worker, attach.token(), peer, terms, path, door.handler(), null);
+        return new Session(worker, attach.token(), peer, terms, path, acceptor.handler(), null);
     }
 
     private Level level(boolean worthWarning) {

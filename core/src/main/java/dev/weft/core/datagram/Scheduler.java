@@ -10,7 +10,7 @@ import java.util.function.LongSupplier;
  * Knows which links need attention: those with work now, and a heap of those with a deadline. An idle link is in
  * neither. A deadline that moves later is left as it is, and the link sets the real one when it is woken early.
  */
-final class Agenda {
+final class Scheduler {
     static final long NEVER = Long.MAX_VALUE;
 
     private final PortContext context;
@@ -21,7 +21,7 @@ final class Agenda {
     private long lastRead;
     private boolean isPutOff;
 
-    /** Something that can be on the agenda. */
+    /** Something that can be on the scheduler. */
     abstract static class Entry {
         private long deadline = NEVER;
         private int index;
@@ -31,7 +31,7 @@ final class Agenda {
         abstract void attend(long now);
     }
 
-    Agenda(PortContext context, LongSupplier recentNanos) {
+    Scheduler(PortContext context, LongSupplier recentNanos) {
         this.recentNanos = recentNanos;
         this.context = context;
         this.origin = context.nanoTime();

@@ -13,7 +13,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeoutException;
 
 /** A worker, as a listener that is being opened or closed from any thread needs it. */
-public record Seat(WorkerContext worker, Driver driver) {
+public record WorkerHandle(WorkerContext worker, Driver driver) {
     /** Runs {@code task} as the worker, and waits for it as long as a connect may take. */
     <T> T call(Callable<T> task) throws IOException {
         FutureTask<T> call = new FutureTask<>(task);

@@ -14,18 +14,18 @@ import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
 /** One listener's part on one worker: its bindings, and what it tells diallers. Worker's thread only. */
-final class Door {
-    private static final Logger LOG = LoggerFactory.getLogger(Door.class);
+final class Acceptor {
+    private static final Logger LOG = LoggerFactory.getLogger(Acceptor.class);
 
     private final List<Binding> bindings = new ArrayList<>();
-    private final List<Greeting> early = new ArrayList<>();
+    private final List<InboundHandshake> early = new ArrayList<>();
     private final WorkerContext worker;
     private final int index;
     private final MessageHandler handler;
-    private @Nullable Frontage frontage;
+    private @Nullable Advertisement advertisement;
     private boolean closed;
 
-    Door(WorkerContext worker, int index, MessageHandler handler) {
+    Acceptor(WorkerContext worker, int index, MessageHandler handler) {
         this.worker = worker;
         this.index = index;
         this.handler = handler;
@@ -57,18 +57,18 @@ final class Door {
     }
 
     /** Starts to answer, now that every worker's addresses are known. */
-    void open(Frontage frontage) {
-        this.frontage = frontage;
-        early.forEach(greeting -> greeting.welcome(frontage));
+    void open(Advertisement advertisement) {
+        this.advertisement = advertisement;
+        early.forEach(handshake -> handshake.welcome(advertisement));
         early.clear();
     }
 
-    /** Answers a greeting now, or as soon as the listener is complete. */
-    void answer(Greeting greeting) {
-        if (frontage == null) {
-            early.add(greeting);
+    /** Answers a handshake now, or as soon as the listener is complete. */
+    void answer(InboundHandshake handshake) {
+        if (advertisement == null) {
+            early.add(handshake);
         } else {
-            greeting.welcome(frontage);
+            handshake.welcome(advertisement);
         }
     }
 
@@ -83,7 +83,7 @@ final class Door {
 
     private void onAccepted(Channel channel) {
         if (worker.handshakeLimiter().handshakes().tryAcquire()) {
-            channel.handTo(new Greeting(this, channel));
+            channel.handTo(new InboundHandshake(this, channel));
         } else {
             LOG.atLevel(worker.handshakeLimiter().mayWarn() ? Level.WARN : Level.DEBUG)
                     .log(

@@ -16,7 +16,7 @@ import java.util.function.BinaryOperator;
  * @param notOffered why a transport has no address, by name
  * @param objections given a transport and a device, why their links may not carry messages; empty if they may
  */
-record Frontage(List<NodeAddress> addresses, Map<String, String> notOffered, BinaryOperator<String> objections) {
+record Advertisement(List<NodeAddress> addresses, Map<String, String> notOffered, BinaryOperator<String> objections) {
     /** Answers a dialler whose link has reached the given worker. */
     Welcome welcome(Terms terms, int worker, String transport, String device, Hello hello) {
         int turn = Math.floorMod(hello.ticket(), addresses.size());

@@ -26,14 +26,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One of the plugin's endpoints, with the links that share it. */
-final class Station implements DatagramHandler {
+final class Multiplexer implements DatagramHandler {
     static final int MAX_HALF_OPEN = 1024;
     private static final long HALF_OPEN_GRACE_NANOS = 1_000_000_000;
-    private static final Logger LOG = LoggerFactory.getLogger(Station.class);
+    private static final Logger LOG = LoggerFactory.getLogger(Multiplexer.class);
 
-    private final Agenda agenda;
+    private final Scheduler scheduler;
     private final LongSupplier random;
-    private final Consumer<Station> onClosed;
+    private final Consumer<Multiplexer> onClosed;
     private final InterfaceDescription local;
     private final LinkTable links;
     private final Map<Long, ReliableLink> halfOpenByPeerId = new LinkedHashMap<>();
@@ -50,17 +50,17 @@ final class Station implements DatagramHandler {
     private boolean needsFlush;
     private boolean isClosed;
 
-    /** What the stations of one port have in common. */
+    /** What the multiplexers of one port have in common. */
     record Shared(
             DatagramPort port,
-            Agenda agenda,
+            Scheduler scheduler,
             LongSupplier random,
             Function<Address, String> format,
             MemoryBudget memory,
-            Consumer<Station> onClosed) {}
+            Consumer<Multiplexer> onClosed) {}
 
-    Station(Shared shared, InterfaceDescription local, Optional<URI> uri) throws IOException {
-        agenda = shared.agenda();
+    Multiplexer(Shared shared, InterfaceDescription local, Optional<URI> uri) throws IOException {
+        scheduler = shared.scheduler();
         random = shared.random();
         onClosed = shared.onClosed();
         this.local = local;
@@ -70,7 +70,7 @@ final class Station implements DatagramHandler {
         wantsChecksum = !endpoint.isChecksummed();
         pool = new SegmentPool(maxSize - Packet.HEADER_SIZE, shared.memory());
         readableAddress = shared.format().apply(endpoint.address());
-        int needed = Math.max(Packet.MIN_SIZE, Packet.HEADER_SIZE + greeting(0).length + Packet.CHECKSUM_SIZE);
+        int needed = Math.max(Packet.MIN_SIZE, Packet.HEADER_SIZE + parameters(0).length + Packet.CHECKSUM_SIZE);
         if (maxSize < needed) {
             endpoint.close();
             throw new TransportException(
@@ -132,25 +132,25 @@ final class Station implements DatagramHandler {
     }
 
     private void onOpening(ByteBuffer payload) {
-        Greeting greeting = Greeting.decode(payload);
-        if (greeting == null || isClosed) {
+        LinkParameters parameters = LinkParameters.decode(payload);
+        if (parameters == null || isClosed) {
             return;
         }
-        ReliableLink link = halfOpenByPeerId.get(greeting.connection());
+        ReliableLink link = halfOpenByPeerId.get(parameters.connection());
         if (link == null) {
             // The dialler repeats its packet, so a burst of honest ones only has to wait.
             if (halfOpenByPeerId.size() >= MAX_HALF_OPEN && oldestHalfOpen().ageNanos() < HALF_OPEN_GRACE_NANOS) {
                 return;
             }
             try {
-                link = newLink(greeting.address());
+                link = newLink(parameters.address());
             } catch (IOException | RuntimeException e) {
-                LOG.debug("{} cannot answer an opening packet from {}", readableAddress, greeting.address(), e);
+                LOG.debug("{} cannot answer an opening packet from {}", readableAddress, parameters.address(), e);
                 return;
             }
-            halfOpenByPeerId.put(greeting.connection(), link);
+            halfOpenByPeerId.put(parameters.connection(), link);
         }
-        link.answer(incomingHeader, greeting);
+        link.answer(incomingHeader, parameters);
         if (acceptor == null) {
             link.abandon();
         } else if (halfOpenByPeerId.size() > MAX_HALF_OPEN) {
@@ -223,16 +223,16 @@ final class Station implements DatagramHandler {
         }
     }
 
-    byte[] greeting(long id) {
-        return new Greeting(id, maxSize, wantsChecksum, endpoint.address()).encode();
+    byte[] parameters(long id) {
+        return new LinkParameters(id, maxSize, wantsChecksum, endpoint.address()).encode();
     }
 
     DatagramEndpoint endpoint() {
         return endpoint;
     }
 
-    Agenda agenda() {
-        return agenda;
+    Scheduler scheduler() {
+        return scheduler;
     }
 
     SegmentPool pool() {

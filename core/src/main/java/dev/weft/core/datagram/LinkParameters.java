@@ -10,12 +10,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * The payload of an opening packet and of its answer.
  *
- * @param connection the id that packets to the greeter must carry
- * @param maxSize the greeter's largest packet
- * @param wantsChecksum whether the greeter's endpoint may deliver damaged packets
- * @param address where the greeter is reached
+ * @param connection the id that packets to the sender must carry
+ * @param maxSize the sender's largest packet
+ * @param wantsChecksum whether the sender's endpoint may deliver damaged packets
+ * @param address where the sender is reached
  */
-record Greeting(long connection, int maxSize, boolean wantsChecksum, Address address) {
+record LinkParameters(long connection, int maxSize, boolean wantsChecksum, Address address) {
     private static final int FIXED_SIZE = 15;
 
     byte[] encode() {
@@ -33,14 +33,14 @@ record Greeting(long connection, int maxSize, boolean wantsChecksum, Address add
     }
 
     /** Returns null if the payload is malformed. Bytes after the address are left for later releases. */
-    static @Nullable Greeting decode(ByteBuffer in) {
+    static @Nullable LinkParameters decode(ByteBuffer in) {
         try {
             long connection = in.getLong();
             int maxSize = in.getChar();
             boolean wantsChecksum = (in.get() & 1) != 0;
             String device = PeerText.escape(new String(field(in), StandardCharsets.UTF_8));
             Address address = new Address(device, field(in));
-            return maxSize < Packet.MIN_SIZE ? null : new Greeting(connection, maxSize, wantsChecksum, address);
+            return maxSize < Packet.MIN_SIZE ? null : new LinkParameters(connection, maxSize, wantsChecksum, address);
         } catch (BufferUnderflowException e) {
             return null;
         }
