@@ -1,18 +1,23 @@
 package dev.weft.it.shipping;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.weft.it.harness.Child;
+import dev.weft.it.harness.Command;
 import japicmp.cmp.JApiCmpArchive;
 import japicmp.cmp.JarArchiveComparator;
 import japicmp.cmp.JarArchiveComparatorOptions;
 import japicmp.model.AccessModifier;
+import japicmp.model.JApiBehavior;
+import japicmp.model.JApiChangeStatus;
 import japicmp.model.JApiClass;
 import japicmp.model.JApiCompatibility;
 import japicmp.model.JApiCompatibilityChangeType;
+import japicmp.model.JApiParameter;
 import java.io.File;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -23,21 +28,23 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.spi.ToolProvider;
-import java.util.stream.Stream;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Compares every exported package, by japicmp, with the commit that {@code api-baseline.txt} names. */
+/** Holds the sources against the last release, which {@code api-baseline.txt} names. */
 class CompatibilityTest {
     private static final List<String> MODULES = List.of(
             "api",
+            "core", // It exports nothing, but a release's testkit compiles only against that release's core.
             "testkit",
             "integrations/guice",
             "integrations/netty",
@@ -56,20 +63,50 @@ class CompatibilityTest {
     private record Api(Path jar, Set<String> packages, Set<String> implementedOnlyByWeft) {}
 
     @Test
-    void nothingThatTheBaselineExportedIsBroken() throws IOException {
-        assumeTrue(
-                Checkout.git("rev-parse", "--is-shallow-repository").equals("false"),
-                "a shallow clone lacks the baseline; run git fetch --unshallow");
-        String commit =
-                Files.readString(Checkout.ROOT.resolve("api-baseline.txt")).strip();
-        Path zip = folder.resolve("baseline.zip");
-        Checkout.git("archive", "--output=" + zip, commit);
-        try (FileSystem baseline = FileSystems.newFileSystem(zip)) {
+    void theChangelogListsExactlyWhatIsBroken() throws IOException {
+        try (FileSystem release = release()) {
+            Map<String, String> breaks = breaks(
+                    compile(release.getPath("/"), MODULES, UnaryOperator.identity()),
+                    compile(Checkout.ROOT, MODULES, UnaryOperator.identity()));
+            Changelog changelog = new Changelog(Files.readString(Checkout.ROOT.resolve("CHANGELOG.md")), baseline());
             assertEquals(
                     List.of(),
-                    breaks(
-                            compile(baseline.getPath("/"), MODULES, UnaryOperator.identity()),
-                            compile(Checkout.ROOT, MODULES, UnaryOperator.identity())));
+                    changelog.problems(breaks.keySet()),
+                    "see Compatibility in CONTRIBUTING.md; japicmp found " + breaks);
+        }
+    }
+
+    @Test
+    void aPluginBuiltForTheLastReleaseCarriesSmallAndLargeMessages() throws IOException {
+        Path plugins = Files.createDirectory(folder.resolve("plugins"));
+        Path classes = folder.resolve("plugin");
+        try (FileSystem release = release()) {
+            Path built = compile(
+                            release.getPath("/"), List.of("api", "examples/unix-transport"), UnaryOperator.identity())
+                    .jar()
+                    .resolveSibling("classes");
+            String service = "META-INF/services/dev.weft.spi.TransportProvider";
+            Files.createDirectories(classes.resolve(service).getParent());
+            Files.copy(
+                    release.getPath("/examples/unix-transport/src/main/resources", service), classes.resolve(service));
+            Files.move(built.resolve("com"), classes.resolve("com"));
+        }
+        run("jar", "cf", plugins.resolve("unix.jar").toString(), "-C", classes.toString(), ".");
+
+        String uri = "unix://" + folder.resolve("s");
+        String[] options = {"--plugins", plugins.toString(), "--set", "transports=unix"};
+        try (Child server = Command.weft("serve", uri).with(options).start()) {
+            server.awaitListening();
+            for (String size : List.of("64", "5MiB")) {
+                JsonNode perf = Command.weft("perf", uri, "--test", "bandwidth", "-s", size, "--verify", "--json")
+                        .with("--seconds", "0.3", "--warmup", "0")
+                        .with(options)
+                        .run()
+                        .expectStatus(0)
+                        .json();
+                assertEquals("unix", perf.path("transport").asText());
+                assertTrue(perf.path("messages").asLong() > 0, perf::toString);
+            }
         }
     }
 
@@ -85,21 +122,35 @@ class CompatibilityTest {
                         .replace(
                                 "public interface TransportProvider {",
                                 "public interface TransportProvider { void demanded(); default void offered() {}"));
-        String found = breaks(compile(Checkout.ROOT, List.of("api"), UnaryOperator.identity()), changed)
-                .toString();
-        assertTrue(found.contains("pause") && found.contains("demanded"), found);
-        assertFalse(found.contains("added") || found.contains("offered"), found);
+        assertEquals(
+                Set.of("dev.weft.Connection.pause()", "dev.weft.spi.TransportProvider.demanded()"),
+                breaks(compile(Checkout.ROOT, List.of("api"), UnaryOperator.identity()), changed)
+                        .keySet());
     }
 
-    private static List<String> breaks(Api older, Api newer) {
+    private static String baseline() throws IOException {
+        return Files.readString(Checkout.ROOT.resolve("api-baseline.txt")).strip();
+    }
+
+    private FileSystem release() throws IOException {
+        assumeTrue(
+                Checkout.git("rev-parse", "--is-shallow-repository").equals("false"),
+                "a shallow clone lacks the baseline; run git fetch --unshallow");
+        Path zip = folder.resolve("baseline.zip");
+        Checkout.git("archive", "--output=" + zip, baseline());
+        return FileSystems.newFileSystem(zip);
+    }
+
+    /** Returns each broken package, type or member, as the changelog names it, with what happened to it. */
+    private static Map<String, String> breaks(Api older, Api newer) {
         JarArchiveComparatorOptions options = new JarArchiveComparatorOptions();
         options.setAccessModifier(AccessModifier.PROTECTED);
         options.getClassPathEntries()
                 .addAll(List.of(System.getProperty("java.class.path").split(File.pathSeparator, -1)));
-        List<String> breaks = new ArrayList<>();
+        Map<String, String> breaks = new TreeMap<>();
         older.packages().stream()
                 .filter(name -> !newer.packages().contains(name))
-                .forEach(name -> breaks.add(name + " is no longer exported"));
+                .forEach(name -> breaks.put(name, "no longer exported"));
         for (JApiClass type : new JarArchiveComparator(options)
                 .compare(
                         new JApiCmpArchive(older.jar().toFile(), "old"),
@@ -108,25 +159,26 @@ class CompatibilityTest {
             if (!older.packages().contains(name.substring(0, name.lastIndexOf('.')))) {
                 continue;
             }
-            Map<String, JApiCompatibility> parts = new LinkedHashMap<>();
-            parts.put("", type);
-            parts.put("superclass", type.getSuperclass());
-            type.getInterfaces().forEach(part -> parts.put(part.getFullyQualifiedName(), part));
-            type.getFields().forEach(part -> parts.put(part.getName(), part));
-            Stream.concat(type.getConstructors().stream(), type.getMethods().stream())
-                    .forEach(part -> parts.put(
-                            part.getName()
-                                    + part.getParameters().stream()
-                                            .map(one -> one.getType())
-                                            .toList() + "#" + parts.size(),
-                            part));
-            parts.forEach((member, part) -> part.getCompatibilityChanges().stream()
+            BiConsumer<String, JApiCompatibility> check = (element, part) -> part.getCompatibilityChanges().stream()
                     .filter(change -> !change.isBinaryCompatible() || !change.isSourceCompatible())
                     .filter(change -> !isAllowed(
                             change.getType(), older.implementedOnlyByWeft().contains(name)))
-                    .forEach(change -> breaks.add(name + " " + member + ": " + change.getType())));
+                    .forEach(change -> breaks.put(element, change.getType().name()));
+            check.accept(name, type);
+            if (type.getChangeStatus() == JApiChangeStatus.REMOVED) {
+                continue; // Its name stands for its members.
+            }
+            check.accept(name, type.getSuperclass());
+            type.getInterfaces().forEach(part -> check.accept(name, part));
+            type.getFields().forEach(part -> check.accept(name + "." + part.getName(), part));
+            type.getConstructors().forEach(part -> check.accept(name + parameters(part), part));
+            type.getMethods().forEach(part -> check.accept(name + "." + part.getName() + parameters(part), part));
         }
         return breaks;
+    }
+
+    private static String parameters(JApiBehavior member) {
+        return member.getParameters().stream().map(JApiParameter::getType).collect(Collectors.joining(",", "(", ")"));
     }
 
     private static boolean isAllowed(JApiCompatibilityChangeType change, boolean implementedOnlyByWeft) {
