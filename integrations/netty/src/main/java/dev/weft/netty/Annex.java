@@ -54,7 +54,8 @@ final class Annex {
                 slot.join(loop);
             }
             if (listener == null) {
-                listener = slot.handler().worker().listen(uri, new Switchboard(Visitor::new));
+                WeftIoHandler home = slot.handler();
+                listener = home.worker().listen(uri, new Switchboard(connection -> new Visitor(home, connection)));
             }
             expected.put(ticket, arrival);
             arrival.sendTo(listener.address());
@@ -89,9 +90,11 @@ final class Annex {
 
     /** A connection that has yet to show its ticket. */
     private final class Visitor implements MessageHandler {
+        private final WeftIoHandler home;
         private final Future<?> deadline;
 
-        Visitor(Connection connection) {
+        Visitor(WeftIoHandler home, Connection connection) {
+            this.home = home;
             deadline =
                     loop.schedule(() -> connection.abort("no ticket came"), TICKET_TIMEOUT_SECONDS, TimeUnit.SECONDS);
         }
@@ -102,7 +105,7 @@ final class Annex {
             Optional<Arrival> arrival = Opening.read(message)
                     .filter(opening -> opening.kind() == Opening.Kind.ARRIVED)
                     .map(opening -> expected.get(opening.ticket()));
-            if (arrival.isEmpty() || !arrival.get().settle(loop, from)) {
+            if (arrival.isEmpty() || !arrival.get().settle(loop, home, from)) {
                 from.abort("no channel waits for this connection");
             }
         }

@@ -40,15 +40,17 @@ final class Arrival implements MessageHandler {
     private final UUID ticket = UUID.randomUUID();
     private final WeftServerSocketChannel server;
     private final EventLoop acceptingLoop;
+    private final WeftIoHandler acceptingHandler;
     private final Connection first;
     private final int standInPort;
     private volatile @Nullable Annex annex;
     private volatile boolean isEarly;
     private boolean hasEarlyInputEnded;
 
-    Arrival(WeftServerSocketChannel server, Connection first, int standInPort) {
+    Arrival(WeftServerSocketChannel server, WeftIoHandler acceptingHandler, Connection first, int standInPort) {
         this.server = server;
         this.acceptingLoop = server.eventLoop();
+        this.acceptingHandler = acceptingHandler;
         this.first = first;
         this.standInPort = standInPort;
         ConnectionPath path = first.path();
@@ -114,11 +116,11 @@ final class Arrival implements MessageHandler {
 
     /** Settles for the first connection, unless the child has one. */
     void stay() {
-        settle(acceptingLoop, first);
+        settle(acceptingLoop, acceptingHandler, first);
     }
 
     /** Gives the child {@code connection}, whose worker {@code loop} drives, and returns false if it has one. */
-    boolean settle(EventLoop loop, Connection connection) {
+    boolean settle(EventLoop loop, WeftIoHandler handler, Connection connection) {
         ChannelPromise promise = registration.getAndSet(null);
         if (promise == null) {
             return false;
@@ -128,7 +130,7 @@ final class Arrival implements MessageHandler {
             waiting.forget(ticket);
         }
         try {
-            loop.execute(() -> hand(loop, connection, promise));
+            loop.execute(() -> hand(loop, handler, connection, promise));
         } catch (RejectedExecutionException e) {
             connection.abort("the server is shutting down");
             promise.tryFailure(e);
@@ -136,8 +138,8 @@ final class Arrival implements MessageHandler {
         return true;
     }
 
-    private void hand(EventLoop loop, Connection connection, ChannelPromise promise) {
-        ByteStream stream = child.adopt(connection);
+    private void hand(EventLoop loop, WeftIoHandler handler, Connection connection, ChannelPromise promise) {
+        ByteStream stream = child.adopt(handler, connection);
         if (!isEarly) {
             Opening.ready(standInPort).sendOn(connection);
         } else if (hasEarlyInputEnded) {

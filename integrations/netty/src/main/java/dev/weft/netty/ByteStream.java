@@ -23,6 +23,7 @@ final class ByteStream implements MessageHandler {
     private final Runnable clearReadPending;
     private final Inbox inbox;
     private final Outbox outbox;
+    private final Receipt receipt;
     private @Nullable Throwable failure;
     private boolean isWriteWaiting;
     private boolean isWriteDue;
@@ -32,13 +33,14 @@ final class ByteStream implements MessageHandler {
     private volatile boolean isOutputShutdown;
 
     /** Takes over the events of {@code connection}. */
-    ByteStream(WeftSocketChannel channel, Slot slot, Connection connection) {
+    ByteStream(WeftSocketChannel channel, Slot slot, WeftIoHandler home, Connection connection) {
         this.channel = channel;
         this.slot = slot;
         this.connection = connection;
         this.clearReadPending = channel::clearReadPending;
         this.inbox = new Inbox(channel, connection);
-        this.outbox = new Outbox(channel, connection);
+        this.outbox = new Outbox(channel, connection, home.loans);
+        this.receipt = new Receipt(connection, home.exitHook);
         this.hasInputEnded = connection.closed().isDone();
         this.failure = Outbox.failureOf(connection); // It may have failed while it waited to be accepted.
         connection.attach(this);
@@ -70,13 +72,15 @@ final class ByteStream implements MessageHandler {
     @Override
     public void onClose(Connection closed, @Nullable WeftException cause) {
         inbox.dropLoan();
+        receipt.onEnded();
         failure = cause;
         hasInputEnded = true;
         onWritable(closed); // A waiting write must fail.
     }
 
     void write(ChannelOutboundBuffer pending) throws IOException {
-        isWriteWaiting = !outbox.drain(pending, slot.loans());
+        receipt.onWrite();
+        isWriteWaiting = !outbox.drain(pending);
         if (isWriteWaiting && connection.isWritable()) {
             onWritable(connection); // A file region has stopped by itself, so no callback will come.
         }
@@ -140,12 +144,19 @@ final class ByteStream implements MessageHandler {
 
     void shutdownOutput() {
         isOutputShutdown = true;
+        receipt.onShutdownOutput();
         connection.shutdownOutput();
         connection.flush();
     }
 
+    /** Returns whether the peer holds all that was written, or never will. */
+    boolean isSettled() {
+        return receipt.isSettled();
+    }
+
     void close() {
         inbox.discard();
+        receipt.onClose();
         if (channel.config().getSoLinger() == 0) {
             connection.abort("the channel was closed with SO_LINGER 0");
         } else {

@@ -107,7 +107,7 @@ final class Dialler implements MessageHandler {
         if (opening != null && opening.kind() == Opening.Kind.READY) {
             finish(from);
             ConnectionPath path = from.path();
-            channel.onConnected(from, Addresses.of(path, path.localAddress(), opening.port()), remote);
+            channel.onConnected(handler, from, Addresses.of(path, path.localAddress(), opening.port()), remote);
         } else if (opening != null && opening.kind() == Opening.Kind.MOVE && ticket == null && second == null) {
             ticket = opening.ticket();
             pending.add(loop.schedule(() -> stay(from, "no answer"), MOVE_TIMEOUT_MILLIS, TimeUnit.MILLISECONDS));

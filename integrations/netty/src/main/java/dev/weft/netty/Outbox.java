@@ -23,6 +23,7 @@ final class Outbox implements WritableByteChannel {
 
     private final Channel channel;
     private final Connection connection;
+    private final Loans loans;
     private final int copiedBytes;
     private final int lentBytes;
     private final Gatherer gatherer;
@@ -30,7 +31,8 @@ final class Outbox implements WritableByteChannel {
     /** How much of the first pending buffer has been sent. Its reader index stays, since it may be written again. */
     private int offset;
 
-    Outbox(Channel channel, Connection connection) {
+    Outbox(Channel channel, Connection connection, Loans loans) {
+        this.loans = loans;
         this.channel = channel;
         this.connection = connection;
         this.copiedBytes = Math.min(COPIED_MESSAGE_BYTES, connection.maxMessageSize());
@@ -39,12 +41,12 @@ final class Outbox implements WritableByteChannel {
     }
 
     /** Sends what the connection takes, and returns whether that was everything. */
-    boolean drain(ChannelOutboundBuffer pending, @Nullable Loans loans) throws IOException {
+    boolean drain(ChannelOutboundBuffer pending) throws IOException {
         try {
             for (Object next; (next = pending.current()) != null; ) {
                 if (next instanceof ByteBuf buffer) {
                     int unsent = buffer.readableBytes() - offset;
-                    int sent = unsent == 0 ? 0 : send(buffer, unsent, pending, loans);
+                    int sent = unsent == 0 ? 0 : send(buffer, unsent, pending);
                     if (sent == 0 && unsent > 0) {
                         return false;
                     }
@@ -62,27 +64,26 @@ final class Outbox implements WritableByteChannel {
     }
 
     /** Sends from the start of {@code pending}, and returns how many bytes, which may reach past {@code first}. */
-    private int send(ByteBuf first, int unsent, ChannelOutboundBuffer pending, @Nullable Loans loans)
-            throws IOException {
+    private int send(ByteBuf first, int unsent, ChannelOutboundBuffer pending) throws IOException {
         int index = first.readerIndex() + offset;
         boolean isLoneAndSmall = pending.size() == 1 && unsent < Loans.SMALLEST_BYTES;
-        if (isLoneAndSmall || loans == null || !loans.hasRoom() || !connection.isWritable()) {
+        if (isLoneAndSmall || !loans.hasRoom() || !connection.isWritable()) {
             return copy(first, index, unsent);
         }
         if (Loans.canBeLent(first)) {
-            return lend(first, index, unsent, loans);
+            return lend(first, index, unsent);
         }
         ByteBuf parcel = gatherer.gather(pending, offset, channel.alloc());
         try {
             int size = parcel.readableBytes();
-            return size < Loans.SMALLEST_BYTES ? copy(parcel, 0, size) : lend(parcel, 0, size, loans);
+            return size < Loans.SMALLEST_BYTES ? copy(parcel, 0, size) : lend(parcel, 0, size);
         } finally {
             parcel.release();
         }
     }
 
     /** Lends what a writable connection takes, and returns how much that was. */
-    private int lend(ByteBuf buffer, int index, int length, Loans loans) {
+    private int lend(ByteBuf buffer, int index, int length) {
         int sent = 0;
         do {
             int size = Math.min(length - sent, lentBytes);

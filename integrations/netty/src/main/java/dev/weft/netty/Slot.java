@@ -64,12 +64,6 @@ final class Slot implements IoHandle, IoRegistration {
         return Objects.requireNonNull(handler, "the channel is not registered with an event loop");
     }
 
-    /** Returns what the loop has lent to its worker; null while the slot is on no loop. */
-    @Nullable
-    Loans loans() {
-        return handler == null ? null : handler.loans;
-    }
-
     /** Asks to be served after the worker's pass. It has no effect while the slot is on no loop. */
     void request() {
         if (!isDue && handler != null) {

@@ -26,11 +26,13 @@ import java.util.function.Supplier;
 public final class WeftIoHandler implements IoHandler {
     private static final Setting<Duration> SPIN_TIME = sharedDuration("spin-time");
     private static final Setting<Duration> CONNECT_TIMEOUT = sharedDuration("connect-timeout");
+    private static final Setting<Duration> CLOSE_TIMEOUT = sharedDuration("close-timeout");
 
     /** An answer that takes longer may be waiting for this very core. */
     private static final long YIELD_AFTER_NANOS = 15_000;
 
     final Loans loans = new Loans();
+    final ExitHook exitHook;
 
     private final Set<Slot> slots = new HashSet<>();
     private final Queue<Slot> due = new ArrayDeque<>();
@@ -44,6 +46,7 @@ public final class WeftIoHandler implements IoHandler {
         this.loop = loop;
         this.node = builder.set("progress", "manual").set("workers", "1").open();
         this.worker = node.workers().get(0);
+        this.exitHook = new ExitHook(worker, node.settings().get(CLOSE_TIMEOUT));
         this.spinNanos = node.settings().get(SPIN_TIME).toNanos();
         this.lastEventNanos = System.nanoTime() - spinNanos;
     }
@@ -68,6 +71,7 @@ public final class WeftIoHandler implements IoHandler {
     @Override
     public void initialize() {
         worker.poll(); // Makes this the worker's thread.
+        exitHook.install();
     }
 
     @Override
@@ -129,6 +133,7 @@ public final class WeftIoHandler implements IoHandler {
     @Override
     public void destroy() {
         node.close();
+        exitHook.uninstall();
     }
 
     Worker worker() {

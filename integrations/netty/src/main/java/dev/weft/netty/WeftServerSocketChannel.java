@@ -107,7 +107,7 @@ public final class WeftServerSocketChannel extends AbstractServerChannel impleme
 
     private MessageHandler arrive(Connection connection) {
         lastStandInPort = lastStandInPort % PORTS + 1;
-        Arrival arrival = new Arrival(this, connection, lastStandInPort);
+        Arrival arrival = new Arrival(this, Objects.requireNonNull(home), connection, lastStandInPort);
         backlog.add(arrival);
         slot.request();
         return arrival;

@@ -25,6 +25,7 @@ import java.nio.channels.ConnectionPendingException;
 import java.nio.channels.NotYetConnectedException;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,8 +37,11 @@ public final class WeftSocketChannel extends AbstractChannel implements SocketCh
 
     private final SocketChannelConfig config = Configs.forChannel(this, this::clearReadPending);
     private final RecvByteBufAllocator defaultReadSizes = config.getRecvByteBufAllocator();
-    private final Slot slot = new Slot(this::serve, () -> unsafe().close(voidPromise()));
+    private final Slot slot = new Slot(this::serve, this::closeAtOnce);
     private @Nullable WeftIoHandler home;
+    /** The rest of a close that waits for the peer. */
+    private @Nullable Runnable lingering;
+
     private @Nullable Dialler dialler;
     private @Nullable ChannelPromise connectPromise;
     private @Nullable Throwable connectFailure;
@@ -266,9 +270,10 @@ public final class WeftSocketChannel extends AbstractChannel implements SocketCh
         }
     }
 
-    /** Takes over the events of {@code connection}, on its worker's thread. */
-    ByteStream adopt(Connection connection) {
-        ByteStream adopted = new ByteStream(this, slot, connection);
+    /** Takes over the events of {@code connection}, on the thread of {@code handler}, which drives it. */
+    ByteStream adopt(WeftIoHandler handler, Connection connection) {
+        home = handler;
+        ByteStream adopted = new ByteStream(this, slot, handler, connection);
         stream = adopted;
         arrival = null;
         return adopted;
@@ -277,13 +282,14 @@ public final class WeftSocketChannel extends AbstractChannel implements SocketCh
     /** Registers an accepted channel with {@code loop}, which is the caller's and drives its connection. */
     void registerAccepted(EventLoop loop, ChannelPromise promise) {
         operations().register(loop, promise);
-        if (slot.isValid()) {
-            home = slot.handler();
-        }
     }
 
-    void onConnected(Connection connection, InetSocketAddress localAddress, InetSocketAddress remoteAddress) {
-        adopt(connection);
+    void onConnected(
+            WeftIoHandler handler,
+            Connection connection,
+            InetSocketAddress localAddress,
+            InetSocketAddress remoteAddress) {
+        adopt(handler, connection);
         local = localAddress;
         remote = remoteAddress;
         slot.request();
@@ -322,8 +328,25 @@ public final class WeftSocketChannel extends AbstractChannel implements SocketCh
             promise.trySuccess();
             pipeline().fireChannelActive();
         }
-        if (current != null && isOpen) {
+        if (lingering != null) {
+            if (stream().isSettled()) {
+                stopLingering();
+            }
+        } else if (current != null && isOpen) {
             current.serve();
+        }
+    }
+
+    private void closeAtOnce() {
+        unsafe().close(voidPromise());
+        stopLingering();
+    }
+
+    private void stopLingering() {
+        Runnable rest = lingering;
+        lingering = null;
+        if (rest != null) {
+            rest.run();
         }
     }
 
@@ -361,6 +384,17 @@ public final class WeftSocketChannel extends AbstractChannel implements SocketCh
             } catch (BindException | RuntimeException e) {
                 promise.tryFailure(e);
             }
+        }
+
+        /** The {@link ExitHook} may be over by now, and the JVM then ends with the hook that waits for this close. */
+        @Override
+        protected @Nullable Executor prepareToClose() {
+            ByteStream current = stream;
+            if (current == null || current.isSettled() || !slot.isValid() || !ExitHook.isExiting()) {
+                return null;
+            }
+            current.close();
+            return rest -> lingering = rest;
         }
 
         void flushPending() {
