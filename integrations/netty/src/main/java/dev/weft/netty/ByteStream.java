@@ -38,7 +38,7 @@ final class ByteStream implements MessageHandler {
         this.slot = slot;
         this.connection = connection;
         this.clearReadPending = channel::clearReadPending;
-        this.inbox = new Inbox(channel, connection);
+        this.inbox = new Inbox(channel, connection, home.inboxes);
         this.outbox = new Outbox(channel, connection, home.loans);
         this.receipt = new Receipt(connection, home.exitHook);
         this.hasInputEnded = connection.closed().isDone();
@@ -87,7 +87,7 @@ final class ByteStream implements MessageHandler {
     }
 
     void serve() {
-        if (!inbox.isEmpty() && wantsToRead()) {
+        if (!inbox.isEmpty() && channel.wantsToRead()) {
             inbox.deliver(clearReadPending);
             requestIfReadable();
         }
@@ -100,14 +100,15 @@ final class ByteStream implements MessageHandler {
         }
     }
 
-    void requestIfReadable() {
-        if (!inbox.isEmpty() && wantsToRead()) {
-            slot.request();
-        }
+    void beginRead() {
+        inbox.resumeIfRoom();
+        requestIfReadable();
     }
 
-    private boolean wantsToRead() {
-        return channel.isReadPending() || channel.config().isAutoRead();
+    private void requestIfReadable() {
+        if (!inbox.isEmpty() && channel.wantsToRead()) {
+            slot.request();
+        }
     }
 
     private void announceEnd() {

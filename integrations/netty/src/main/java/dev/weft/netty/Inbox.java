@@ -15,25 +15,34 @@ final class Inbox {
     /** What one turn of Netty's default read loop takes. Beyond it the connection is paused. */
     private static final int HIGH_WATER_BYTES = 1 << 20;
 
+    /** What a channel that is being read may hold although its loop's allowance is used up. */
+    private static final int ASSURED_BYTES = 64 * 1024;
+
     private final ArrayDeque<ByteBuf> buffers = new ArrayDeque<>(4);
     private final WeftSocketChannel channel;
     private final Connection connection;
+    private final Allowance allowance;
     /** The connection is filling this with its next message. */
     private @Nullable ByteBuf lent;
 
+    private int lentBytes;
     private int bytes;
     private boolean isPaused;
     private boolean isDiscarding;
 
-    Inbox(WeftSocketChannel channel, Connection connection) {
+    Inbox(WeftSocketChannel channel, Connection connection, Allowance allowance) {
         this.channel = channel;
         this.connection = connection;
+        this.allowance = allowance;
     }
 
     /** Returns room for the next message, or null if it is to be copied into the allocator's buffers. */
     @Nullable
     ByteBuffer lend(int size) {
+        pauseIfFull();
         if (isDiscarding
+                || isPaused
+                || !allowance.hasRoom()
                 || size > Outbox.LARGEST_MESSAGE_BYTES
                 || !channel.hasDefaultReadSizes()
                 // A peer's word alone must not take more memory than it has really sent.
@@ -46,12 +55,15 @@ final class Inbox {
             return null;
         }
         lent = room;
+        lentBytes = size;
+        allowance.add(size);
         return room.internalNioBuffer(0, size);
     }
 
     /** Releases what {@link #lend} gave out, once the connection has let go of it. */
     void dropLoan() {
         if (lent != null) {
+            allowance.add(-lentBytes);
             lent.release();
             lent = null;
         }
@@ -68,11 +80,30 @@ final class Inbox {
             lent = null;
         } else {
             copy(message, size);
+            allowance.add(size);
         }
         bytes += size;
-        if (bytes >= HIGH_WATER_BYTES) {
+        pauseIfFull();
+    }
+
+    /** Channels that are not being read stop at half of the allowance, so that they do not slow the others. */
+    private int limit() {
+        if (channel.wantsToRead()) {
+            return allowance.hasRoom() ? HIGH_WATER_BYTES : ASSURED_BYTES;
+        }
+        return allowance.isUnderHalfUsed() ? HIGH_WATER_BYTES : 0;
+    }
+
+    private void pauseIfFull() {
+        if (!isPaused && !isDiscarding && bytes >= limit()) {
             isPaused = true;
             connection.pause();
+        }
+    }
+
+    void resumeIfRoom() {
+        if (isPaused && bytes < limit() / 2) {
+            resume();
         }
     }
 
@@ -115,6 +146,7 @@ final class Inbox {
             ByteBuf buffer = buffers.remove();
             int count = buffer.readableBytes();
             bytes -= count;
+            allowance.add(-count);
             handle.attemptedBytesRead(count + buffer.writableBytes());
             handle.lastBytesRead(count);
             handle.incMessagesRead(1);
@@ -122,9 +154,7 @@ final class Inbox {
             pipeline.fireChannelRead(buffer);
         } while (handle.continueReading() && !buffers.isEmpty());
         handle.readComplete();
-        if (bytes <= HIGH_WATER_BYTES / 2) {
-            resume();
-        }
+        resumeIfRoom();
         pipeline.fireChannelReadComplete();
     }
 
@@ -133,6 +163,7 @@ final class Inbox {
         isDiscarding = true;
         buffers.forEach(ByteBuf::release);
         buffers.clear();
+        allowance.add(-bytes);
         bytes = 0;
         resume();
     }

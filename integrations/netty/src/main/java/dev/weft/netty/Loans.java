@@ -9,10 +9,8 @@ final class Loans {
     /** Below this, a copy costs less than a loan and its acknowledgement. */
     static final int SMALLEST_BYTES = 96 * 1024;
 
-    /** Lent bytes lie outside {@code max-buffered-bytes}. Past this many, writes are copied, and so count there. */
-    private static final long MOST_BYTES = 16 << 20;
-
-    private long bytes;
+    /** Past it, writes are copied, and so count in {@code max-buffered-bytes}. */
+    private final Allowance allowance = new Allowance();
 
     /**
      * Returns whether a written buffer is worth lending, and nobody can change it after its write has completed: it is
@@ -28,15 +26,15 @@ final class Loans {
     }
 
     boolean hasRoom() {
-        return bytes < MOST_BYTES;
+        return allowance.hasRoom();
     }
 
     /** Sends part of {@code buffer} as one message on a writable connection, and keeps a reference meanwhile. */
     void send(Connection connection, ByteBuf buffer, int index, int size) {
         buffer.retain();
-        bytes += size;
+        allowance.add(size);
         connection.sendBorrowed(buffer.nioBuffer(index, size)).whenComplete((held, failure) -> {
-            bytes -= size;
+            allowance.add(-size);
             buffer.release();
         });
     }

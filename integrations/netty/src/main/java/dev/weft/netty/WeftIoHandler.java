@@ -32,6 +32,7 @@ public final class WeftIoHandler implements IoHandler {
     private static final long YIELD_AFTER_NANOS = 15_000;
 
     final Loans loans = new Loans();
+    final Allowance inboxes = new Allowance();
     final ExitHook exitHook;
 
     private final Set<Slot> slots = new HashSet<>();
@@ -49,6 +50,7 @@ public final class WeftIoHandler implements IoHandler {
         this.exitHook = new ExitHook(worker, node.settings().get(CLOSE_TIMEOUT));
         this.spinNanos = node.settings().get(SPIN_TIME).toNanos();
         this.lastEventNanos = System.nanoTime() - spinNanos;
+        Allowance.countLoops(1);
     }
 
     /** Returns a factory whose nodes take their settings as {@link Weft#open} does. Any thread. */
@@ -134,6 +136,7 @@ public final class WeftIoHandler implements IoHandler {
     public void destroy() {
         node.close();
         exitHook.uninstall();
+        Allowance.countLoops(-1);
     }
 
     Worker worker() {

@@ -223,7 +223,7 @@ public final class WeftSocketChannel extends AbstractChannel implements SocketCh
         isReadPending = true;
         ByteStream current = stream;
         if (current != null) {
-            current.requestIfReadable();
+            current.beginRead();
         }
     }
 
@@ -304,8 +304,8 @@ public final class WeftSocketChannel extends AbstractChannel implements SocketCh
         return defaultReadSizes.equals(config.getRecvByteBufAllocator());
     }
 
-    boolean isReadPending() {
-        return isReadPending;
+    boolean wantsToRead() {
+        return isReadPending || config.isAutoRead();
     }
 
     void clearReadPending() {
