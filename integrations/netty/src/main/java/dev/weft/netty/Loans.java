@@ -3,6 +3,7 @@ package dev.weft.netty;
 import dev.weft.Connection;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.CompositeByteBuf;
+import java.util.concurrent.CompletableFuture;
 
 /** The buffers that one event loop has lent to its connections, until their peers hold the bytes. That loop only. */
 final class Loans {
@@ -31,9 +32,10 @@ final class Loans {
 
     /** Sends part of {@code buffer} as one message on a writable connection, and keeps a reference meanwhile. */
     void send(Connection connection, ByteBuf buffer, int index, int size) {
+        CompletableFuture<Void> loan = connection.sendBorrowed(buffer.nioBuffer(index, size)); // First, as it may throw.
         buffer.retain();
         allowance.add(size);
-        connection.sendBorrowed(buffer.nioBuffer(index, size)).whenComplete((held, failure) -> {
+        loan.whenComplete((held, failure) -> {
             allowance.add(-size);
             buffer.release();
         });

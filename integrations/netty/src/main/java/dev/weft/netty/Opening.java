@@ -1,7 +1,6 @@
 package dev.weft.netty;
 
 import dev.weft.Connection;
-import dev.weft.ErrorCode;
 import dev.weft.Message;
 import dev.weft.NodeAddress;
 import dev.weft.WeftException;
@@ -85,12 +84,11 @@ record Opening(Kind kind, UUID ticket, int port, String address) {
                 .putLong(ticket.getLeastSignificantBits())
                 .putChar((char) port)
                 .put(address.getBytes(StandardCharsets.US_ASCII));
-        connection.send(bytes.array()).exceptionally(failure -> {
-            if (failure instanceof WeftException refusal && refusal.code() == ErrorCode.MESSAGE_TOO_LARGE) {
-                connection.abort("cannot open a Netty channel: " + refusal.getMessage());
-            }
-            return null;
-        });
+        try {
+            connection.send(bytes.array());
+        } catch (WeftException tooLarge) {
+            connection.abort("cannot open a Netty channel: " + tooLarge.getMessage());
+        }
         connection.flush();
     }
 }

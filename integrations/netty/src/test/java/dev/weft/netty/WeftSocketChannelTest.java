@@ -92,6 +92,16 @@ class WeftSocketChannelTest {
     }
 
     @Test
+    void aMaxMessageSizeThatFitsNoOpeningIsNamed() throws Exception {
+        ChannelFuture attempt = LOOPS.client("tcp")
+                .clone(LOOPS.group("tiny messages", 1, "max-message-size", "32"))
+                .handler(client)
+                .connect(listen(true).localAddress());
+        ConnectException failure = assertThrows(ConnectException.class, attempt::sync);
+        assertTrue(failure.getMessage().contains("max-message-size"), failure.getMessage());
+    }
+
+    @Test
     void eachDirectionShutsDownByItself() throws Exception {
         WeftSocketChannel dialled = connect(listen(true).localAddress(), client);
         Recorder child = children.take();
