@@ -2,6 +2,7 @@ package dev.weft.core.memory;
 
 import java.util.Comparator;
 import java.util.List;
+import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.function.LongSupplier;
 import java.util.function.LongUnaryOperator;
@@ -22,13 +23,13 @@ public final class ReceiveBudget {
     private final LongUnaryOperator pace;
     private final LongSupplier clock;
     // A line for each class of claim, so that a small message never waits behind a large one.
-    private final List<TreeSet<Account>> lines = Stream.generate(
+    private final List<NavigableSet<Account>> lines = Stream.<NavigableSet<Account>>generate(
                     () -> new TreeSet<Account>(Comparator.comparingLong(account -> account.ticket)))
             .limit(3)
             .toList();
-    private final TreeSet<Account> inlineLine = lines.get(0);
-    private final TreeSet<Account> smallLine = lines.get(1);
-    private final TreeSet<Account> largeLine = lines.get(2);
+    private final NavigableSet<Account> inlineLine = lines.get(0);
+    private final NavigableSet<Account> smallLine = lines.get(1);
+    private final NavigableSet<Account> largeLine = lines.get(2);
     private long small;
     private long large;
     private long parked;
@@ -91,7 +92,7 @@ public final class ReceiveBudget {
         }
         boolean anyLeft = false;
         for (int i = 0; i < lines.size(); i++) {
-            TreeSet<Account> line = lines.get(i);
+            NavigableSet<Account> line = lines.get(i);
             while (!line.isEmpty() && fits(line.first())) {
                 Account next = line.pollFirst();
                 grant(next);
@@ -230,7 +231,7 @@ public final class ReceiveBudget {
             parked += bytes;
         }
 
-        private TreeSet<Account> line() {
+        private NavigableSet<Account> line() {
             return isLarge ? largeLine : isTransfer ? smallLine : inlineLine;
         }
     }

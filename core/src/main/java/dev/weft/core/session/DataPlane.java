@@ -48,10 +48,9 @@ final class DataPlane {
     /** Takes the figures of a peer's header, and returns whether they leave work for the session's service. */
     boolean onHeader(Lane lane, FrameHeader header) throws ProtocolException {
         lane.meter.onSeen(header.seen);
-        return transmitter.onHeader(lane, header.acknowledged, header.limit)
-                | sender.setPeerReading(!header.has(Frame.PAUSED))
-                | receiver.wake()
-                | transmitter.hasUnsent();
+        boolean acknowledges = transmitter.onHeader(lane, header.acknowledged, header.limit);
+        boolean freesSender = sender.setPeerReading(!header.has(Frame.PAUSED));
+        return receiver.wake() || acknowledges || freesSender || transmitter.hasUnsent();
     }
 
     /** Completes the futures of what has been acknowledged, which runs the application's code. */
@@ -106,8 +105,8 @@ final class DataPlane {
         if (silenceNanos >= SILENT_NANOS) {
             sender.setPeerReading(false);
         }
-        return sender.tick(lane == null ? 0 : lane.meter.bytesPerSecond() / KEPT_PER_SECOND)
-                | receiver.tick(silenceNanos, lane == null ? 0 : lane.meter.roundTripNanos());
+        boolean sending = sender.tick(lane == null ? 0 : lane.meter.bytesPerSecond() / KEPT_PER_SECOND);
+        return receiver.tick(silenceNanos, lane == null ? 0 : lane.meter.roundTripNanos()) || sending;
     }
 
     /** Says that there will be no ticks for a while, so that nothing would notice the peer's silence. */
