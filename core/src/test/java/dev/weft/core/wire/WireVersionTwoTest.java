@@ -56,7 +56,7 @@ class WireVersionTwoTest {
 
     @Test
     void transferHeader() {
-        ByteBuffer header = Frame.of(Frame.ADMIT, new byte[0]);
+        ByteBuffer header = ByteBuffer.allocate(Frame.TRANSFER_HEADER_SIZE);
         Frame.putHeader(header, 0, Frame.ADMIT, Frame.PAUSED, 0, 1, 3, -2);
         Frame.putTransfer(header, 0, 4, 5, 6, 7);
         assertBytes(
