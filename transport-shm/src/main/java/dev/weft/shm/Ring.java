@@ -11,8 +11,11 @@ import java.nio.ByteOrder;
  *
  * <p>Records start on cache lines, with an eight-byte header that is written last. The reader polls the place of the
  * next header, which the writer has zeroed beforehand, so the news and the first bytes cross in one line. A header
- * holds the record's number and its payload's length, or an order to {@link #WRAP} or {@link #GROW}. Nothing that is
- * read from the ring is trusted.
+ * holds the record's number and its payload's length, or an order, which is negative. Nothing that is read from the
+ * ring is trusted.
+ *
+ * <p>A ring costs both ends memory, so it is no larger than both ends' {@link RingBudget budgets} allow. The writer says
+ * in the control page that it has a demand for a grown ring, and the reader answers there with an allowance.
  */
 final class Ring {
     static final int INITIAL_SIZE = 16 * 1024;
@@ -29,12 +32,20 @@ final class Ring {
     /** The ring is twice as large from here on. */
     static final int GROW = -2;
 
+    /** The reader is to say at once how far it has come. */
+    static final int REPORT = -3;
+
     static final VarHandle LONGS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
     private Ring() {}
 
     static long header(int sequence, int lengthOrOrder) {
         return (long) sequence << 32 | Integer.toUnsignedLong(lengthOrOrder);
+    }
+
+    /** Returns the order to {@link #WRAP} into a smaller ring. The reader frees the rest, being the last to touch it. */
+    static int shrinkTo(int size) {
+        return -size;
     }
 
     static int recordSize(int payload) {

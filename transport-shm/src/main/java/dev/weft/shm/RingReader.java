@@ -9,6 +9,7 @@ final class RingReader {
     private final Segment segment;
     private final ByteBuffer memory;
     private final ByteBuffer lent;
+    private final RingBudget.Share share;
     private final int writer;
     private final int base;
     private int size = Ring.INITIAL_SIZE;
@@ -19,8 +20,9 @@ final class RingReader {
     @SuppressWarnings("UnusedVariable") // Without it, the compiler would drop the load.
     private byte fetched;
 
-    RingReader(Segment segment, int writer) {
+    RingReader(Segment segment, int writer, RingBudget.Share share) {
         this.segment = segment;
+        this.share = share;
         this.memory = segment.memory;
         this.lent = memory.duplicate();
         this.writer = writer;
@@ -65,8 +67,24 @@ final class RingReader {
             return false;
         }
         unreported = 0;
+        if ((long) Ring.LONGS.getOpaque(memory, Segment.demandIndex(writer)) != 0) {
+            allow(share.claim());
+        }
         Ring.LONGS.setRelease(memory, Segment.progressIndex(writer), (long) offset);
         return true;
+    }
+
+    /** Withdraws the allowance of a ring that was not busy since the last call. Returns whether to call again. */
+    boolean sweep() {
+        boolean isBusy = share.renew();
+        if (!isBusy) {
+            allow(Ring.INITIAL_SIZE);
+        }
+        return isBusy;
+    }
+
+    private void allow(long allowance) {
+        Ring.LONGS.setOpaque(memory, Segment.allowanceIndex(writer), allowance);
     }
 
     private void obey(int order) throws IOException {
@@ -78,6 +96,15 @@ final class RingReader {
             segment.reserve(writer, 2 * size);
             size *= 2;
             advance(Ring.LINE);
+        } else if (order == Ring.REPORT) {
+            advance(Ring.LINE);
+            unreported = size;
+        } else if (-order >= Ring.INITIAL_SIZE && -order < size && Integer.bitCount(-order) == 1) {
+            // The writer cannot grow into this memory again before the next report.
+            size = -order;
+            segment.trim(writer, size);
+            offset = 0;
+            unreported = size;
         } else {
             throw Ring.corrupt("a record has the length " + order);
         }

@@ -12,23 +12,27 @@ final class RingWriter {
 
     private final Segment segment;
     private final ByteBuffer memory;
+    private final RingBudget.Share share;
     private final int side;
     private final int base;
     private final int progressIndex;
-    private int maxSize;
+    private int ceiling;
     private int size = Ring.INITIAL_SIZE;
+    private int readerSize = Ring.INITIAL_SIZE;
     private int offset;
     private int sequence;
     private int readerOffset;
     private boolean wasFull;
+    private boolean hasDemand;
 
-    RingWriter(Segment segment, int side, int maxSize) {
+    RingWriter(Segment segment, int side, RingBudget.Share share) {
         this.segment = segment;
+        this.share = share;
         this.memory = segment.memory;
         this.side = side;
         this.base = segment.ringIndex(side);
         this.progressIndex = Segment.progressIndex(side);
-        this.maxSize = Math.min(maxSize, segment.maxRingSize);
+        this.ceiling = segment.maxRingSize;
     }
 
     /** Takes what fits, and returns whether that was everything. */
@@ -56,41 +60,100 @@ final class RingWriter {
         return (long) Ring.LONGS.getAcquire(memory, progressIndex) != readerOffset;
     }
 
+    /**
+     * Gives up the share of a ring that was not busy since the last call, and returns whether it has none. The ring may
+     * then be {@link #shrink shrunk}.
+     */
+    boolean sweep() {
+        if (share.renew()) {
+            return false;
+        }
+        demand(false);
+        wasFull = false;
+        ceiling = segment.maxRingSize;
+        return true;
+    }
+
+    boolean isGrown() {
+        return size > Ring.INITIAL_SIZE;
+    }
+
+    /** Takes a grown ring back to its first size, or else asks for the report that lets a later call do so. */
+    void shrink() throws IOException {
+        readProgress();
+        if (canWrap()) {
+            wrap(Ring.INITIAL_SIZE);
+        } else if (room() > 0) {
+            publish(Ring.REPORT, offset + Ring.LINE);
+        }
+    }
+
     /** Returns the largest payload that fits at {@code offset} and leaves a line for the next header. */
     private int room() {
-        return (readerOffset > offset ? readerOffset : size) - offset - Ring.LINE - Ring.HEADER;
+        return (readerOffset > offset ? Math.min(readerOffset, size) : size) - offset - Ring.LINE - Ring.HEADER;
     }
 
     private boolean makeRoom(int wanted) throws IOException {
-        long reported = (long) Ring.LONGS.getAcquire(memory, progressIndex);
-        if (reported < 0 || reported >= size || reported % Ring.LINE != 0) {
-            throw Ring.corrupt("it claims to have read up to " + reported + " of " + size + " bytes");
-        }
-        readerOffset = (int) reported;
+        readProgress();
+        boolean isCramped = wasFull || wanted > size / 4;
+        int limit = isCramped || isGrown() ? claim() : size;
         boolean atEnd = room() <= 0 && readerOffset <= offset;
-        if (atEnd && !((wasFull || wanted > size / 4) && grow()) && readerOffset > 0) {
-            publish(Ring.WRAP, 0);
+        if (atEnd && !(isCramped && size < limit && grow()) && canWrap()) {
+            wrap(Math.min(size, limit));
         }
         boolean hasRoom = room() > 0;
         wasFull |= !hasRoom;
         return hasRoom;
     }
 
-    private boolean grow() {
-        if (size == maxSize) {
-            return false;
+    private void readProgress() throws IOException {
+        long reported = (long) Ring.LONGS.getAcquire(memory, progressIndex);
+        // A reader that has yet to learn of a shrinking may be beyond the present size.
+        if (reported < 0 || reported >= readerSize || reported % Ring.LINE != 0) {
+            throw Ring.corrupt("it claims to have read up to " + reported + " of " + readerSize + " bytes");
         }
+        readerOffset = (int) reported;
+    }
+
+    /** Returns the size that both ends can afford. */
+    private int claim() {
+        demand(true);
+        long allowance = (long) Ring.LONGS.getOpaque(memory, Segment.allowanceIndex(side));
+        int own = Math.min(share.claim(), ceiling);
+        return Integer.highestOneBit((int) Math.max(Ring.INITIAL_SIZE, Math.min(own, allowance)));
+    }
+
+    private void demand(boolean demands) {
+        if (hasDemand != demands) {
+            hasDemand = demands;
+            Ring.LONGS.setOpaque(memory, Segment.demandIndex(side), demands ? 1L : 0L);
+        }
+    }
+
+    private boolean grow() {
         try {
             segment.reserve(side, 2 * size);
         } catch (Errno e) {
             LOG.debug("A ring stays at {} bytes: {}", size, e.getMessage());
-            maxSize = size;
+            ceiling = size;
             return false;
         }
         size *= 2;
+        readerSize = size;
         wasFull = false;
         publish(Ring.GROW, offset + Ring.LINE);
         return true;
+    }
+
+    /** Returns whether the reader is in this lap, and has left the ring's first line. */
+    private boolean canWrap() {
+        return readerOffset > 0 && readerOffset <= offset;
+    }
+
+    private void wrap(int newSize) {
+        publish(newSize == size ? Ring.WRAP : Ring.shrinkTo(newSize), 0);
+        readerSize = size;
+        size = newSize;
     }
 
     private void publish(int lengthOrOrder, int nextOffset) {

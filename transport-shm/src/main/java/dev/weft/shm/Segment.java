@@ -17,6 +17,8 @@ final class Segment implements AutoCloseable {
 
     private static final int CONTROL_SIZE = 4096;
     private static final int SEEK_END = 2;
+    private static final int FALLOC_FL_KEEP_SIZE = 1;
+    private static final int FALLOC_FL_PUNCH_HOLE = 2;
 
     /** Two cache lines, since processors fetch them in pairs. */
     private static final int SPACING = 128;
@@ -78,6 +80,16 @@ final class Segment implements AutoCloseable {
         return (2 + writer) * SPACING;
     }
 
+    /** Returns where that reader says how large the ring may be. The writer fetches it in one line with the progress. */
+    static int allowanceIndex(int writer) {
+        return progressIndex(writer) + Long.BYTES;
+    }
+
+    /** Returns where {@code writer} says whether it has use for a grown ring. */
+    static int demandIndex(int writer) {
+        return (4 + writer) * SPACING;
+    }
+
     int ringIndex(int writer) {
         return CONTROL_SIZE + writer * maxRingSize;
     }
@@ -85,6 +97,12 @@ final class Segment implements AutoCloseable {
     /** Makes sure that the first {@code size} bytes of a ring have memory behind them. */
     void reserve(int writer, int size) throws Errno {
         allocate(ringIndex(writer), size);
+    }
+
+    /** Frees what lies beyond the first {@code size} bytes of a ring. A file system that cannot do so keeps it. */
+    void trim(int writer, int size) {
+        int mode = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE;
+        Libc.fallocate(descriptor, mode, (long) ringIndex(writer) + size, (long) maxRingSize - size);
     }
 
     private void allocate(int offset, int length) throws Errno {

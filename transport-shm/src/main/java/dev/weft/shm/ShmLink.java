@@ -21,8 +21,13 @@ final class ShmLink implements StreamLink {
     /** Whether bytes have moved since the port last cleared this. */
     boolean wasActive;
 
+    /** Whether the port calls {@link #sweep}. */
+    boolean isSwept;
+
     private final ShmPort port;
     private final Segment segment;
+    private final RingBudget.Share writerShare;
+    private final RingBudget.Share readerShare;
     private final RingWriter writer;
     private final RingReader reader;
     private final Doorbell doorbell;
@@ -39,8 +44,11 @@ final class ShmLink implements StreamLink {
     ShmLink(ShmPort port, Segment segment, int side, SocketChannel socket, String localAddress, String remoteAddress) {
         this.port = port;
         this.segment = segment;
-        this.writer = new RingWriter(segment, side, port.transport.maxRingSize);
-        this.reader = new RingReader(segment, 1 - side);
+        Runnable onBusy = () -> port.startSweeping(this);
+        this.writerShare = port.transport.ringBudget.newShare(onBusy);
+        this.readerShare = port.transport.ringBudget.newShare(onBusy);
+        this.writer = new RingWriter(segment, side, writerShare);
+        this.reader = new RingReader(segment, 1 - side, readerShare);
         this.doorbell = new Doorbell(segment, side, socket, port.scratch);
         this.localAddress = localAddress;
         this.remoteAddress = remoteAddress;
@@ -149,6 +157,27 @@ final class ShmLink implements StreamLink {
         }
     }
 
+    /** Gives back the memory of rings that were not busy since the last call. Returns whether to call again. */
+    boolean sweep() {
+        LinkHandler target = handler;
+        if (target == null) {
+            return !isClosed;
+        }
+        boolean isReading = reader.sweep();
+        boolean isWriting = !writer.sweep();
+        // Shrinking takes note of the reader's progress, which would hide it from a write that waits for room.
+        if (!isWriting && writer.isGrown() && !wantsRoom) {
+            try {
+                writer.shrink();
+            } catch (IOException e) {
+                fail(target, e);
+                return false;
+            }
+            doorbell.announce(Doorbell.DATA);
+        }
+        return isReading || isWriting || writer.isGrown();
+    }
+
     private void fail(LinkHandler target, IOException cause) {
         close();
         target.onFailed(cause);
@@ -197,6 +226,8 @@ final class ShmLink implements StreamLink {
         }
         isClosed = true;
         handler = null;
+        writerShare.release();
+        readerShare.release();
         doorbell.close();
         port.closed(this);
         port.transport.linkClosed();

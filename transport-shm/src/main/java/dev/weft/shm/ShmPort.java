@@ -12,7 +12,9 @@ import dev.weft.spi.TransportException;
 import java.io.IOException;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
@@ -28,7 +30,11 @@ final class ShmPort implements StreamPort {
     private static final int ALWAYS_POLLED = 8;
 
     private static final long IDLE_NANOS = 5_000_000;
-    private static final int PASSES_PER_CLOCK_READ = 64;
+
+    /** Long enough that growing a ring again, which takes under a millisecond, costs a link next to nothing. */
+    static final long SWEEP_NANOS = 500_000_000;
+
+    private static final int STEPS_PER_CLOCK_READ = 64;
 
     final ShmTransport transport;
     final PortContext context;
@@ -36,11 +42,13 @@ final class ShmPort implements StreamPort {
 
     private final Set<StreamLink> links = new HashSet<>();
     private final Set<ShmBinding> bindings = new HashSet<>();
+    private final List<ShmLink> swept = new ArrayList<>();
     private ShmLink[] polled = new ShmLink[ALWAYS_POLLED];
     private int polledCount;
     private boolean hasClosedLinks;
-    private int passes;
+    private int steps;
     private long lastRetirementNanos;
+    private long lastSweepNanos;
 
     ShmPort(ShmTransport transport, PortContext context) {
         this.transport = transport;
@@ -81,14 +89,38 @@ final class ShmPort implements StreamPort {
         }
         if (hasClosedLinks) {
             tidy(false);
-        } else if (polledCount > ALWAYS_POLLED && ++passes % PASSES_PER_CLOCK_READ == 0) {
-            long now = context.nanoTime();
-            if (now - lastRetirementNanos >= IDLE_NANOS) {
-                lastRetirementNanos = now;
-                tidy(true);
+        }
+        if (polledCount > ALWAYS_POLLED || !swept.isEmpty()) {
+            steps += 1 + events;
+            if (steps >= STEPS_PER_CLOCK_READ) {
+                steps = 0;
+                onTime(context.nanoTime());
             }
         }
         return events;
+    }
+
+    private void onTime(long now) {
+        if (polledCount > ALWAYS_POLLED && now - lastRetirementNanos >= IDLE_NANOS) {
+            lastRetirementNanos = now;
+            tidy(true);
+        }
+        if (now - lastSweepNanos >= SWEEP_NANOS) {
+            lastSweepNanos = now;
+            sweep();
+        }
+    }
+
+    private void sweep() {
+        // Backwards, since the handler of a link that fails may add others.
+        for (int i = swept.size() - 1; i >= 0; i--) {
+            ShmLink link = swept.get(i);
+            if (!link.sweep()) {
+                link.isSwept = false;
+                Collections.swap(swept, i, swept.size() - 1);
+                swept.remove(swept.size() - 1);
+            }
+        }
     }
 
     private void tidy(boolean retireIdle) {
@@ -145,6 +177,22 @@ final class ShmPort implements StreamPort {
     public void disarm() {
         for (int i = 0; i < polledCount; i++) {
             polled[i].disarm();
+        }
+    }
+
+    @Override
+    public long nanosUntilDeadline() {
+        if (swept.isEmpty()) {
+            return Long.MAX_VALUE;
+        }
+        steps = STEPS_PER_CLOCK_READ; // The pass that ends the sleep must see the time.
+        return Math.max(0, lastSweepNanos + SWEEP_NANOS - context.nanoTime());
+    }
+
+    void startSweeping(ShmLink link) {
+        if (!link.isSwept) {
+            link.isSwept = true;
+            swept.add(link);
         }
     }
 

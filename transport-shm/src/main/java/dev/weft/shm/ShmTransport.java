@@ -18,13 +18,14 @@ import java.util.Objects;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
-/** What the workers of one node share: the folder, its watcher and the count of links. Any thread. */
+/** What the workers of one node share: the folder, its watcher, the rings' budget and the count of links. Any thread. */
 final class ShmTransport implements Transport {
     private static final long LATENCY_NANOS = 150;
     private static final long BYTES_PER_SECOND = 10_000_000_000L;
 
     final Path directory;
     final int maxRingSize;
+    final RingBudget ringBudget;
 
     private final SecureRandom random = new SecureRandom();
     private final Semaphore linkPermits;
@@ -33,6 +34,7 @@ final class ShmTransport implements Transport {
     ShmTransport(Path directory, int maxRingSize, int maxLinks) {
         this.directory = directory;
         this.maxRingSize = maxRingSize;
+        this.ringBudget = new RingBudget(maxRingSize);
         this.linkPermits = new Semaphore(maxLinks);
     }
 

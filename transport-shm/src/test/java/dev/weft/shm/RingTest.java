@@ -1,16 +1,18 @@
 package dev.weft.shm;
 
+import static dev.weft.shm.RingBudget.FULL_SIZE_RINGS;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.SplittableRandom;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -24,15 +26,19 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RingTest {
     private static final int MAX_SIZE = 128 * 1024;
 
+    private final RingBudget writerBudget = new RingBudget(MAX_SIZE);
+    private final RingBudget readerBudget = new RingBudget(MAX_SIZE);
     private Path file;
     private Segment segment;
+    private RingWriter writer;
     private RingReader reader;
 
     @BeforeEach
     void map(@TempDir Path folder) throws IOException {
         file = folder.resolve("rings");
         segment = Segment.create(file, MAX_SIZE);
-        reader = new RingReader(segment, Segment.DIALLER);
+        writer = new RingWriter(segment, Segment.DIALLER, writerBudget.newShare(() -> {}));
+        reader = new RingReader(segment, Segment.DIALLER, readerBudget.newShare(() -> {}));
     }
 
     @AfterEach
@@ -44,13 +50,23 @@ class RingTest {
     @ValueSource(ints = {1, 56, 57, 300, 5_000, 40_000, 300_000})
     void anyInterleavingKeepsTheBytesAndNeverStrandsTheWriter(int largestWrite) throws IOException {
         SplittableRandom random = new SplittableRandom(largestWrite);
-        byte[] bytes = new byte[largestWrite * 2_000 / (1 + largestWrite / 5_000)];
+        byte[] bytes = new byte[Math.max(200_000, largestWrite * 2_000 / (1 + largestWrite / 5_000))];
         random.nextBytes(bytes);
-        RingWriter writer = new RingWriter(segment, Segment.DIALLER, MAX_SIZE);
         ByteBuffer source = ByteBuffer.wrap(bytes);
         ByteBuffer copy = ByteBuffer.allocate(bytes.length);
         boolean isBlocked = false;
+        List<RingBudget.Share> others = List.of();
         while (copy.hasRemaining()) {
+            if (random.nextInt(10) == 0) {
+                others.forEach(RingBudget.Share::release);
+                others = crowd(random.nextBoolean() ? readerBudget : writerBudget, (1 << random.nextInt(9)) - 1);
+            }
+            while (random.nextInt(3) == 0) {
+                reader.sweep();
+                if (writer.sweep() && writer.isGrown() && !isBlocked) {
+                    writer.shrink();
+                }
+            }
             for (int i = random.nextInt(20); i > 0 && !isBlocked; i--) {
                 source.limit(Math.min(bytes.length, source.position() + 1 + random.nextInt(largestWrite)));
                 isBlocked = !writer.write(source);
@@ -69,10 +85,25 @@ class RingTest {
     }
 
     @Test
+    void aRingGrowsOnlyOnceItsReaderHasAgreed() throws IOException {
+        assertEquals(Ring.INITIAL_SIZE, fillAndDrain());
+        assertEquals(MAX_SIZE, settledCapacity());
+    }
+
+    @Test
     void aRingGrowsOnlyToTheSmallerLimit() throws IOException {
-        ByteBuffer bytes = ByteBuffer.allocate(MAX_SIZE);
-        assertFalse(new RingWriter(segment, Segment.DIALLER, MAX_SIZE / 2).write(bytes));
-        assertTrue(bytes.position() > MAX_SIZE / 2 - 1024 && bytes.position() < MAX_SIZE / 2, bytes.toString());
+        writer = new RingWriter(segment, Segment.DIALLER, new RingBudget(MAX_SIZE / 2).newShare(() -> {}));
+        assertEquals(MAX_SIZE / 2, settledCapacity());
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aBusyRingFollowsItsShareAtEitherEnd(boolean atReader) throws IOException {
+        assertEquals(MAX_SIZE, settledCapacity());
+        List<RingBudget.Share> others = crowd(atReader ? readerBudget : writerBudget, 4 * FULL_SIZE_RINGS - 1);
+        assertEquals(MAX_SIZE / 4, settledCapacity());
+        others.forEach(RingBudget.Share::release);
+        assertEquals(MAX_SIZE, settledCapacity());
     }
 
     @ParameterizedTest
@@ -94,10 +125,19 @@ class RingTest {
     }
 
     @ParameterizedTest
+    @ValueSource(ints = {Ring.INITIAL_SIZE / 2, Ring.INITIAL_SIZE + Ring.LINE, 2 * Ring.INITIAL_SIZE, MAX_SIZE})
+    void shrinkingToAnImpossibleSizeIsRefused(int size) throws IOException {
+        int base = segment.ringIndex(Segment.DIALLER);
+        segment.memory.putLong(base, Ring.header(0, Ring.GROW));
+        segment.memory.putLong(base + Ring.LINE, Ring.header(1, Ring.shrinkTo(size)));
+        reader.take();
+        assertThrows(ProtocolException.class, reader::take);
+    }
+
+    @ParameterizedTest
     @ValueSource(longs = {-64, 1, Ring.INITIAL_SIZE, 1L << 32})
     void impossibleProgressIsRefused(long progress) {
         segment.memory.putLong(Segment.progressIndex(Segment.DIALLER), progress);
-        RingWriter writer = new RingWriter(segment, Segment.DIALLER, MAX_SIZE);
         assertThrows(ProtocolException.class, () -> writer.write(ByteBuffer.allocate(MAX_SIZE)));
     }
 
@@ -105,5 +145,30 @@ class RingTest {
     void aFileOfAnotherSizeIsNotMapped() throws IOException {
         Path odd = Files.write(file.resolveSibling("odd"), new byte[100_000]);
         assertThrows(ProtocolException.class, () -> Segment.open(odd));
+    }
+
+    private static List<RingBudget.Share> crowd(RingBudget budget, int count) {
+        List<RingBudget.Share> shares =
+                Stream.generate(() -> budget.newShare(() -> {})).limit(count).toList();
+        shares.forEach(RingBudget.Share::claim);
+        return shares;
+    }
+
+    private int settledCapacity() throws IOException {
+        for (int i = 0; i < 4; i++) {
+            fillAndDrain();
+        }
+        return fillAndDrain();
+    }
+
+    /** Returns what the ring took, rounded up to a power of two. */
+    private int fillAndDrain() throws IOException {
+        ByteBuffer bytes = ByteBuffer.allocate(2 * MAX_SIZE);
+        assertFalse(writer.write(bytes));
+        while (reader.hasRecord()) {
+            reader.take();
+            reader.report();
+        }
+        return 2 * Integer.highestOneBit(bytes.position());
     }
 }

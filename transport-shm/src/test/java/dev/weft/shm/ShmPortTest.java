@@ -24,6 +24,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -156,6 +157,48 @@ class ShmPortTest {
     }
 
     @Test
+    void idleRingsGiveTheirMemoryBackWhereverTheyStopped() throws IOException {
+        End end = connect();
+        long resting = residentKiB();
+        for (int extra = 0; extra < 64 * 1024; extra += 4000) {
+            carry(end, 256 * 1024 + extra);
+            assertTrue(residentKiB() > 100, "the ring has not grown");
+            letTimePass(4, client, server);
+            assertTrue(residentKiB() <= resting + 2 * Ring.INITIAL_SIZE / 1024, residentKiB() + " KiB");
+            assertEquals(Long.MAX_VALUE, client.port.nanosUntilDeadline());
+            assertEquals(Long.MAX_VALUE, server.port.nanosUntilDeadline());
+        }
+    }
+
+    @Test
+    void peersThatStopWithGrownRingsTakeNothingFromABusyLink() throws IOException {
+        try (Loop stopped = new Loop(directory)) {
+            for (int i = 0; i < 4 * RingBudget.FULL_SIZE_RINGS; i++) {
+                End end = stopped.dial(NAME);
+                until(() -> end.connected, server, stopped);
+                for (int lap = 0; lap < 3; lap++) {
+                    end.link.write(ByteBuffer.allocate(64 * 1024));
+                    server.pass();
+                }
+            }
+            End end = connect();
+            assertTrue(carry(end, 1 << 20) < Ring.INITIAL_SIZE);
+            letTimePass(2, server);
+            assertTrue(carry(end, 1 << 20) > 32 * 1024);
+        }
+    }
+
+    @Test
+    void sweepingDoesNotHideRoomFromAWaitingWriter() throws IOException {
+        End end = connect();
+        carry(end, 1 << 20);
+        end.link.write(ByteBuffer.allocate(1 << 20));
+        letTimePass(3, client);
+        int before = end.writables;
+        until(() -> end.writables > before, server, client);
+    }
+
+    @Test
     void scribblingFailsOnlyThatLink() throws IOException {
         End healthy = connect();
         End victim = client.dial(NAME);
@@ -210,6 +253,42 @@ class ShmPortTest {
         End end = client.dial(NAME);
         until(() -> end.connected, server, client);
         return end;
+    }
+
+    /** Moves {@code count} bytes over the newest link, and returns the most that one write took. */
+    private int carry(End end, int count) throws IOException {
+        End peer = server.accepted.get(server.accepted.size() - 1);
+        ByteBuffer bytes = ByteBuffer.allocate(count);
+        peer.received.reset();
+        int most = 0;
+        while (bytes.hasRemaining()) {
+            int before = bytes.position();
+            end.link.write(bytes);
+            most = Math.max(most, bytes.position() - before);
+            until(() -> peer.received.size() == bytes.position(), server, client);
+        }
+        return most;
+    }
+
+    private static void letTimePass(int sweeps, Loop... loops) throws IOException {
+        for (int i = 0; i < sweeps; i++) {
+            for (Loop loop : loops) {
+                long sleep = loop.port.nanosUntilDeadline();
+                assertTrue(sleep <= ShmPort.SWEEP_NANOS || sleep == Long.MAX_VALUE);
+                loop.now += ShmPort.SWEEP_NANOS;
+                loop.pass();
+                loop.pass();
+            }
+        }
+    }
+
+    /** Returns the memory behind this test's rings, counted once for each end that has touched it. */
+    private long residentKiB() throws IOException {
+        return Pattern.compile(Pattern.quote(directory.toString()) + "(?s:.*?)\nRss: +(\\d+)")
+                .matcher(Files.readString(Path.of("/proc/self/smaps")))
+                .results()
+                .mapToLong(match -> Long.parseLong(match.group(1)))
+                .sum();
     }
 
     private List<String> entries() {
