@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,15 +38,18 @@ public final class JvmPair {
     private final Lab lab;
     private final Class<? extends Contender> contender;
     private final List<String> jvmOptions;
+    private final String classPath;
     private List<String> serverLauncher = List.of();
     private List<String> clientLauncher = List.of();
+    private @Nullable Work warmUpWork;
     private @Nullable Running running;
     private long compilerMillis;
 
     private record Running(Child server, Child client) {}
 
-    JvmPair(Lab lab, Class<? extends Contender> contender, List<String> jvmOptions) {
+    JvmPair(Lab lab, Class<? extends Contender> contender, List<String> jvmOptions, String classPath) {
         this.lab = lab;
+        this.classPath = classPath;
         this.contender = contender;
         this.jvmOptions = jvmOptions;
     }
@@ -54,6 +58,12 @@ public final class JvmPair {
     public JvmPair launchedBy(List<String> server, List<String> client) {
         serverLauncher = server;
         clientLauncher = client;
+        return this;
+    }
+
+    /** Has the JVMs warm up with {@code work}, where that of their first trial would mostly be setting up. */
+    public JvmPair warmedUpBy(Work work) {
+        warmUpWork = work;
         return this;
     }
 
@@ -69,7 +79,7 @@ public final class JvmPair {
             if (jvms == null) {
                 jvms = new Running(start(serverLauncher), start(clientLauncher));
                 running = jvms;
-                warmUp(jvms, work);
+                warmUp(jvms, Objects.requireNonNullElse(warmUpWork, work));
             }
             return runOn(jvms, work, length.dividedBy(LEAD_IN_DIVISOR), length);
         } catch (IOException e) {
@@ -121,11 +131,18 @@ public final class JvmPair {
 
     private Child start(List<String> launcher) throws IOException {
         List<String> command = new ArrayList<>(launcher);
+        command.addAll(java(jvmOptions, classPath, Agent.class, contender.getName()));
+        return lab.start(contender.getSimpleName(), command);
+    }
+
+    /** Returns the command of a JVM like the measured ones. */
+    static List<String> java(List<String> options, String classPath, Class<?> main, String... arguments) {
+        List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(COMMON_OPTIONS);
-        command.addAll(jvmOptions);
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), Agent.class.getName()));
-        command.add(contender.getName());
-        return lab.start(contender.getSimpleName(), command);
+        command.addAll(options);
+        command.addAll(List.of("-cp", classPath, main.getName()));
+        command.addAll(List.of(arguments));
+        return command;
     }
 }

@@ -11,6 +11,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Gives one suite its processes and a scratch folder, and removes them all at its end. For one thread. */
@@ -25,6 +26,7 @@ public final class Lab {
     private final Path folder;
     private final List<Child> children = new ArrayList<>();
     private final List<JvmPair> pairs = new ArrayList<>();
+    private String classPath = System.getProperty("java.class.path");
 
     Lab(Duration warmUp, Duration length, List<String> userJvmOptions) throws IOException {
         this.warmUp = warmUp;
@@ -38,7 +40,8 @@ public final class Lab {
         JvmPair pair = new JvmPair(
                 this,
                 contender,
-                Stream.concat(jvmOptions.stream(), userJvmOptions.stream()).toList());
+                Stream.concat(jvmOptions.stream(), userJvmOptions.stream()).toList(),
+                classPath);
         pairs.add(pair);
         return pair;
     }
@@ -93,6 +96,17 @@ public final class Lab {
     /** Returns a port that is free in the run's own namespace. */
     public int freePort() {
         return NEXT_PORT.getAndIncrement();
+    }
+
+    /** Returns what {@code declaration} makes, whose JVMs will run {@code otherClassPath}. */
+    <T> T declareOn(String otherClassPath, Supplier<T> declaration) {
+        String own = classPath;
+        classPath = otherClassPath;
+        try {
+            return declaration.get();
+        } finally {
+            classPath = own;
+        }
     }
 
     Duration warmUp() {

@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -38,6 +39,7 @@ public final class Main implements Callable<Integer> {
             .add(new TcpSuite())
             .add(new TlsSuite())
             .add(new ShmSuite())
+            .add(new StalledSuite())
             .add(new NettySuite())
             .add(new RawEthSuite())
             .add(new UsnicSuite())
@@ -71,6 +73,13 @@ public final class Main implements Callable<Integer> {
 
     @Option(names = "--jvm-option", paramLabel = "OPTION", description = "Give this to every measured JVM.")
     List<String> jvmOptions = new ArrayList<>();
+
+    @Option(
+            names = "--against",
+            paramLabel = "COMMIT",
+            description = "Compare each figure of Weft's with the Weft of that commit, and with no other peer.")
+    @Nullable
+    String against;
 
     @Option(names = "--list", description = "Only list the rows.")
     boolean list;
@@ -146,21 +155,19 @@ public final class Main implements Callable<Integer> {
         try {
             suite.setUp(lab);
             Runner runner = new Runner(lab, setup, freshJvms, System.err);
-            List<Comparison> rows = runner.compare(
-                    suite.name(),
-                    suite.rows(lab).stream()
-                            .filter(row -> isSelected(suite.name() + "/" + row.id()))
-                            .toList());
+            List<Row> selected = selectedRows(suite, lab);
+            if (against != null) {
+                Baseline baseline = new Baseline(against, System.getProperty("bench.baseline.path"));
+                selected = baseline.pair(selected, lab.declareOn(baseline.classPath(), () -> selectedRows(suite, lab)));
+            }
+            List<Comparison> rows = runner.compare(suite.name(), selected);
             if (!rows.isEmpty()) {
                 System.out.println("\n" + suite.name());
                 Tables.text(rows).forEach(System.out::println);
-                Results.read(saved).with(new Results(rows, List.of())).write(saved);
             }
-            if (suite.charted().isPresent() && isSelected(suite.name() + "/" + CHART)) {
-                Results.Curve curve = runner.chart(suite.name(), suite.charted().get());
-                System.out.println();
-                Tables.text(curve).forEach(System.out::println);
-                Results.read(saved).with(new Results(List.of(), List.of(curve))).write(saved);
+            if (against == null) {
+                Results.read(saved).with(new Results(rows, List.of())).write(saved);
+                chart(suite, runner, saved);
             }
             return rows.stream().allMatch(row -> row.failure().isEmpty());
         } catch (InterruptedException e) {
@@ -170,6 +177,24 @@ public final class Main implements Callable<Integer> {
             return false;
         } finally {
             lab.dismantle();
+        }
+    }
+
+    private List<Row> selectedRows(Suite suite, Lab lab) {
+        List<Row> rows = new ArrayList<>(suite.rows(lab));
+        if (against != null) {
+            suite.charted().ifPresent(work -> rows.addAll(Runner.chartRows(lab, CHART, work)));
+        }
+        rows.removeIf(row -> !isSelected(suite.name() + "/" + row.id()));
+        return rows;
+    }
+
+    private void chart(Suite suite, Runner runner, Path saved) throws IOException, InterruptedException {
+        if (suite.charted().isPresent() && isSelected(suite.name() + "/" + CHART)) {
+            Results.Curve curve = runner.chart(suite.name(), suite.charted().get());
+            System.out.println();
+            Tables.text(curve).forEach(System.out::println);
+            Results.read(saved).with(new Results(List.of(), List.of(curve))).write(saved);
         }
     }
 

@@ -32,7 +32,10 @@ public enum Metric {
             case RATE -> Units.rate(value);
             case BANDWIDTH -> Units.bandwidth(value);
             case GARBAGE -> String.format(Locale.ROOT, "%.2f B", value);
-            case MEMORY -> String.format(Locale.ROOT, "%.1f KiB", value / 1024);
+            case MEMORY ->
+                value < 1 << 20
+                        ? String.format(Locale.ROOT, "%.1f KiB", value / 1024)
+                        : String.format(Locale.ROOT, "%.0f MiB", value / (1 << 20));
             case CPU -> String.format(Locale.ROOT, "%.2f%%", value * 100);
         };
     }

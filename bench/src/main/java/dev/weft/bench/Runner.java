@@ -5,6 +5,7 @@ import dev.weft.bench.Results.Curve;
 import dev.weft.bench.Results.Point;
 import dev.weft.bench.Results.Series;
 import dev.weft.bench.Results.Setup;
+import dev.weft.cli.Units;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.time.Duration;
@@ -88,6 +89,24 @@ final class Runner {
                         .map(size ->
                                 new Point(size, median.apply(Work.roundTrips(size)), median.apply(Work.stream(size))))
                         .toList());
+    }
+
+    /** Returns the points of a chart as rows, with which they can have a peer. */
+    static List<Row> chartRows(Lab lab, String id, Work work) {
+        JvmPair latency = lab.pair(WeftContender.class, List.of());
+        JvmPair bandwidth = lab.pair(WeftContender.class, List.of());
+        List<Row> rows = new ArrayList<>();
+        for (int size : CHART_SIZES) {
+            Trial pings = briefly(latency, Work.roundTrips(size).with(work.options()));
+            Trial stream = briefly(bandwidth, Work.stream(size).with(work.options()));
+            rows.add(Row.of(id, "Chart, " + Units.size(size) + " round trip", Metric.RTT_P50, Target.NONE, pings));
+            rows.add(Row.of(id, "Chart, " + Units.size(size) + " stream", Metric.BANDWIDTH, Target.NONE, stream));
+        }
+        return rows;
+    }
+
+    private static Trial briefly(JvmPair jvms, Work work) {
+        return Trial.of("Weft", length -> jvms.run(work, length.dividedBy(CHART_LENGTH_DIVISOR)));
     }
 
     private void run(Trial trial, Row row, String label) throws InterruptedException {

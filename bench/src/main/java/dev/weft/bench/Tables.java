@@ -75,7 +75,7 @@ final class Tables {
         if (!row.failure().isEmpty()) {
             return List.of(row.title(), "", "", "", "", goal, "FAILED");
         }
-        DoubleFunction<String> format = compared ? value -> String.format(Locale.ROOT, "%.2fx", value) : metric::format;
+        DoubleFunction<String> format = compared ? Tables::ratio : metric::format;
         List<Double> judged = row.judged();
         double median = Results.median(judged);
         return List.of(
@@ -90,6 +90,11 @@ final class Tables {
                         : format.apply(Collections.min(judged)) + " to " + format.apply(Collections.max(judged)),
                 goal,
                 untargeted ? "" : target.isMetBy(median) ? "met" : "MISSED");
+    }
+
+    /** Garbage, for one, may be zero on both sides. */
+    private static String ratio(double value) {
+        return Double.isFinite(value) ? String.format(Locale.ROOT, "%.2fx", value) : "-";
     }
 
     private static String plain(double number) {

@@ -97,7 +97,7 @@ final class TcpSuite implements Suite {
                         atMost(1.2),
                         jvms.trial("Weft", crowded),
                         jvms.trial("Weft, no others", alone)),
-                Row.of("idle-memory", "5,000 idle connections, memory each", MEMORY, atMost(16 * 1024), cost),
+                Row.of("idle-memory", "5,000 idle connections, memory each", MEMORY, atMost(8 * 1024), cost),
                 Row.of("idle-cpu", "5,000 idle connections, share of a core", CPU, atMost(0.02), cost));
     }
 

@@ -11,41 +11,49 @@ import java.util.concurrent.TimeUnit;
 
 /** Weft, streaming with {@code send} from a thread that is not the worker's. It takes the options of {@link WeftContender}. */
 public final class WeftSendContender implements Contender {
-    private static final int MESSAGES_PER_CLOCK_READ = 256;
+    /** The receiving end, which answers the empty message that ends a stream. */
+    static final MessageHandler ANSWERER = (from, message) -> {
+        if (message.size() == 0) {
+            from.send(message);
+        }
+    };
+
+    private static final int BYTES_PER_CLOCK_READ = 16 * 1024;
 
     @Override
     public Server serve(Work work) {
         Node node = WeftContender.open(work, "server:");
-        MessageHandler answerEmptyMessages = (from, message) -> {
-            if (message.size() == 0) {
-                from.send(message);
-            }
-        };
-        return Server.of(WeftContender.listen(node, work, answerEmptyMessages), node);
+        return Server.of(WeftContender.listen(node, work, ANSWERER), node);
     }
 
     @Override
     public Map<Metric, Double> run(String address, Work work, Duration leadIn, Duration length)
             throws InterruptedException {
         try (Node node = WeftContender.open(work, "client:")) {
-            BlockingQueue<Boolean> answers = new LinkedBlockingQueue<>();
-            Connection connection =
-                    node.connect(address, (from, message) -> answers.add(true)).join();
-            stream(connection, answers, work.size(), leadIn);
-            return stream(connection, answers, work.size(), length);
+            return measure(node, address, work, leadIn, length);
         }
+    }
+
+    static Map<Metric, Double> measure(Node node, String address, Work work, Duration leadIn, Duration length)
+            throws InterruptedException {
+        BlockingQueue<Boolean> answers = new LinkedBlockingQueue<>();
+        Connection connection =
+                node.connect(address, (from, message) -> answers.add(true)).join();
+        stream(connection, answers, work.size(), leadIn);
+        return stream(connection, answers, work.size(), length);
     }
 
     private static Map<Metric, Double> stream(
             Connection connection, BlockingQueue<Boolean> answers, int size, Duration length)
             throws InterruptedException {
         byte[] message = new byte[size];
+        int batch = Math.max(1, BYTES_PER_CLOCK_READ / size);
         long acceptedBefore = connection.counters().messagesSent();
         long start = System.nanoTime();
         long sent = 0;
         do {
-            sendBatch(connection, message);
-            sent += MESSAGES_PER_CLOCK_READ;
+            sendBatch(connection, message, batch);
+            sent += batch;
         } while (System.nanoTime() - start < length.toNanos());
         connection.send(new byte[0]).join();
         if (answers.poll(1, TimeUnit.MINUTES) == null
@@ -55,8 +63,8 @@ public final class WeftSendContender implements Contender {
         return Figures.stream(sent, size, System.nanoTime() - start);
     }
 
-    private static void sendBatch(Connection connection, byte[] message) {
-        for (int i = 0; i < MESSAGES_PER_CLOCK_READ; i++) {
+    private static void sendBatch(Connection connection, byte[] message, int count) {
+        for (int i = 0; i < count; i++) {
             connection.send(message);
         }
     }

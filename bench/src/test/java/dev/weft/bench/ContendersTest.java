@@ -39,6 +39,14 @@ class ContendersTest {
     }
 
     @Test
+    void weftBesideStalledPeers() throws Exception {
+        Work work = Work.stream(1 << 20).with("transports", "tcp").with(WeftStalledContender.COPYING, "true");
+        Map<Metric, Double> figures = inThisJvm(new WeftStalledContender(), work.with(WeftStalledContender.PEERS, "2"));
+        assertMeasures(Metric.BANDWIDTH, figures);
+        assertTrue(figures.get(Metric.MEMORY) > 32 << 20, figures::toString);
+    }
+
+    @Test
     void netty() throws Exception {
         assertMeasures(Metric.RTT_P50, inThisJvm(new NettyContender(), PING));
         assertMeasures(Metric.RATE, inThisJvm(new NettyContender(), STREAM.with(NettyContender.PACKED, "true")));

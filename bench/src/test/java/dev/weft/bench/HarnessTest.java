@@ -85,6 +85,28 @@ class HarnessTest {
     }
 
     @Test
+    void aBaselineIsTheOnlyPeerOfEachDistinctFigureOfWefts() throws Exception {
+        List<Row> rows = new Baseline("abc", "").pair(rowsOfWeft("", 6), rowsOfWeft(" before", 3));
+        assertEquals(
+                List.of(
+                        List.of("one", "6.00 msg/s", "abc: 3.00 msg/s", "2.00x"),
+                        List.of("two: Weft alone", "12.0 msg/s", "abc: 9.00 msg/s", "1.33x"),
+                        List.of("three", "6.00 ns", "abc: 3.00 ns", "2.00x")),
+                run(1, rows.toArray(Row[]::new)).stream()
+                        .map(row -> Tables.cells(row).subList(0, 4))
+                        .toList());
+        assertEquals(List.of("Weft", "Weft before", "Weft alone", "Weft alone before"), order);
+    }
+
+    private List<Row> rowsOfWeft(String age, double figure) {
+        Trial weft = trial("Weft" + age, figure);
+        return List.of(
+                row("one", Metric.RATE, Target.NONE, weft, trial("C", 1)),
+                row("two", Metric.RATE, Target.NONE, weft, trial("Weft alone" + age, figure + 6)),
+                row("three", Metric.RTT_P50, Target.NONE, weft));
+    }
+
+    @Test
     void aTrialThatFailsFailsOnlyItsRow() throws Exception {
         Trial weft = trial("w", 1, 1);
         Trial absent = Trial.of("peer", length -> {
