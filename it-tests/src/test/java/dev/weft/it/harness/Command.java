@@ -62,6 +62,12 @@ public final class Command {
         return this;
     }
 
+    /** Runs {@link #java} or {@link #weft} on another JDK. */
+    public Command onJdk(Path home) {
+        words.set(0, home.resolve("bin/java").toString());
+        return this;
+    }
+
     /** Loads classes from jars, as an installed program does: a folder needs a free descriptor for each class. */
     public Command fromJars() {
         words.set(words.indexOf("-cp") + 1, Jars.CLASS_PATH);

@@ -6,6 +6,11 @@ public final class Soak {
 
     /** Returns {@code soak} under {@code scripts/soak}, which runs the classes named {@code *SoakTest}. */
     public static int count(int everyday, int soak) {
-        return Boolean.getBoolean("soak") ? soak : everyday;
+        return isOn() ? soak : everyday;
+    }
+
+    /** Returns whether this is a run of {@code scripts/soak}. */
+    public static boolean isOn() {
+        return Boolean.getBoolean("soak");
     }
 }

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.weft.it.harness.Child;
 import dev.weft.it.harness.Command;
+import dev.weft.it.harness.Jdks;
 import dev.weft.it.harness.Result;
 import dev.weft.spi.TransportProvider;
 import java.io.File;

@@ -1,4 +1,4 @@
-package dev.weft.it.shipping;
+package dev.weft.it.harness;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -11,15 +11,15 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The JDKs that shipped programs are tried on. */
-final class Jdks {
+/** The JDKs that programs are tried on. */
+public final class Jdks {
     private static final Pattern VERSION = Pattern.compile("JAVA_VERSION=\"(\\d+)");
     private static final int OLDEST = 17;
 
     private Jdks() {}
 
-    /** Returns one JDK of each release: this one, those installed beside it, and those in JAVA_HOME_* variables. */
-    static Collection<Path> all() throws IOException {
+    /** Returns one JDK of each release, oldest first: this one, those beside it, and those in JAVA_HOME_* variables. */
+    public static Collection<Path> all() throws IOException {
         Path current = Path.of(System.getProperty("java.home")).toRealPath();
         List<Path> candidates = new ArrayList<>();
         try (Stream<Path> beside = Files.list(current.getParent())) {
