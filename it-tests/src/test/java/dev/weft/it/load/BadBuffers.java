@@ -10,6 +10,7 @@ import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.weft.Connection;
+import dev.weft.ErrorCode;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
 import dev.weft.Node;
@@ -23,6 +24,7 @@ import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 
 /**
@@ -99,21 +101,16 @@ final class BadBuffers {
         end.expectFailure();
     }
 
-    /** The copy is made by the caller, who may therefore be told by an exception. */
+    /** A call that makes the copy can refuse the message, after which the connection goes on. */
     private void copy(ByteBuffer bad) throws Exception {
         End end = new End();
-        CompletableFuture<Void> sent = null;
-        try {
-            sent = end.connection.send(bad);
-        } catch (WeftException | IllegalStateException | InternalError told) {
-            System.out.println("threw " + told);
-        }
-        if (sent == null && !end.connection.closed().isDone()) {
-            end.expectEcho();
-        } else {
-            expectBadBuffer(sent == null ? end.connection.closed() : sent);
-            end.expectFailure();
-        }
+        Connection connection = end.connection;
+        Executor caller = Runnable::run;
+        expectBadBuffer(CompletableFuture.runAsync(() -> connection.send(bad), caller));
+        expectBadBuffer(CompletableFuture.runAsync(() -> connection.offer(bad), caller));
+        expectBadBuffer(CompletableFuture.runAsync(() -> connection.send(bad), connection.worker()));
+        expectBadBuffer(CompletableFuture.runAsync(() -> connection.trySend(bad), connection.worker()));
+        end.expectEcho();
     }
 
     private void receiveInto(ByteBuffer bad) throws Exception {
@@ -127,7 +124,7 @@ final class BadBuffers {
         ExecutionException failure =
                 assertThrows(ExecutionException.class, () -> future.get(PATIENCE_SECONDS, SECONDS));
         WeftException cause = assertInstanceOf(WeftException.class, failure.getCause());
-        assertEquals("BAD_BUFFER", cause.code().name(), cause::toString);
+        assertEquals(ErrorCode.BAD_BUFFER, cause.code(), cause::toString);
         assertNotNull(cause.getCause(), cause::toString);
     }
 
