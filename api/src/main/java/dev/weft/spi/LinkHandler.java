@@ -18,7 +18,19 @@ public interface LinkHandler {
     /** Says that there is room again after a write that left bytes. */
     void onWritable();
 
-    /** Says that the link has ended, also if the peer closed it, after the last bytes. The handler then closes it. */
+    /**
+     * Says that the link has ended, also if the peer closed it, after the last bytes. The handler then closes it.
+     *
+     * <p>Two types, as the failure or among its causes, are evidence by which Weft knows a dead peer without waiting
+     * for {@code peer-timeout}. They mean the same when a dial, a write or a flush throws them.
+     *
+     * <ul>
+     *   <li>{@link java.io.EOFException}: the peer's host closed or reset the link.
+     *   <li>{@link java.net.ConnectException}: the peer's host answered a dial, and nothing listens there.
+     * </ul>
+     *
+     * <p>A time-out, a local error, an unreachable host and a cut must be neither.
+     */
     void onFailed(IOException cause);
 
     /**

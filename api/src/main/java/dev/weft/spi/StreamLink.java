@@ -9,7 +9,8 @@ public interface StreamLink extends AutoCloseable {
      * Takes as many bytes as there is room for, and advances the position of {@code bytes}, a heap or direct buffer
      * that stays the caller's. If it leaves some, {@link LinkHandler#onWritable} must follow.
      *
-     * @throws IOException if the link has failed; the caller then closes it
+     * @throws IOException if the link has failed; the caller then closes it. {@link LinkHandler#onFailed} says what
+     *     its type means
      */
     void write(ByteBuffer bytes) throws IOException;
 

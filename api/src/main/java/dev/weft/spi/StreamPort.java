@@ -15,7 +15,7 @@ public non-sealed interface StreamPort extends Port {
 
     /**
      * Starts to open a link. {@link LinkHandler#onConnected} or {@link LinkHandler#onFailed} follows, or neither if
-     * nothing answers: Weft keeps the deadline and closes the link.
+     * nothing answers: Weft keeps the deadline and closes the link. {@code onFailed} says how to report a refusal.
      */
     StreamLink dial(InterfaceDescription local, Address remote, LinkHandler handler) throws IOException;
 

@@ -238,7 +238,7 @@ public final class TlsLink implements StreamLink, LinkHandler {
             recount();
         }
         if (result.getStatus() == Status.CLOSED) {
-            throw new EOFException("TLS has ended on this link");
+            throw new IOException("TLS has ended on this link");
         }
     }
 
@@ -262,7 +262,7 @@ public final class TlsLink implements StreamLink, LinkHandler {
             do {
                 SSLEngineResult result = wrap(bytes, batch);
                 if (result.getStatus() != Status.OK || result.bytesProduced() == 0) {
-                    throw new EOFException("TLS has ended on this link");
+                    throw new IOException("TLS has ended on this link");
                 }
             } while (mayBatch && bytes.hasRemaining() && batch.remaining() >= Scratch.RECORD_SIZE);
             send(batch.flip());

@@ -41,7 +41,11 @@ final class UnixLink implements StreamLink {
 
     @Override
     public void write(ByteBuffer bytes) throws IOException {
-        channel.write(bytes);
+        try {
+            channel.write(bytes);
+        } catch (IOException e) {
+            throw explain(e);
+        }
         if (bytes.hasRemaining()) {
             key.interestOpsOr(SelectionKey.OP_WRITE);
         }
@@ -83,8 +87,18 @@ final class UnixLink implements StreamLink {
                 handler.onWritable();
             }
         } catch (IOException e) {
-            handler.onFailed(e);
+            handler.onFailed(connecting ? e : explain(e));
         }
+    }
+
+    /** No network lies between the ends, so only the peer breaks an open socket. EOFException tells Weft so. */
+    private IOException explain(IOException failure) {
+        if (failure instanceof EOFException || !channel.isOpen()) {
+            return failure;
+        }
+        IOException reset = new EOFException("the peer reset the socket");
+        reset.initCause(failure);
+        return reset;
     }
 
     private void finishConnecting() throws IOException {

@@ -1,5 +1,7 @@
 package com.example.unix;
 
+import java.nio.file.Files;
+import java.net.ConnectException;
 import dev.weft.spi.Address;
 import dev.weft.spi.Binding;
 import dev.weft.spi.InterfaceDescription;
@@ -49,6 +51,10 @@ final class UnixPort implements StreamPort {
             return new UnixLink(this, channel, "unnamed", target.toString(), true, link -> handler);
         } catch (IOException e) {
             channel.close();
+            // A dead listener's file refuses with ConnectException. One that was removed means the same.
+            if (Files.notExists(target.getPath())) {
+                throw new ConnectException("nothing listens at " + target);
+            }
             throw e;
         }
     }
