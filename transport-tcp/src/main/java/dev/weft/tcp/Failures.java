@@ -3,10 +3,13 @@ package dev.weft.tcp;
 import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.Reachability;
 import dev.weft.spi.TransportException;
+import java.io.EOFException;
 import java.io.IOException;
 import java.net.BindException;
+import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.NoRouteToHostException;
+import java.net.SocketTimeoutException;
 import java.util.Locale;
 import java.util.Objects;
 
@@ -29,12 +32,24 @@ final class Failures {
 
     static TransportException ofDial(InterfaceDescription local, InetSocketAddress remote, IOException cause) {
         String what = "cannot connect to " + Addresses.text(remote);
-        if (says(cause, "refused")) {
+        if (SocketErrors.isRefusal(cause)) {
             return new TransportException(
                     what + ": connection refused, so nothing is listening there",
                     "start the peer, and check its address and port and any firewall",
                     cause);
         }
+        return ofUnansweredDial(what, local, remote, cause instanceof ConnectException ? asTimeOut(cause) : cause);
+    }
+
+    /** To Weft a {@link ConnectException} is a refusal, but the JDK throws it for the kernel's time-out too. */
+    private static IOException asTimeOut(IOException cause) {
+        IOException timeOut = new SocketTimeoutException(words(cause));
+        timeOut.setStackTrace(cause.getStackTrace());
+        return timeOut;
+    }
+
+    private static TransportException ofUnansweredDial(
+            String what, InterfaceDescription local, InetSocketAddress remote, IOException cause) {
         Reachability doubt = Reach.judgeNamed(local, remote.getAddress());
         if (!doubt.isPlausible() && !isOutOfDescriptors(cause)) {
             return new TransportException(
@@ -43,14 +58,21 @@ final class Failures {
         String remedy = "";
         if (cause instanceof BindException) {
             remedy = "check that " + local.device() + " still has its address, and that local ports have not run out";
-        } else if (cause instanceof NoRouteToHostException || says(cause, "unreachable") || says(cause, "timed out")) {
+        } else if (cause instanceof NoRouteToHostException
+                || cause instanceof SocketTimeoutException
+                || says(cause, "unreachable")) {
             remedy = "check that the peer's host is up, and the routes and firewalls on the way";
         }
         return failure(what, cause, remedy);
     }
 
     static TransportException ofLink(InetSocketAddress remote, IOException cause) {
-        return failure("the link to " + Addresses.text(remote) + " broke", cause, "");
+        IOException meaning = cause;
+        if (SocketErrors.isReset(cause)) {
+            meaning = new EOFException(words(cause));
+            meaning.initCause(cause);
+        }
+        return failure("the link to " + Addresses.text(remote) + " broke", meaning, "");
     }
 
     static TransportException ofAccept(InetSocketAddress address, IOException cause) {

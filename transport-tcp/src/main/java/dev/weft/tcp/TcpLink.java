@@ -39,6 +39,9 @@ final class TcpLink implements BorrowingLink {
     /** The interface that the link was dialled from, until it has connected. */
     private @Nullable InterfaceDescription diallingFrom;
 
+    /** The kernel reports an error once. After a time-out, reads and writes look as if the peer had closed. */
+    private @Nullable IOException firstFailure;
+
     private int interests;
     private boolean expectsLargeMessage;
     private boolean isClosed;
@@ -149,13 +152,20 @@ final class TcpLink implements BorrowingLink {
         try {
             count = channel.read(into);
         } catch (IOException e) {
-            fail(Failures.ofLink(remote, e));
+            fail(broken(e));
             return -1;
         }
         if (count < 0) {
-            fail(new EOFException(remoteAddress() + " closed the link"));
+            fail(firstFailure != null ? firstFailure : new EOFException(remoteAddress() + " closed the link"));
         }
         return count;
+    }
+
+    private IOException broken(IOException cause) {
+        if (firstFailure == null) {
+            firstFailure = Failures.ofLink(remote, cause);
+        }
+        return firstFailure;
     }
 
     private void fail(IOException cause) {
@@ -172,7 +182,7 @@ final class TcpLink implements BorrowingLink {
                 writeStaged(bytes);
             }
         } catch (IOException e) {
-            throw Failures.ofLink(remote, e);
+            throw broken(e);
         }
         if (bytes.hasRemaining()) {
             setInterests(interests | OP_WRITE);
@@ -205,7 +215,7 @@ final class TcpLink implements BorrowingLink {
         try {
             channel.write(both);
         } catch (IOException e) {
-            throw Failures.ofLink(remote, e);
+            throw broken(e);
         } finally {
             Arrays.fill(both, null);
         }

@@ -20,8 +20,12 @@ import dev.weft.spi.PortContext;
 import dev.weft.spi.StreamLink;
 import dev.weft.spi.TransportException;
 import java.io.ByteArrayOutputStream;
+import java.io.EOFException;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetSocketAddress;
+import java.net.SocketException;
+import java.net.StandardSocketOptions;
 import java.net.URI;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectableChannel;
@@ -31,11 +35,13 @@ import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -262,6 +268,50 @@ class TcpPortTest {
         runUntil(() -> dialler.failure != null);
         String message = dialler.failure.getMessage();
         assertTrue(message.contains("127.0.0.1:" + address.getPort() + ": connection refused"), message);
+        assertTrue(has(dialler.failure, ConnectException.class));
         assertEquals(1, selectsIn(64));
+    }
+
+    private static boolean has(Throwable failure, Class<?> cause) {
+        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause).anyMatch(cause::isInstance);
+    }
+
+    private IOException writeUntilItFails(StreamLink link) {
+        return assertThrows(IOException.class, () -> {
+            for (int i = 0; i < 1_000_000; i++) {
+                link.write(ByteBuffer.allocate(1));
+            }
+        });
+    }
+
+    @Test
+    void aCloseOrAResetIsThePeersDoingWhetherAReadOrAWriteMeetsIt() throws IOException {
+        for (int linger : new int[] {-1, 0}) {
+            for (boolean writes : new boolean[] {false, true}) {
+                int link = connect();
+                Recorder end = accepted.get(link);
+                clients.get(link)
+                        .setOption(StandardSocketOptions.SO_LINGER, linger)
+                        .close();
+                if (writes) {
+                    IOException failure = writeUntilItFails(end.link);
+                    assertTrue(has(failure, EOFException.class), failure::toString);
+                }
+                runUntil(() -> end.failure != null);
+                assertTrue(has(end.failure, EOFException.class), end.failure::toString);
+            }
+        }
+    }
+
+    @Test
+    void timeOutsAndLocalErrorsSayNothingOfThePeer() throws IOException {
+        InetSocketAddress peer = Addresses.decode(binding.addresses().get(0));
+        for (String words : List.of("Connection timed out", "No route to host", "Software caused connection abort")) {
+            assertFalse(has(Failures.ofLink(peer, new SocketException(words)), EOFException.class), words);
+        }
+        TransportException failure =
+                Failures.ofDial(transport.interfaces().get(0), peer, new ConnectException("Connection timed out"));
+        assertFalse(has(failure, ConnectException.class));
+        assertTrue(failure.remedy().contains("the peer's host is up"), failure.remedy());
     }
 }
