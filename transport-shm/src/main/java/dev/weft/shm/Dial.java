@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The dialler's end of a link. It publishes an {@link Invitation}, and once that is accepted stands for the link. */
 final class Dial implements StreamLink {
+    private static final byte NO_VERDICT = 0;
+
     private final ShmPort port;
     private final ShmAddress remote;
     private final LinkHandler handler;
@@ -75,6 +77,7 @@ final class Dial implements StreamLink {
         opened.bind(invitation.bell()).configureBlocking(false);
         port.context.register(opened, SelectionKey.OP_ACCEPT, key -> onCall(opened));
         invitation = invitation.publish();
+        port.pendingDials.add(this);
     }
 
     private void onCall(ServerSocketChannel called) {
@@ -101,7 +104,7 @@ final class Dial implements StreamLink {
             if (count == 0) {
                 return;
             }
-            checkVerdict(count < 0 ? 0 : port.scratch.get(0));
+            checkVerdict(count < 0 ? NO_VERDICT : port.scratch.get(0));
         } catch (IOException e) {
             fail(e);
             return;
@@ -120,7 +123,26 @@ final class Dial implements StreamLink {
                 throw new TransportException("the peer has reached shm.max-links", "raise that setting there");
             case ShmBinding.CANNOT_MAP ->
                 throw new TransportException("the peer cannot map the rings", "see its log for the cause");
-            default -> throw new ConnectException("the peer has stopped listening");
+            case NO_VERDICT -> throw stoppedListening();
+            default -> throw new TransportException("the peer refused the link with code " + verdict, "");
+        }
+    }
+
+    private static ConnectException stoppedListening() {
+        return new ConnectException("the peer has stopped listening");
+    }
+
+    long listenerId() {
+        return remote.listenerId();
+    }
+
+    /** Fails the dial, unless the listener has called before it went. */
+    void onListenerGone() {
+        if (!isClosed && server != null && socket == null) {
+            onCall(server);
+            if (socket == null) {
+                fail(stoppedListening());
+            }
         }
     }
 
@@ -133,6 +155,7 @@ final class Dial implements StreamLink {
 
     private void withdrawInvitation() {
         port.closed(this);
+        port.pendingDials.remove(this);
         invitation.remove();
         Quietly.close(server);
         if (claim != null) {

@@ -38,6 +38,7 @@ final class ShmPort implements StreamPort {
 
     final ShmTransport transport;
     final PortContext context;
+    final PendingDials pendingDials;
     final ByteBuffer scratch = ByteBuffer.allocateDirect(64);
 
     private final Set<StreamLink> links = new HashSet<>();
@@ -53,6 +54,7 @@ final class ShmPort implements StreamPort {
     ShmPort(ShmTransport transport, PortContext context) {
         this.transport = transport;
         this.context = context;
+        this.pendingDials = new PendingDials(transport.directory, context);
         this.lastRetirementNanos = context.nanoTime();
     }
 
@@ -82,7 +84,7 @@ final class ShmPort implements StreamPort {
 
     @Override
     public int poll() {
-        int events = 0;
+        int events = pendingDials.poll();
         // Handlers may add links, but only tidy() takes any away.
         for (int i = 0; i < polledCount; i++) {
             events += polled[i].poll();
@@ -182,6 +184,10 @@ final class ShmPort implements StreamPort {
 
     @Override
     public long nanosUntilDeadline() {
+        return Math.min(pendingDials.nanosUntilCheck(), nanosUntilSweep());
+    }
+
+    private long nanosUntilSweep() {
         if (swept.isEmpty()) {
             return Long.MAX_VALUE;
         }

@@ -85,6 +85,20 @@ class ShmPortTest {
     }
 
     @Test
+    void aDialWaitsForASlowListenerAndIsRefusedOnceThatHasGone() throws IOException {
+        End end = client.dial(NAME);
+        client.now += client.port.nanosUntilDeadline();
+        client.pass();
+        assertNull(end.failure);
+
+        binding.close();
+        client.now += client.port.nanosUntilDeadline();
+        client.pass();
+        assertInstanceOf(ConnectException.class, end.failure);
+        assertEquals(Long.MAX_VALUE, client.port.nanosUntilDeadline());
+    }
+
+    @Test
     void onlyASleepingPeerIsRung() throws IOException {
         End end = connect();
         end.link.write(ByteBuffer.allocate(1));
