@@ -32,6 +32,7 @@ final class Exchange {
     private long askedAt;
     private boolean askedPromptly;
     private int timeouts;
+    private boolean hasJustQueried;
     private long lossyUntil;
     private long stallNanos;
     private long stalledAt;
@@ -167,9 +168,15 @@ final class Exchange {
 
     /**
      * Asks a silent peer what it has. Usually it is only slow, so no data is repeated unless packets were lost lately;
-     * then the repeat saves a round trip.
+     * then the repeat saves a round trip. In a long silence every other probe says who asks, so that a peer that no
+     * longer knows link {@code id} can answer.
      */
-    void probe(long now) throws IOException {
+    void probe(long id, long now) throws IOException {
+        hasJustQueried = timeouts > RoundTrip.PROMPT_TIMEOUTS && !hasJustQueried;
+        if (hasJustQueried) {
+            sendControl(Packet.QUERY, multiplexer.parameters(id), now);
+            return;
+        }
         boolean repeats = now < lossyUntil && outgoing.oldestOutstanding() != null;
         if (repeats ? repeatOldest(now) : sendAck(Packet.ACK_NOW, now)) {
             timedOut(now);
@@ -181,7 +188,7 @@ final class Exchange {
         return oldest != null && send(oldest, now);
     }
 
-    /** Sends an opening, accepting or closing packet, which is due again at {@link #timeoutAt}. */
+    /** Sends an opening, accepting, querying or closing packet, which is due again at {@link #timeoutAt}. */
     void sendControl(int kind, byte[] payload, long now) throws IOException {
         if (emit(kind, Packet.CHECKSUMMED, firstSequence, roundTrip.stamp(now), payload, payload.length, now)) {
             timedOut(now);

@@ -128,6 +128,21 @@ final class Multiplexer implements DatagramHandler {
         ReliableLink link = links.find(incomingHeader.connection);
         if (link != null) {
             link.onPacket(incomingHeader, packet);
+        } else if (incomingHeader.kind == Packet.QUERY) {
+            onQueryOfUnknownLink(packet);
+        }
+    }
+
+    /** The answer is smaller than the query, and counts only with both ids, which a stranger would have to guess. */
+    private void onQueryOfUnknownLink(ByteBuffer payload) {
+        LinkParameters sender = LinkParameters.decode(payload);
+        if (sender == null || isClosed) {
+            return;
+        }
+        try {
+            newLink(sender.address()).disown(incomingHeader, sender);
+        } catch (IOException | RuntimeException e) {
+            LOG.debug("{} cannot answer a query from {}", readableAddress, sender.address(), e);
         }
     }
 
@@ -154,7 +169,7 @@ final class Multiplexer implements DatagramHandler {
         if (acceptor == null) {
             link.abandon();
         } else if (halfOpenByPeerId.size() > MAX_HALF_OPEN) {
-            oldestHalfOpen().abandon();
+            oldestHalfOpen().end();
         }
     }
 

@@ -16,6 +16,7 @@ final class Packet {
     static final int DATA = 3;
     static final int ACK = 4;
     static final int CLOSE = 5;
+    static final int QUERY = 6;
 
     /** A CRC-32C follows the payload. */
     static final int CHECKSUMMED = 1;

@@ -86,8 +86,27 @@ final class ReliableLink extends Scheduler.Entry implements StreamLink {
             case Packet.DATA, Packet.ACK -> onTraffic(packet, payload);
             case Packet.ACCEPT -> onAccepted(packet, payload);
             case Packet.CLOSE -> onPeerClosed(payload);
+            case Packet.QUERY -> onQuery(packet);
             default -> {}
         }
+    }
+
+    private void onQuery(Packet packet) {
+        if (state != State.DIALLING && state != State.HALF_OPEN) {
+            exchange.oweAck(packet, true, scheduler.recently());
+            scheduler.soon(this);
+        }
+    }
+
+    /** Tells the sender of {@code query} that the link it asks about is unknown here, and ends. */
+    void disown(Packet query, LinkParameters sender) {
+        exchange.meet(sender, query.sequence);
+        try {
+            sendClose(query.connection, scheduler.now());
+        } catch (IOException e) {
+            fail(e);
+        }
+        end();
     }
 
     private void onAccepted(Packet packet, ByteBuffer payload) {
@@ -165,7 +184,7 @@ final class ReliableLink extends Scheduler.Entry implements StreamLink {
         if (state != State.CLOSING) {
             sayGoodbye(1);
         }
-        fail(new EOFException("the peer closed the link"));
+        fail(new EOFException("the peer has closed the link, or has restarted"));
     }
 
     @Override
@@ -203,7 +222,9 @@ final class ReliableLink extends Scheduler.Entry implements StreamLink {
 
     @Override
     void attend(long now) {
-        if (now >= expiresAt) {
+        if (now >= expiresAt && state == State.HALF_OPEN) {
+            end();
+        } else if (now >= expiresAt) {
             abandon();
         }
         try {
@@ -238,14 +259,14 @@ final class ReliableLink extends Scheduler.Entry implements StreamLink {
             }
             case OPEN, LINGERING -> {
                 if (!exchange.sendData(true) && timedOut) {
-                    exchange.probe(now);
+                    exchange.probe(id, now);
                 }
                 exchange.sendAckIfDue(now);
             }
             case CLOSING -> {
                 exchange.sendAckIfDue(now);
                 if (timedOut) {
-                    sendClose(now);
+                    sendClose(id, now);
                 }
             }
             case ENDED -> {}
@@ -302,16 +323,16 @@ final class ReliableLink extends Scheduler.Entry implements StreamLink {
                 exchange.repeatOldest(now);
             }
             for (int i = 0; i < copies; i++) {
-                sendClose(now);
+                sendClose(id, now);
             }
         } catch (IOException e) {
             fail(e);
         }
     }
 
-    private void sendClose(long now) throws IOException {
+    private void sendClose(long closedId, long now) throws IOException {
         exchange.sendControl(
-                Packet.CLOSE, ByteBuffer.allocate(Long.BYTES).putLong(id).array(), now);
+                Packet.CLOSE, ByteBuffer.allocate(Long.BYTES).putLong(closedId).array(), now);
     }
 
     /** Ends the link. The handler hears of it from the next poll, since this may run inside one of its own calls. */
@@ -323,7 +344,8 @@ final class ReliableLink extends Scheduler.Entry implements StreamLink {
         }
     }
 
-    private void end() {
+    /** Ends the link without a word. A dialler would take a half-open link's goodbye to mean that nothing listens. */
+    void end() {
         if (state != State.ENDED) {
             state = State.ENDED;
             scheduler.cancel(this);

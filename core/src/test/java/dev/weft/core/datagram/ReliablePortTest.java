@@ -318,6 +318,66 @@ class ReliablePortTest {
     }
 
     @Test
+    void aListenerThatRestartsAtItsAddressResetsTheLink() throws IOException {
+        assertARestartResets(0, dialler);
+    }
+
+    @Test
+    void aDiallerThatRestartsAtItsAddressResetsTheLink() throws IOException {
+        assertARestartResets(1, acceptor);
+    }
+
+    private void assertARestartResets(int endpoint, Talker survivor) throws IOException {
+        network.endpoints.remove(endpoint);
+        survivor.say(new byte[10]);
+        network.runFor(5 * SECOND);
+        assertNull(survivor.failure);
+
+        network.nextEndpoint = endpoint;
+        network.newPort(1500).listen(request("sim://sim0"), link -> new Talker().accepted(link));
+        assertTrue(network.runUntil(() -> survivor.failure != null, SECOND));
+        assertInstanceOf(EOFException.class, survivor.failure);
+        assertEquals(1, network.openLinks, "only the dead process's link");
+    }
+
+    @Test
+    void aCloseCountsOnlyWithBothIds() {
+        ReliableLink link = (ReliableLink) dialler.link;
+        tellDiallerOfClose(link.id(), link.peerId() ^ 1L << 40);
+        tellDiallerOfClose(link.id() ^ 1L << 40, link.peerId());
+        assertNull(dialler.failure);
+        tellDiallerOfClose(link.id(), link.peerId());
+        assertInstanceOf(EOFException.class, dialler.failure);
+    }
+
+    private void tellDiallerOfClose(long receiverId, long senderId) {
+        Packet close = new Packet();
+        close.kind = Packet.CLOSE;
+        close.flags = Packet.CHECKSUMMED;
+        close.connection = receiverId;
+        ByteBuffer packet = ByteBuffer.allocate(100);
+        close.write(packet, ByteBuffer.allocate(Long.BYTES).putLong(senderId).array(), Long.BYTES);
+        network.endpoints.get(1).handler.onDatagram(packet);
+        network.runFor(SECOND);
+    }
+
+    @Test
+    void aListenerThatGivesUpOnAHalfOpenLinkRefusesNobody() throws IOException {
+        boolean[] hasOpened = {false};
+        network.drops = packet -> {
+            int kind = packet[1] >> 4;
+            boolean isDropped = kind == Packet.ACCEPT || (kind == Packet.OPEN && hasOpened[0]);
+            hasOpened[0] = true;
+            return isDropped;
+        };
+        Talker late = dial();
+        network.runFor(11 * SECOND);
+        assertNull(late.failure);
+        network.drops = packet -> false;
+        assertTrue(network.runUntil(() -> late.isConnected, SECOND));
+    }
+
+    @Test
     void anUnknownInterfaceIsRefusedWithTheUsableOnes() {
         TransportException refusal = assertThrows(
                 TransportException.class, () -> listening.listen(request("sim://eth9"), acceptor::accepted));

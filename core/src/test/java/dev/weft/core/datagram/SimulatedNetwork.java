@@ -52,7 +52,7 @@ final class SimulatedNetwork implements PortContext {
     private final long clockOrigin;
     private long elapsed;
     private long order;
-    private int nextEndpoint;
+    int nextEndpoint;
 
     private record Flight(long arrival, long order, int target, ByteBuffer packet) {}
 
