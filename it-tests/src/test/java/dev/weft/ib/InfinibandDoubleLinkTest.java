@@ -2,6 +2,7 @@ package dev.weft.ib;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -19,6 +20,7 @@ import dev.weft.spi.Binding;
 import dev.weft.testkit.MemoryTransport;
 import dev.weft.verbs.Device;
 import java.io.ByteArrayOutputStream;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.ByteBuffer;
@@ -259,6 +261,25 @@ class InfinibandDoubleLinkTest extends LinkChecks {
 
         rig.until(() -> end.failure != null);
         assertSays("the peer is gone or the path is cut (IBV_WC_RETRY_EXC_ERR)", end.failure);
+        assertFalse(end.failure instanceof EOFException);
+    }
+
+    @Test
+    void aPeerThatDestroysItsPairResetsTheLink() throws IOException {
+        Side listener = side(1);
+        End end = rig.connect(side(0), listener, listener.listen());
+        listener.adapter().wireup().links().forEach(IbLink::destroy);
+        rig.until(() -> end.failure != null);
+        assertInstanceOf(EOFException.class, end.failure);
+    }
+
+    @Test
+    void aLoanThatWasTakenBackShowsThatThePeerClosed() throws IOException {
+        End end = connect();
+        assertTrue(end.offer(random(200_000)));
+        end.link.close();
+        rig.until(() -> end.other.failure != null);
+        assertInstanceOf(EOFException.class, end.other.failure);
     }
 
     @Test

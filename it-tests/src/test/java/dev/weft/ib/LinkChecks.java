@@ -3,6 +3,7 @@ package dev.weft.ib;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -19,8 +20,10 @@ import dev.weft.verbs.QueuePair;
 import dev.weft.verbs.SendBatch;
 import dev.weft.verbs.Verbs;
 import java.io.ByteArrayOutputStream;
+import java.io.EOFException;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.net.ConnectException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -157,7 +160,7 @@ abstract class LinkChecks {
 
         rig.until(() -> end.other.failure != null);
         assertEquals(50_000, end.other.received.size());
-        assertSays("the peer", end.other.failure);
+        assertInstanceOf(EOFException.class, end.other.failure);
         assertNull(end.failure);
     }
 
@@ -167,7 +170,8 @@ abstract class LinkChecks {
         Binding binding = listener.listen();
         binding.close();
         Side dialler = side(0);
-        assertSays("nothing listens", assertThrows(IOException.class, () -> rig.connect(dialler, listener, binding)));
+        assertSays(
+                "nothing listens", assertThrows(ConnectException.class, () -> rig.connect(dialler, listener, binding)));
     }
 
     @Test

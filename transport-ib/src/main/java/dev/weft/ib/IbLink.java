@@ -8,6 +8,7 @@ import dev.weft.verbs.QueuePair;
 import dev.weft.verbs.VerbsException;
 import java.io.EOFException;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
@@ -308,8 +309,10 @@ final class IbLink implements BorrowingLink {
             return;
         }
         if (status != CompletionStatus.SUCCESS) {
-            fail(new IOException(
-                    "sending from " + adapter.name() + " to " + route.remoteEnd() + " failed: " + status.meaning()));
+            String words =
+                    "sending from " + adapter.name() + " to " + route.remoteEnd() + " failed: " + status.meaning();
+            // A peer takes back its loans when it closes a link. A pair that is gone answers nothing, like a cut.
+            fail(status == CompletionStatus.REM_ACCESS_ERR ? new EOFException(words) : new IOException(words));
             return;
         }
         boolean read;
@@ -371,7 +374,18 @@ final class IbLink implements BorrowingLink {
         end(cause, String.valueOf(cause.getMessage()));
     }
 
-    void onPeerEnded(IOException cause) {
+    void onReset(String reason) {
+        String words = "the peer ended the link: " + reason;
+        onPeerEnded(state == State.DIALLING ? new IOException(words) : new EOFException(words));
+    }
+
+    void onNoListener() {
+        if (state == State.DIALLING) {
+            onPeerEnded(new ConnectException("nothing listens at " + route.remoteEnd() + " any more"));
+        }
+    }
+
+    private void onPeerEnded(IOException cause) {
         end(cause, null);
     }
 

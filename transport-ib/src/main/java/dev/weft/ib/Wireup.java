@@ -167,7 +167,9 @@ final class Wireup {
         } else if (message instanceof WireupMessage.Accept accept) {
             link.onAccept(accept.terms());
         } else if (message instanceof WireupMessage.Reset reset) {
-            link.onPeerEnded(new IOException("the peer ended the link: " + PeerText.escape(reset.reason())));
+            link.onReset(PeerText.escape(reset.reason()));
+        } else if (message instanceof WireupMessage.NoListener) {
+            link.onNoListener();
         } else if (link.awaitsHello()) {
             link.greet();
         }
@@ -204,11 +206,13 @@ final class Wireup {
     }
 
     private void accept(Route route, Destination peer, WireupMessage.Request request) {
+        if (!acceptors.containsKey(request.listener())) {
+            peer.send(new WireupMessage.NoListener(request.link() ^ 1));
+            peer.release();
+            return;
+        }
         IbLink link;
         try {
-            if (!acceptors.containsKey(request.listener())) {
-                throw new IOException("nothing listens at that address any more");
-            }
             if (links.containsKey(request.link())) {
                 throw new IOException("the link's id is in use");
             }

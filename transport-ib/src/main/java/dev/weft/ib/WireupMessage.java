@@ -14,6 +14,7 @@ sealed interface WireupMessage {
     byte REQUEST = 1;
     byte ACCEPT = 2;
     byte RESET = 3;
+    byte NO_LISTENER = 4;
 
     /** Returns the receiver's id of the link. */
     long link();
@@ -37,6 +38,7 @@ sealed interface WireupMessage {
                             IbAddress.unpack(rest(in)));
                 case ACCEPT -> new Accept(in.getLong(), Terms.read(in));
                 case RESET -> new Reset(in.getLong(), new String(rest(in), StandardCharsets.UTF_8));
+                case NO_LISTENER -> new NoListener(in.getLong());
                 default -> null;
             };
         } catch (BufferUnderflowException | IllegalArgumentException e) {
@@ -89,7 +91,15 @@ sealed interface WireupMessage {
         }
     }
 
-    /** Refuses or ends a link. A long reason is cut. */
+    /** Answers a request for a listener that the receiver does not have. */
+    record NoListener(long link) implements WireupMessage {
+        @Override
+        public void writeTo(ByteBuffer out) {
+            out.put(VERSION).put(NO_LISTENER).putLong(link);
+        }
+    }
+
+    /** Ends a link, or says why it cannot be made. A long reason is cut. */
     record Reset(long link, String reason) implements WireupMessage {
         @Override
         public void writeTo(ByteBuffer out) {
