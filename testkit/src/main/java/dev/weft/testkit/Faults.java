@@ -11,10 +11,12 @@ import java.util.function.Consumer;
 public final class Faults {
     /** How a link is cut. A link that was cut stays so; a new one can be dialled. */
     public enum Cut {
-        /** With an error, like a reset connection. On a datagram transport only the sender gets it. */
+        /** With an error that says nothing of the peer, like a port that goes down. On a datagram transport only the sender gets it. */
         LOUD,
         /** Without a word, like a pulled cable. */
-        SILENT
+        SILENT,
+        /** As if the other end's host had reset it. On a datagram transport only the sender is told. */
+        RESET
     }
 
     /** A link that can be cut. */
@@ -30,6 +32,7 @@ public final class Faults {
     private double reordering;
     private double corruption;
     private int largestPiece = Integer.MAX_VALUE;
+    private int largestWrite = Integer.MAX_VALUE;
     private long carried;
     private long cutAt = Long.MAX_VALUE;
     private Cut plannedCut = Cut.LOUD;
@@ -73,6 +76,18 @@ public final class Faults {
             throw new IllegalArgumentException("a piece must have at least 1 byte, not " + bytes);
         }
         largestPiece = bytes;
+        return this;
+    }
+
+    /**
+     * Drops what is larger than {@code bytes}, like a path with too small an MTU. A stream's link carries nothing more
+     * in that direction after such a write. {@link Integer#MAX_VALUE} lets everything pass again.
+     */
+    public synchronized Faults dropLargerThan(int bytes) {
+        if (bytes < 0) {
+            throw new IllegalArgumentException("a size cannot be negative, as " + bytes + " is");
+        }
+        largestWrite = bytes;
         return this;
     }
 
@@ -147,6 +162,10 @@ public final class Faults {
 
     boolean isUnplugged() {
         return isUnplugged;
+    }
+
+    boolean isTooLarge(int bytes) {
+        return bytes > largestWrite;
     }
 
     /** Returns those of {@code bytes} that pass before the planned cut, perhaps damaged. */

@@ -7,6 +7,7 @@ import dev.weft.spi.DatagramLink;
 import dev.weft.spi.DatagramPort;
 import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.PortContext;
+import java.io.EOFException;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.ByteBuffer;
@@ -123,13 +124,16 @@ final class MemoryDatagramPort implements DatagramPort {
             if (cut == Faults.Cut.LOUD) {
                 throw new IOException("the link was cut");
             }
+            if (cut == Faults.Cut.RESET) {
+                throw new EOFException("the link was reset");
+            }
             return room.clear();
         }
 
         @Override
         public void commit(int length) {
             synchronized (faults) {
-                if (cut != null) {
+                if (cut != null || faults.isTooLarge(length)) {
                     return;
                 }
                 byte[] packet = faults.carry(Arrays.copyOf(room.array(), length));

@@ -24,6 +24,7 @@ final class MemoryLink implements StreamLink, Faults.Breakable {
     private int underWay;
     private boolean owesWritable;
     private boolean isCut;
+    private boolean isStuck;
     private boolean isClosed;
 
     MemoryLink(
@@ -69,7 +70,8 @@ final class MemoryLink implements StreamLink, Faults.Breakable {
             bytes.get(taken);
             underWay += taken.length;
             owesWritable |= bytes.hasRemaining();
-            if (!isCut) {
+            isStuck |= faults.isTooLarge(taken.length);
+            if (!isCut && !isStuck) {
                 send(peer, taken);
             }
         }
@@ -107,6 +109,8 @@ final class MemoryLink implements StreamLink, Faults.Breakable {
             isCut = true;
             if (how == Faults.Cut.LOUD) {
                 fail(new IOException("the link was cut"));
+            } else if (how == Faults.Cut.RESET) {
+                fail(new EOFException("the link was reset"));
             }
             if (peer != null) {
                 peer.cut(how);
@@ -134,7 +138,7 @@ final class MemoryLink implements StreamLink, Faults.Breakable {
         handler = null;
         onClosed.accept(this);
         synchronized (faults) {
-            if (!isClosed && !isCut && peer != null) {
+            if (!isClosed && !isCut && !isStuck && peer != null) {
                 peer.fail(new EOFException("the peer closed the link"));
             }
             isClosed = true;

@@ -58,6 +58,32 @@ class MemoryTransportTest {
     }
 
     @Test
+    void aResetLinkIsReplaced() {
+        for (MemoryTransport network : List.of(MemoryTransport.streams("mem"), MemoryTransport.datagrams("mem"))) {
+            try (Talk talk = new Talk(network)) {
+                network.faults().cutAll(Cut.RESET);
+                assertTrue(talk.millisToSend(100) < 100);
+                assertEquals(1, talk.connection.counters().failovers());
+            }
+        }
+    }
+
+    @Test
+    void onlyLargeWritesAreDropped() {
+        for (MemoryTransport network : List.of(MemoryTransport.streams("mem"), MemoryTransport.datagrams("mem"))) {
+            try (Talk talk = new Talk(network)) {
+                network.faults().dropLargerThan(1_000);
+                assertTrue(talk.millisToSend(100) < 100);
+                CompletableFuture<Void> sent = talk.connection.send(new byte[2_000]);
+                talk.simulation.runFor(Duration.ofSeconds(5));
+                assertFalse(sent.isDone());
+                network.faults().dropLargerThan(Integer.MAX_VALUE);
+                talk.simulation.await(sent);
+            }
+        }
+    }
+
+    @Test
     void nothingPassesWhileUnplugged() {
         for (MemoryTransport network : List.of(MemoryTransport.streams("mem"), MemoryTransport.datagrams("mem"))) {
             try (Talk talk = new Talk(network)) {
