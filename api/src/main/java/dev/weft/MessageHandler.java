@@ -25,6 +25,14 @@ public interface MessageHandler {
         return null;
     }
 
+    /**
+     * On a listener's handler: chooses the worker and the handler of a new connection, now or later. It is called on the
+     * listener's first worker, and not for a failover or for {@link Node#reach}.
+     */
+    default void onRequest(ConnectionRequest request) {
+        request.assign();
+    }
+
     /** Decides, before a connection exists, whether to talk to {@code peer}. Called on both ends. */
     default boolean accepts(Peer peer) {
         return true;

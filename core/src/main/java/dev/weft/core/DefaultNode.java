@@ -156,17 +156,10 @@ final class DefaultNode implements Node {
     @Override
     public void close() {
         if (!closing.getAndSet(true)) {
-            AtomicInteger running = new AtomicInteger(workers.size() + 1);
-            Runnable onStopped = () -> {
-                if (running.decrementAndGet() == 0) {
-                    context.memory().close();
-                    setup.transports().close();
-                    helpers.shutdown();
-                    lookUps.shutdown();
-                }
-            };
-            workers.forEach(worker -> worker.beginClosing(onStopped));
-            onStopped.run();
+            workers.forEach(DefaultWorker::beginClosing);
+            // The first worker stops last, since it accepts the links on which the others' sessions fail over.
+            int first = Math.min(1, workers.size());
+            stop(workers.subList(first, workers.size()), () -> stop(workers.subList(0, first), this::release));
         }
         long deadline = System.nanoTime() + context.limits().closeTimeout() + 2 * DefaultWorker.FAREWELL_NANOS;
         // In turn, because this thread may have to drive several manual workers that talk to each other.
@@ -188,6 +181,24 @@ final class DefaultNode implements Node {
     @Override
     public String toString() {
         return "node " + id();
+    }
+
+    private static void stop(List<DefaultWorker> some, Runnable then) {
+        AtomicInteger running = new AtomicInteger(some.size() + 1);
+        Runnable onStopped = () -> {
+            if (running.decrementAndGet() == 0) {
+                then.run();
+            }
+        };
+        some.forEach(worker -> worker.stopWhenQuiet(onStopped));
+        onStopped.run();
+    }
+
+    private void release() {
+        context.memory().close();
+        setup.transports().close();
+        helpers.shutdown();
+        lookUps.shutdown();
     }
 
     private DefaultWorker nextWorker() {

@@ -30,7 +30,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 
 /** A loop, the thread or caller that drives it, and the sessions on it. */
-final class DefaultWorker implements Worker {
+final class DefaultWorker implements Worker, WorkerHandle.Source {
     private static final long CLOSING_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
     /** How long a drained node stays for its peers' last frames. */
     static final long FAREWELL_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -100,16 +100,19 @@ final class DefaultWorker implements Worker {
         return Survey.reach(context, dials, peer);
     }
 
-    WorkerHandle handle() {
+    @Override
+    public WorkerHandle handle() {
         return new WorkerHandle(context, driver);
     }
 
-    /** Drains the sessions and then stops the loop. Listeners stay bound meanwhile, so a draining session can fail over. */
-    void beginClosing(Runnable onStopped) {
-        loop.execute(() -> {
-            context.beginClosing();
-            stopWhenQuiet(Long.MAX_VALUE, onStopped);
-        });
+    /** Drains the sessions. Listeners stay bound meanwhile, so a draining session can fail over. */
+    void beginClosing() {
+        loop.execute(context::beginClosing);
+    }
+
+    /** Stops the loop once {@link #beginClosing} has done its work. */
+    void stopWhenQuiet(Runnable onStopped) {
+        loop.execute(() -> stopWhenQuiet(Long.MAX_VALUE, onStopped));
     }
 
     private void stopWhenQuiet(long deadline, Runnable onStopped) {

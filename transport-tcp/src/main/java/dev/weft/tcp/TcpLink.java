@@ -8,6 +8,7 @@ import dev.weft.spi.BorrowingLink;
 import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.LinkHandler;
 import dev.weft.spi.StreamLink;
+import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -69,12 +70,31 @@ final class TcpLink implements BorrowingLink {
         return link;
     }
 
-    static void accept(TcpPort port, SocketChannel channel, String device, Function<StreamLink, LinkHandler> acceptor)
+    static TcpLink accept(
+            TcpPort port, SocketChannel channel, String device, Function<StreamLink, LinkHandler> acceptor)
             throws IOException {
         channel.configureBlocking(false);
         TcpLink link = new TcpLink(port, channel, device, (InetSocketAddress) channel.getRemoteAddress());
         link.setInterests(OP_READ);
         link.handler = acceptor.apply(link);
+        return link;
+    }
+
+    /** An open socket that belongs to no worker. The kernel keeps what arrives meanwhile. */
+    record Released(SocketChannel channel, String device) implements Closeable {
+        @Override
+        public void close() {
+            Sockets.close(channel);
+        }
+    }
+
+    /** Leaves the port as {@link #close} does, but keeps the socket open. */
+    Released release() {
+        isClosed = true;
+        setInterests(0);
+        key.cancel();
+        port.closed(this);
+        return new Released(channel, device);
     }
 
     private LinkHandler handler() {

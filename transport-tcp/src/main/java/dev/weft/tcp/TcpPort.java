@@ -2,6 +2,7 @@ package dev.weft.tcp;
 
 import dev.weft.spi.Address;
 import dev.weft.spi.Binding;
+import dev.weft.spi.HandOverPort;
 import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.IpPrefix;
 import dev.weft.spi.IpRoute;
@@ -9,7 +10,7 @@ import dev.weft.spi.LinkHandler;
 import dev.weft.spi.ListenRequest;
 import dev.weft.spi.PortContext;
 import dev.weft.spi.StreamLink;
-import dev.weft.spi.StreamPort;
+import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -25,7 +26,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** One worker's sockets. The selector drives them, except for the one that {@link HotLink} reads directly. */
-final class TcpPort implements StreamPort {
+final class TcpPort implements HandOverPort {
     private static final int RECEIVE_BYTES = 256 * 1024;
     private static final int STAGING_BYTES = 64 * 1024;
 
@@ -58,6 +59,17 @@ final class TcpPort implements StreamPort {
         TcpBinding binding = TcpBinding.open(this, request, acceptor);
         bindings.add(binding);
         return binding;
+    }
+
+    @Override
+    public Closeable release(StreamLink link) {
+        return ((TcpLink) link).release();
+    }
+
+    @Override
+    public StreamLink adopt(Closeable released, LinkHandler handler) throws IOException {
+        TcpLink.Released socket = (TcpLink.Released) released;
+        return TcpLink.accept(this, socket.channel(), socket.device(), link -> handler);
     }
 
     @Override

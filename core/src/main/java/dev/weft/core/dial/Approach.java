@@ -47,14 +47,15 @@ abstract class Approach<T> {
     /** Kept for the deadline, in case there is no memory to report it at once. */
     private volatile @Nullable Throwable failure;
 
-    Approach(WorkerContext worker, DialQueue queue, String peer) {
+    /** @param peersWorker as in {@link Hello#worker} */
+    Approach(WorkerContext worker, DialQueue queue, String peer, int peersWorker) {
         this.worker = worker;
         this.queue = queue;
         this.peer = peer;
         this.clock = worker.loop().clock();
         this.calledAt = worker.loop().nanoTime();
         this.result = new LoopFuture<>(worker.loop());
-        this.hello = new Hello(worker.node().terms(), worker.node().nextTicket());
+        this.hello = new Hello(worker.node().terms(), worker.node().nextTicket(), peersWorker);
         this.deadline = worker.loop().timers().create(this::onDeadline);
     }
 

@@ -13,6 +13,7 @@ import dev.weft.core.path.Plan;
 import dev.weft.core.session.Limits;
 import dev.weft.core.session.Session;
 import dev.weft.core.session.WorkerContext;
+import dev.weft.core.wire.Hello;
 import dev.weft.core.wire.Welcome;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -24,7 +25,7 @@ public final class Connector extends Approach<Connection> {
     private @Nullable Session opening;
 
     private Connector(WorkerContext worker, DialQueue queue, String peer, MessageHandler handler) {
-        super(worker, queue, peer);
+        super(worker, queue, peer, Hello.NEW_CONNECTION);
         this.handler = handler;
     }
 
@@ -95,7 +96,7 @@ public final class Connector extends Approach<Connection> {
         KnownPeer owner = new KnownPeer(known.peer(), winner.welcome(), known.firstLink(), known.firstLinkObjection());
         Failover failover = new Failover(
                 worker,
-                hello,
+                hello.toWorker(winner.welcome().worker()),
                 destination.scheme(),
                 owner,
                 chosen,

@@ -75,8 +75,8 @@ public final class Channel implements LinkHandler {
 
     private final OpenPort port;
     private final StreamLink wire;
-    private final FrameParser parser;
     private final Timer ending;
+    private FrameParser parser;
     private StreamLink link;
     private Owner owner;
     private Progress progress = Progress.SILENT;
@@ -89,14 +89,15 @@ public final class Channel implements LinkHandler {
     private boolean hasLostInput;
     private boolean blocked;
     private boolean lingering;
+    private boolean hasMoved;
     private boolean closed;
 
-    Channel(OpenPort port, StreamLink wire, Owner owner) {
+    Channel(OpenPort port, StreamLink wire, Owner owner, FrameParser parser) {
         this.port = port;
         this.wire = wire;
         this.link = wire;
         this.owner = owner;
-        this.parser = new FrameParser(owner);
+        this.parser = parser;
         this.ending = port.loop().timers().create(this::end);
         port.channels().add(this);
         port.memory().chargeFixed(LINK_BYTES);
@@ -106,6 +107,10 @@ public final class Channel implements LinkHandler {
     public static String describe(Throwable cause) {
         String message = cause.getMessage();
         return message == null ? cause.toString() : message;
+    }
+
+    public Owner owner() {
+        return owner;
     }
 
     public void handTo(Owner owner) {
@@ -218,11 +223,51 @@ public final class Channel implements LinkHandler {
 
     /** Refuses an accepted channel before its handshake, and without keeping its descriptor. */
     public void turnAway() {
+        if (hasMoved) {
+            close(); // The preamble that could say why has been sent.
+            return;
+        }
         linger();
         port.execute(() -> {
             send(Preamble.of(port.tls().isPresent(), true));
             endIn(LAST_WORDS_NANOS);
         });
+    }
+
+    /**
+     * Takes an accepted channel off this worker, which then counts it as closed. Only outside its own events, before any
+     * frame has been sent, and if the port has a {@linkplain OpenPort#handOverType type} to hand over to.
+     */
+    public MovingChannel leave() throws IOException {
+        try {
+            if (closed || lingering || failure != null || !isReadable()) {
+                throw new IOException("the link has failed");
+            }
+            TlsLink tls = link instanceof TlsLink secured ? secured : null;
+            MovingChannel moving =
+                    new MovingChannel(port.name(), port.handOverPort().release(wire), parser, tls);
+            parser.redirect(NOBODY);
+            parser = new FrameParser(NOBODY);
+            link = wire;
+            if (tls != null) {
+                tls.leaveWorker();
+            }
+            return moving;
+        } finally {
+            close();
+        }
+    }
+
+    /** Carries on where a channel that has left another worker stopped, and returns what takes the wire's events. */
+    LinkHandler resume(@Nullable TlsLink tls) {
+        hasMoved = true;
+        progress = Progress.PEER_ANSWERED;
+        if (tls == null) {
+            return this;
+        }
+        port.tls().orElseThrow().move(tls, wire, this, port.loop(), port.memory());
+        link = tls;
+        return tls;
     }
 
     /** Runs {@code action} when the link has been closed, at once if it has. It replaces an earlier action. */

@@ -8,6 +8,7 @@ import dev.weft.core.tls.Tls;
 import dev.weft.spi.Address;
 import dev.weft.spi.Binding;
 import dev.weft.spi.DatagramPort;
+import dev.weft.spi.HandOverPort;
 import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.ListenRequest;
 import dev.weft.spi.Port;
@@ -63,6 +64,15 @@ public final class OpenPort implements Poller, PortContext {
 
     public boolean connectsInKernel() {
         return port.connectsInKernel();
+    }
+
+    /** Returns the class of the ports to which accepted channels can move, if they can. */
+    public Optional<Class<?>> handOverType() {
+        return port instanceof HandOverPort ? Optional.of(port.getClass()) : Optional.empty();
+    }
+
+    HandOverPort handOverPort() {
+        return (HandOverPort) port;
     }
 
     /** Starts to open a channel. {@code owner} hears of it later, never inside this call. */

@@ -1,5 +1,6 @@
 package dev.weft.core.link;
 
+import dev.weft.core.wire.FrameParser;
 import dev.weft.core.wire.Preamble;
 import dev.weft.spi.LinkHandler;
 import dev.weft.spi.StreamLink;
@@ -33,9 +34,17 @@ final class Opening implements LinkHandler {
     }
 
     Channel begin(StreamLink link, Channel.Owner owner) {
-        channel = new Channel(port, link, owner);
+        channel = new Channel(port, link, owner, new FrameParser(owner));
         above = channel;
         return channel;
+    }
+
+    /** Like {@link #begin}, for a link whose preambles another worker has exchanged. */
+    void resume(Channel moved, LinkHandler layerAbove) {
+        channel = moved;
+        above = layerAbove;
+        received = Preamble.SIZE;
+        early = null;
     }
 
     @Override

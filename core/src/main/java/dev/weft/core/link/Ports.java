@@ -38,6 +38,11 @@ public final class Ports {
         return port;
     }
 
+    /** Any thread. */
+    public boolean hasTls() {
+        return tls.isPresent();
+    }
+
     /** Returns whether some channel's last frames may still be on their way. */
     public boolean anyLingering() {
         return open.values().stream().flatMap(port -> port.channels().stream()).anyMatch(Channel::isLingering);

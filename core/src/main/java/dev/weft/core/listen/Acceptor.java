@@ -1,42 +1,59 @@
 package dev.weft.core.listen;
 
-import dev.weft.MessageHandler;
 import dev.weft.core.link.Channel;
+import dev.weft.core.link.MovingChannel;
+import dev.weft.core.link.OpenPort;
 import dev.weft.core.session.WorkerContext;
+import dev.weft.core.wire.Hello;
 import dev.weft.spi.Binding;
 import dev.weft.spi.ListenRequest;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
-/** One listener's part on one worker: its bindings, and what it tells diallers. Worker's thread only. */
+/** One listener's part on one worker: its bindings, and what it tells diallers. Worker's thread only, but for the getters. */
 final class Acceptor {
     private static final Logger LOG = LoggerFactory.getLogger(Acceptor.class);
 
     private final List<Binding> bindings = new ArrayList<>();
     private final List<InboundHandshake> early = new ArrayList<>();
+    private final Set<String> adopted = ConcurrentHashMap.newKeySet();
     private final WorkerContext worker;
     private final int index;
-    private final MessageHandler handler;
-    private @Nullable Advertisement advertisement;
+    private final Dispatcher dispatcher;
+    private volatile @Nullable Advertisement advertisement;
+    private boolean answers;
     private boolean closed;
 
-    Acceptor(WorkerContext worker, int index, MessageHandler handler) {
+    Acceptor(WorkerContext worker, int index, Dispatcher dispatcher) {
         this.worker = worker;
         this.index = index;
-        this.handler = handler;
+        this.dispatcher = dispatcher;
     }
 
     WorkerContext worker() {
         return worker;
     }
 
-    MessageHandler handler() {
-        return handler;
+    Dispatcher dispatcher() {
+        return dispatcher;
+    }
+
+    /** Returns what this worker shows to diallers, once all that it needs is bound. */
+    Optional<Advertisement> advertisement() {
+        return Optional.ofNullable(advertisement);
+    }
+
+    /** Returns whether this worker gets the transport's links from the first, and has no address of its own for it. */
+    boolean adopts(String transport) {
+        return adopted.contains(transport);
     }
 
     int index() {
@@ -51,24 +68,57 @@ final class Acceptor {
         if (!isOpen()) {
             throw new IOException("the node or the listener is closed");
         }
-        Binding binding = worker.ports().get(transport).listen(request, this::onAccepted);
+        OpenPort port = worker.ports().get(transport);
+        SharedBinding shared = dispatcher.sharedBindings().get(transport);
+        if (shared != null && port.handOverType().equals(Optional.of(shared.portType()))) {
+            adopted.add(transport);
+            return shared;
+        }
+        Binding binding = port.listen(request, this::onAccepted);
         bindings.add(binding);
+        if (index == 0) {
+            port.handOverType()
+                    .ifPresent(type -> dispatcher.sharedBindings().put(transport, SharedBinding.of(type, binding)));
+        }
         return binding;
     }
 
-    /** Starts to answer, now that every worker's addresses are known. */
-    void open(Advertisement advertisement) {
+    /** Any thread, before {@link #open}. */
+    void advertise(Advertisement advertisement) {
         this.advertisement = advertisement;
-        early.forEach(handshake -> handshake.welcome(advertisement));
+    }
+
+    /** Starts to answer, now that every worker's addresses are known. */
+    void open() {
+        answers = true;
+        early.forEach(this::answer);
         early.clear();
     }
 
     /** Answers a handshake now, or as soon as the listener is complete. */
     void answer(InboundHandshake handshake) {
-        if (advertisement == null) {
+        if (!answers) {
             early.add(handshake);
+        } else if (index == 0) {
+            dispatcher.route(handshake);
         } else {
-            handshake.welcome(advertisement);
+            // Only the first worker is known to strangers; a link to any other is where it was sent.
+            handshake.answerAt(this);
+        }
+    }
+
+    /** Carries on with a handshake whose link the first worker has accepted. */
+    void adopt(MovingChannel moving, Hello hello) {
+        try {
+            Channel channel = moving.arrive(worker.ports());
+            if (channel != null) {
+                onAccepted(channel);
+                if (channel.owner() instanceof InboundHandshake handshake) {
+                    handshake.onHello(hello);
+                }
+            }
+        } catch (IOException e) {
+            LOG.debug("A link broke on its way to its worker", e);
         }
     }
 
@@ -79,6 +129,9 @@ final class Acceptor {
             worker.loop().releaseClosedChannels();
         }
         bindings.clear();
+        if (index == 0) {
+            dispatcher.close();
+        }
     }
 
     private void onAccepted(Channel channel) {

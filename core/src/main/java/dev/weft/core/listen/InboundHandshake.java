@@ -2,9 +2,11 @@ package dev.weft.core.listen;
 
 import dev.weft.ConnectionPath;
 import dev.weft.ErrorCode;
+import dev.weft.MessageHandler;
 import dev.weft.Peer;
 import dev.weft.WeftException;
 import dev.weft.core.link.Channel;
+import dev.weft.core.link.MovingChannel;
 import dev.weft.core.loop.Timers;
 import dev.weft.core.session.Limits;
 import dev.weft.core.session.Session;
@@ -18,9 +20,11 @@ import dev.weft.core.wire.Reset;
 import dev.weft.core.wire.Terms;
 import dev.weft.core.wire.Welcome;
 import dev.weft.spi.PeerText;
+import dev.weft.spi.StreamLink;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,6 +43,7 @@ final class InboundHandshake implements Channel.Owner {
     private final Timers.Timer deadline;
     private @Nullable Hello hello;
     private @Nullable Welcome welcome;
+    private @Nullable MovingChannel moving;
     private long acknowledged;
     private long limit;
     private int probes;
@@ -55,14 +60,71 @@ final class InboundHandshake implements Channel.Owner {
         channel.whenClosed(this::end);
     }
 
-    void welcome(Advertisement advertisement) {
-        welcome = advertisement.welcome(
-                worker.node().terms(),
-                acceptor.index(),
-                channel.port().name(),
-                channel.wire().localDevice(),
-                Objects.requireNonNull(hello));
-        channel.send(Frame.of(Frame.WELCOME, welcome.encode()));
+    void onHello(Hello greeting) {
+        hello = greeting;
+        acceptor.answer(this);
+    }
+
+    Hello hello() {
+        return Objects.requireNonNull(hello);
+    }
+
+    Peer peer() {
+        return new Peer(hello().terms().nodeId(), channel.peerCertificates());
+    }
+
+    ConnectionPath firstPath() {
+        StreamLink wire = channel.wire();
+        return new ConnectionPath(
+                channel.port().name(), wire.localDevice(), "", wire.localAddress(), remoteAddress, "the first link");
+    }
+
+    /** Hands the link to {@code target}'s worker. If it cannot go, this worker answers and suggests that one's addresses. */
+    void answerAt(Acceptor target) {
+        Optional<Advertisement> elsewhere = target.advertisement()
+                .filter(other ->
+                        !target.equals(acceptor) && !target.worker().loop().isStopped());
+        if (elsewhere.isPresent() && target.adopts(channel.port().name())) {
+            // Not now, since the link may be in the middle of a read.
+            worker.loop().execute(() -> moveTo(target));
+        } else if (!channel.isClosed()) {
+            welcome = acceptor.advertisement()
+                    .orElseThrow()
+                    .welcome(
+                            worker.node().terms(),
+                            acceptor.index(),
+                            channel.port().name(),
+                            channel.wire().localDevice(),
+                            elsewhere.map(Advertisement::address));
+            channel.send(Frame.of(Frame.WELCOME, welcome.encode()));
+        }
+    }
+
+    /** The link keeps its deadline and its count until it has arrived, so that links cannot pile up at a blocked worker. */
+    private void moveTo(Acceptor target) {
+        channel.whenClosed(() -> {});
+        MovingChannel left;
+        try {
+            left = channel.leave();
+        } catch (IOException | RuntimeException | Error e) {
+            end();
+            LOG.atLevel(level(!(e instanceof IOException)))
+                    .log(
+                            "Could not hand the {} link from {} to its worker",
+                            channel.port().name(),
+                            remoteAddress,
+                            e);
+            return;
+        }
+        moving = left;
+        boolean isQueued = target.worker().loop().offer(() -> {
+            worker.loop().execute(this::end);
+            target.adopt(left, hello());
+        });
+        if (!isQueued) {
+            left.close();
+            end();
+        }
     }
 
     @Override
@@ -94,8 +156,7 @@ final class InboundHandshake implements Channel.Owner {
     @Override
     public void onFrame(int type, int flags, byte[] body) throws ProtocolException {
         if (hello == null) {
-            hello = Hello.decode(body);
-            acceptor.answer(this);
+            onHello(Hello.decode(body));
         } else if (type == Frame.PROBE) {
             probes++;
             channel.send(Frame.of(Frame.PROBE, body));
@@ -117,7 +178,7 @@ final class InboundHandshake implements Channel.Owner {
     }
 
     private void attach(Terms terms, Welcome welcome, Attach attach) {
-        Peer peer = new Peer(terms.nodeId(), channel.peerCertificates());
+        Peer peer = peer();
         ConnectionPath path = new ConnectionPath(
                 channel.port().name(),
                 welcome.device(),
@@ -153,9 +214,14 @@ final class InboundHandshake implements Channel.Owner {
         if (!acceptor.isOpen()) {
             throw new WeftException(ErrorCode.REFUSED, "the listener is closing");
         }
+        return acceptor.dispatcher()
+                .open(Requests.Key.of(peer, hello()), handler -> create(attach, peer, terms, path, handler));
+    }
+
+    private Session create(Attach attach, Peer peer, Terms terms, ConnectionPath path, MessageHandler handler) {
         boolean accepted;
         try {
-            accepted = acceptor.handler().accepts(peer);
+            accepted = handler.accepts(peer);
         } catch (Throwable e) {
             throw new WeftException(
                     ErrorCode.REFUSED, "accepts threw " + e.getClass().getName(), e);
@@ -163,7 +229,7 @@ final class InboundHandshake implements Channel.Owner {
         if (!accepted) {
             throw new WeftException(ErrorCode.REFUSED, "the application refused " + peer);
         }
-        return new Session(worker, attach.token(), peer, terms, path, acceptor.handler(), null);
+        return new Session(worker, attach.token(), peer, terms, path, handler, null);
     }
 
     private Level level(boolean worthWarning) {
@@ -178,6 +244,10 @@ final class InboundHandshake implements Channel.Owner {
                         remoteAddress,
                         Limits.readable(worker.limits().handshakeTimeout()));
         channel.close();
+        if (moving != null) {
+            moving.close();
+            end();
+        }
     }
 
     private void end() {

@@ -19,9 +19,11 @@ import dev.weft.spi.Medium;
 import java.io.IOException;
 import java.net.URI;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.Future;
@@ -29,7 +31,11 @@ import java.util.concurrent.FutureTask;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A listener: it binds the URI, then the other enabled transports, on each of its workers. */
+/**
+ * A listener: it binds the URI, then the other enabled transports, on each of its workers. A transport that hands its
+ * links over is bound only on the first. Any other worker that the application chooses gets an instance of its own, since
+ * its node may have other settings.
+ */
 public final class NodeListener implements Listener {
     private static final Logger LOG = LoggerFactory.getLogger(NodeListener.class);
 
@@ -48,7 +54,7 @@ public final class NodeListener implements Listener {
     /** An address that a transport has bound, with the entries that advertise it once it is ready. */
     private record Bound(String transport, String device, Future<?> readiness, List<NodeAddress.Entry> entries) {}
 
-    private NodeListener(List<WorkerHandle> handles, URI requested, MessageHandler handler) throws IOException {
+    private NodeListener(List<WorkerHandle> handles, URI requested, Dispatcher dispatcher) throws IOException {
         this.node = handles.get(0).worker().node();
         this.requested = requested;
         this.uri = requested;
@@ -59,15 +65,17 @@ public final class NodeListener implements Listener {
         try {
             List<NodeAddress> addresses = new ArrayList<>();
             for (WorkerHandle handle : handles) {
-                Acceptor acceptor = new Acceptor(handle.worker(), acceptors.size(), handler);
+                Acceptor acceptor = dispatcher.add(handle.worker());
                 acceptors.put(handle, acceptor);
-                addresses.add(awaitReady(handle, handle.call(() -> bindAll(acceptor))));
+                addresses.add(awaitReady(handle, dispatcher, handle.call(() -> bindAll(acceptor))));
             }
             this.address = addresses.get(0);
             // Fails now, rather than in every handshake, if the address is too large.
             address.toBytes();
-            Advertisement advertisement = new Advertisement(addresses, Map.copyOf(notOffered), this::objection);
-            acceptors.forEach((handle, acceptor) -> handle.driver().submit(() -> acceptor.open(advertisement)));
+            Map<String, String> reasons = Map.copyOf(notOffered);
+            Iterator<NodeAddress> each = addresses.iterator();
+            acceptors.values().forEach(one -> one.advertise(new Advertisement(each.next(), reasons, this::objection)));
+            acceptors.forEach((handle, acceptor) -> handle.driver().submit(acceptor::open));
         } catch (IOException | RuntimeException e) {
             close();
             throw e;
@@ -81,7 +89,14 @@ public final class NodeListener implements Listener {
     public static Listener open(List<WorkerHandle> handles, String uri, MessageHandler handler) {
         URI parsed = Uris.parse(uri);
         try {
-            return new NodeListener(handles, parsed, handler);
+            return new NodeListener(
+                    handles,
+                    parsed,
+                    new Dispatcher(
+                            handles,
+                            handler,
+                            (dispatcher, guest) ->
+                                    new NodeListener(List.of(guest), parsed, dispatcher).acceptorOn(guest)));
         } catch (IllegalArgumentException e) {
             throw Uris.bad(uri, Channel.describe(e));
         } catch (IOException e) {
@@ -124,8 +139,12 @@ public final class NodeListener implements Listener {
         return "listener at " + uri;
     }
 
+    private Acceptor acceptorOn(WorkerHandle handle) {
+        return Objects.requireNonNull(acceptors.get(handle));
+    }
+
     /** Caller's thread. An address that nobody asked for by name is left out if it fails. */
-    private NodeAddress awaitReady(WorkerHandle handle, List<Bound> all) throws IOException {
+    private NodeAddress awaitReady(WorkerHandle handle, Dispatcher dispatcher, List<Bound> all) throws IOException {
         List<NodeAddress.Entry> entries = new ArrayList<>();
         Map<String, String> failures = new TreeMap<>();
         for (Bound bound : all) {
@@ -143,7 +162,7 @@ public final class NodeListener implements Listener {
         }
         entries.forEach(entry -> failures.remove(entry.transport()));
         notOffered.putAll(failures);
-        return new NodeAddress(node.terms().nodeId(), description.host(), entries);
+        return new NodeAddress(dispatcher.first().worker().node().terms().nodeId(), description.host(), entries);
     }
 
     private List<Bound> bindAll(Acceptor acceptor) throws IOException {
@@ -152,9 +171,10 @@ public final class NodeListener implements Listener {
                 .filter(status -> status.name().equals(requested.getScheme()))
                 .findFirst()
                 .orElseThrow();
-        boolean first = acceptor.index() == 0;
+        boolean first = acceptors.size() == 1;
         if (first || named.enabled()) {
-            Binding binding = acceptor.bind(named.name(), new ListenRequest(Optional.of(requested), !first, bindable));
+            Binding binding = acceptor.bind(
+                    named.name(), new ListenRequest(Optional.of(requested), acceptor.index() != 0, bindable));
             if (first) {
                 noteFirst(named, binding);
             }

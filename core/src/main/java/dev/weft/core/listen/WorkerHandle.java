@@ -2,10 +2,12 @@ package dev.weft.core.listen;
 
 import dev.weft.ErrorCode;
 import dev.weft.WeftException;
+import dev.weft.Worker;
 import dev.weft.core.loop.Driver;
 import dev.weft.core.loop.Uninterruptible;
 import dev.weft.core.session.WorkerContext;
 import java.io.IOException;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -14,6 +16,18 @@ import java.util.concurrent.TimeoutException;
 
 /** A worker, as a listener that is being opened or closed from any thread needs it. */
 public record WorkerHandle(WorkerContext worker, Driver driver) {
+    /** Weft's own {@link Worker}s. */
+    public interface Source {
+        WorkerHandle handle();
+    }
+
+    static WorkerHandle of(Worker worker) {
+        if (Objects.requireNonNull(worker, "worker") instanceof Source own) {
+            return own.handle();
+        }
+        throw new IllegalArgumentException(worker + " is not one of Weft's workers");
+    }
+
     /** Runs {@code task} as the worker, and waits for it as long as a connect may take. */
     <T> T call(Callable<T> task) throws IOException {
         FutureTask<T> call = new FutureTask<>(task);

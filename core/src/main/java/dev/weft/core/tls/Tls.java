@@ -57,6 +57,11 @@ public final class Tls {
         }
     }
 
+    /** Like {@link #wrap}, for an established link that has {@linkplain TlsLink#leaveWorker left} another worker. */
+    public void move(TlsLink link, StreamLink wire, LinkHandler above, PortContext context, MemoryBudget memory) {
+        link.joinWorker(wire, above, context, scratchByWorker.computeIfAbsent(context, key -> new Scratch()), memory);
+    }
+
     /**
      * Puts TLS between {@code wire} and {@code above}. The caller then calls {@link TlsLink#onConnected}, on both ends,
      * and forwards the wire's events to the result. Worker's thread only.

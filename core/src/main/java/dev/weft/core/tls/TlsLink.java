@@ -31,11 +31,11 @@ public final class TlsLink implements StreamLink, LinkHandler {
     private static final int ENGINE_BYTES = 12 << 10;
 
     private final SSLEngine engine;
-    private final StreamLink wire;
-    private final LinkHandler above;
-    private final PortContext context;
-    private final Scratch scratch;
-    private final MemoryBudget memory;
+    private StreamLink wire;
+    private LinkHandler above;
+    private PortContext context;
+    private Scratch scratch;
+    private MemoryBudget memory;
     private List<X509Certificate> peerCertificates = List.of();
     private @Nullable ByteBuffer unread;
     private @Nullable ByteBuffer unwritten;
@@ -60,6 +60,23 @@ public final class TlsLink implements StreamLink, LinkHandler {
         this.scratch = scratch;
         this.memory = memory;
         memory.chargeFixed(ENGINE_BYTES);
+    }
+
+    /** Stops counting against this worker's node, and keeps all that {@link Tls#move} needs. */
+    public void leaveWorker() {
+        memory.chargeFixed(-ENGINE_BYTES);
+        memory.chargeLink(-charged);
+        charged = 0;
+    }
+
+    void joinWorker(StreamLink wire, LinkHandler above, PortContext context, Scratch scratch, MemoryBudget memory) {
+        this.wire = wire;
+        this.above = above;
+        this.context = context;
+        this.scratch = scratch;
+        this.memory = memory;
+        memory.chargeFixed(ENGINE_BYTES);
+        recount();
     }
 
     /** Returns the chain that the peer proved, its own certificate first; empty until the handshake is done. */

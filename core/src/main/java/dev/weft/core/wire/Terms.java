@@ -17,6 +17,10 @@ public record Terms(UUID nodeId, int peerTimeoutMillis, int maxMessageSize, long
 
     private static final int SHORTEST_TIMEOUT_MILLIS = 100;
 
+    public Terms withNodeId(UUID other) {
+        return new Terms(other, peerTimeoutMillis, maxMessageSize, capabilities);
+    }
+
     void write(DataOutputStream out) throws IOException {
         Fields.putId(out, nodeId);
         out.writeInt(peerTimeoutMillis);

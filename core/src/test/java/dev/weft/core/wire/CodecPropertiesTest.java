@@ -104,8 +104,8 @@ class CodecPropertiesTest {
     }
 
     @Property(seed = "3")
-    void hello(@ForAll("terms") Terms terms, @ForAll int ticket) throws ProtocolException {
-        Hello hello = new Hello(terms, ticket);
+    void hello(@ForAll("terms") Terms terms, @ForAll int ticket, @ForAll int worker) throws ProtocolException {
+        Hello hello = new Hello(terms, ticket, worker);
         assertCodec(hello, hello.encode(), Hello::decode);
     }
 

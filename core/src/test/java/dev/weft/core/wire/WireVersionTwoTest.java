@@ -91,7 +91,7 @@ class WireVersionTwoTest {
 
     @Test
     void hello() {
-        assertBytes(TERMS_BYTES + "00000009", new Hello(TERMS, 9).encode());
+        assertBytes(TERMS_BYTES + "00000009" + "00000003", new Hello(TERMS, 9, 3).encode());
     }
 
     @Test

@@ -83,7 +83,7 @@ final class ScriptedPeer implements MessageHandler, AutoCloseable {
         return List.of(
                 Preamble.of(false, false),
                 peerDials
-                        ? Frame.of(Frame.HELLO, new Hello(TERMS, 0).encode())
+                        ? Frame.of(Frame.HELLO, new Hello(TERMS, 0, Hello.NEW_CONNECTION).encode())
                         : Frame.of(Frame.WELCOME, welcome.encode()),
                 peerDials
                         ? Frame.of(Frame.ATTACH, 0, CREDIT, attach.encode())

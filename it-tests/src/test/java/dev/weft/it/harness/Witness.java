@@ -79,6 +79,9 @@ public final class Witness {
             case "cycle" -> cycle(order[1], Integer.parseInt(order[2]));
             case "flood" -> flood(dialled.get(0));
             case "resume" -> accepted.forEach(Connection::resume);
+            case "workers" ->
+                System.out.println("workers in use: "
+                        + accepted.stream().map(Connection::worker).distinct().count());
             case "usage" -> printUsage();
             default -> throw new IllegalArgumentException(order[0]);
         }

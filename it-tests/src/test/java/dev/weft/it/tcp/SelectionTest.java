@@ -193,7 +193,7 @@ class SelectionTest extends TcpFixture {
                     ct status dnat accept
                   }
                 }""");
-        // With several workers, the peer suggests ports that the mapping does not cover.
+        // Each of the workers must be reached through the mapping.
         Child client = start(witness().on(a));
         serveOnB("workers=2");
         client.tell("connect tcp://10.9.0.254:17000");
