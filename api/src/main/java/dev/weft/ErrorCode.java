@@ -37,5 +37,7 @@ public enum ErrorCode {
     /** A buffer of the application's could not be read or written, such as a mapping of a truncated file. */
     BAD_BUFFER,
     /** An unexpected error interrupted Weft's work on the connection; it is the cause. */
-    INTERNAL
+    INTERNAL,
+    /** The peer's host closed the link, and the peer cannot be found again: its process has probably ended. */
+    PEER_GONE
 }

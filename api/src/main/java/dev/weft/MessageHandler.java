@@ -53,6 +53,21 @@ public interface MessageHandler {
     /** Says that the connection has moved to a new link, which {@link Connection#path} describes. */
     default void onPathChanged(Connection connection, ConnectionPath previous) {}
 
+    /**
+     * Says that nothing can reach the peer for now: the link is lost, or has not answered for {@code suspect-timeout}, which a
+     * paused peer also causes. Sends are still accepted. {@link #onLinkUp} or {@link #onClose} follows.
+     */
+    default void onLinkDown(Connection connection, String cause) {}
+
+    /** Says that the peer answers again after {@link #onLinkDown}, on the same link or a new one. */
+    default void onLinkUp(Connection connection) {}
+
+    /**
+     * Says that the peer's listener is stopping. The connection still works, so that requests
+     * under way are answered: send new ones elsewhere, and close it when you are done.
+     */
+    default void onGoAway(Connection connection) {}
+
     /** Comes last, exactly once; {@code failure} is null after an orderly close. */
     default void onClose(Connection connection, @Nullable WeftException failure) {}
 }

@@ -1,5 +1,6 @@
 package dev.weft;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -27,6 +28,15 @@ public interface Node extends AutoCloseable {
      * within {@code connect-timeout}, which runs on real time from this call.
      */
     CompletableFuture<Connection> connect(String peer, MessageHandler handler);
+
+    /**
+     * Like {@link #connect(String, MessageHandler)}, for a peer that may not be up yet: while there is no path, it tries again
+     * for {@code wait}. The last attempt may take {@code connect-timeout} longer, and its failure is the future's.
+     */
+    CompletableFuture<Connection> connect(String peer, MessageHandler handler, Duration wait);
+
+    /** Returns the connections that are open at this moment, dialled and accepted, in no order. */
+    List<Connection> connections();
 
     /** Returns the workers, as many as the {@code workers} setting asks for. */
     List<Worker> workers();

@@ -30,6 +30,9 @@ public interface Worker extends Executor {
     /** Like {@link Node#connect}, with the connection on this worker. Any thread. */
     CompletableFuture<Connection> connect(String peer, MessageHandler handler);
 
+    /** Like {@link Node#connect(String, MessageHandler, Duration)}, with the connection on this worker. Any thread. */
+    CompletableFuture<Connection> connect(String peer, MessageHandler handler, Duration wait);
+
     /**
      * Makes one pass without blocking: runs tasks, receives, runs callbacks and flushes. The caller becomes the
      * worker's thread.

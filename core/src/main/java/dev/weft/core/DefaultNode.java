@@ -20,6 +20,7 @@ import dev.weft.core.session.NodeContext;
 import dev.weft.core.settings.CoreSettings;
 import dev.weft.core.tls.Tls;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -108,6 +109,16 @@ final class DefaultNode implements Node {
     @Override
     public CompletableFuture<Connection> connect(String peer, MessageHandler handler) {
         return nextWorker().connect(peer, handler);
+    }
+
+    @Override
+    public CompletableFuture<Connection> connect(String peer, MessageHandler handler, Duration wait) {
+        return nextWorker().connect(peer, handler, wait);
+    }
+
+    @Override
+    public List<Connection> connections() {
+        return List.copyOf(context.openConnections());
     }
 
     @Override

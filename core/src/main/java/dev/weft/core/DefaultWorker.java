@@ -9,6 +9,7 @@ import dev.weft.Worker;
 import dev.weft.core.dial.Connector;
 import dev.weft.core.dial.DialQueue;
 import dev.weft.core.dial.Survey;
+import dev.weft.core.dial.WaitingConnect;
 import dev.weft.core.link.Ports;
 import dev.weft.core.listen.NodeListener;
 import dev.weft.core.listen.WorkerHandle;
@@ -79,6 +80,11 @@ final class DefaultWorker implements Worker, WorkerHandle.Source {
     @Override
     public CompletableFuture<Connection> connect(String peer, MessageHandler handler) {
         return Connector.connect(context, dials, peer, handler);
+    }
+
+    @Override
+    public CompletableFuture<Connection> connect(String peer, MessageHandler handler, Duration wait) {
+        return WaitingConnect.start(context, () -> connect(peer, handler), TimeUnit.NANOSECONDS.convert(wait));
     }
 
     @Override

@@ -4,6 +4,7 @@ import dev.weft.ConnectionPath;
 import dev.weft.PathReport;
 import dev.weft.Peer;
 import dev.weft.core.link.Channel;
+import dev.weft.core.link.Evidence;
 import dev.weft.core.link.OpenPort;
 import dev.weft.core.path.Candidate;
 import dev.weft.core.session.Limits;
@@ -20,15 +21,22 @@ import java.net.ProtocolException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Tries one path: it dials, greets, and learns who answers. It opens no session. */
 final class Attempt implements Channel.Owner {
     static final String OTHER_NODE = "other-node";
+    private static final String NO_HANDSHAKE = "no-handshake";
 
     /** What the layers below add to a packet: TCP on IPv4, TCP on IPv6, and enough for TLS or any other transport. */
     private static final List<Integer> PACKET_OVERHEADS = List.of(52, 72, 128);
+
+    /** So many answers in a row from one other node, or in all, show that no balancer will lead back to the peer. */
+    private static final int SAME_STRANGER_TRIES = 12;
+
+    private static final int STRANGER_TRIES = 64;
 
     /** Decides whether whoever answered will do. */
     interface Check {
@@ -51,6 +59,11 @@ final class Attempt implements Channel.Owner {
     private boolean confirmed;
     private boolean hostSilent;
     private boolean connected;
+    private boolean refused;
+    private boolean mayBeBalanced;
+    private @Nullable UUID stranger;
+    private int sameStrangerAnswers;
+    private int strangerAnswers;
 
     Attempt(WorkerContext worker, Candidate candidate) {
         this.worker = worker;
@@ -68,6 +81,12 @@ final class Attempt implements Channel.Owner {
                         Stream.of(2 * mtu))
                 .filter(size -> size > 0)
                 .toList();
+        return this;
+    }
+
+    /** Makes this attempt dial again when another node answers, since the address may be a balancer's. */
+    Attempt throughBalancer(boolean possibly) {
+        mayBeBalanced = possibly;
         return this;
     }
 
@@ -92,6 +111,10 @@ final class Attempt implements Channel.Owner {
         this.started = true;
         this.hello = hello.encode();
         this.check = check;
+        dial();
+    }
+
+    private void dial() {
         try {
             OpenPort port = worker.ports().get(candidate.transport());
             hostSilent = port.connectsInKernel();
@@ -125,6 +148,16 @@ final class Attempt implements Channel.Owner {
     /** Returns whether a kernel would have connected this link for a paused peer, and has not. */
     boolean isHostSilent() {
         return hostSilent && !hasConnected();
+    }
+
+    /** Returns whether the peer's host has said that nothing listens there. */
+    boolean wasRefused() {
+        return refused;
+    }
+
+    /** Returns whether it was given up although something had taken the link, as the host of a paused peer does. */
+    boolean isUnfinished() {
+        return failure != null && failure.code().equals(NO_HANDSHAKE);
     }
 
     boolean hasConnected() {
@@ -171,7 +204,7 @@ final class Attempt implements Channel.Owner {
                     "give both ends, and every switch or bridge port between them, the same MTU"));
         } else if (hasConnected()) {
             fail(candidate.unreachable(
-                    "no-handshake",
+                    NO_HANDSHAKE,
                     "the link opened, but the handshake did not finish within " + waited,
                     "check that the peer is a Weft node and is not paused"));
         } else {
@@ -199,7 +232,11 @@ final class Attempt implements Channel.Owner {
     public void onFrame(int type, int flags, byte[] body) throws ProtocolException {
         if (type == Frame.WELCOME && welcome == null) {
             welcome = Welcome.decode(body, worker.limits().maxAddressSize());
-            check.objection(candidate, welcome, peer()).ifPresent(this::fail);
+            Optional<PathReport> objection = check.objection(candidate, welcome, peer());
+            if (objection.filter(report -> report.code().equals(OTHER_NODE)).isPresent() && triesAgain()) {
+                return;
+            }
+            objection.ifPresent(this::fail);
         } else if (type == Frame.PROBE && welcome != null && !probes.isEmpty() && body.length == probes.get(0)) {
             probes = probes.subList(1, probes.size());
         } else {
@@ -219,6 +256,22 @@ final class Attempt implements Channel.Owner {
         onChange.run();
     }
 
+    private boolean triesAgain() {
+        UUID answered = welcome().terms().nodeId();
+        sameStrangerAnswers = answered.equals(stranger) ? sameStrangerAnswers + 1 : 1;
+        stranger = answered;
+        if (!mayBeBalanced || sameStrangerAnswers == SAME_STRANGER_TRIES || ++strangerAnswers == STRANGER_TRIES) {
+            return false;
+        }
+        close();
+        welcome = null;
+        dial();
+        if (failure != null) {
+            onChange.run();
+        }
+        return true;
+    }
+
     private void fail(PathReport report) {
         failure = report;
         confirmed = false;
@@ -226,6 +279,7 @@ final class Attempt implements Channel.Owner {
     }
 
     private PathReport report(Throwable cause) {
+        refused = Evidence.isRefusal(cause);
         if (cause instanceof TransportException explained) {
             return candidate.unreachable(
                     "link-failed", PeerText.escape(explained.reason()), PeerText.escape(explained.remedy()));

@@ -13,6 +13,7 @@ import dev.weft.core.session.Session;
 import dev.weft.core.session.WorkerContext;
 import dev.weft.core.wire.Hello;
 import dev.weft.core.wire.Welcome;
+import dev.weft.spi.Medium;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -34,6 +35,11 @@ final class Failover implements Redialler {
     /** A path that is lost within this time of moving back to it is flapping. */
     private static final long STABLE = 10 * SECOND;
 
+    /** When a new link answers, the silent one gets this long to do so too: the peer may only have been paused. */
+    private static final long LAST_CHANCE = SECOND / 10;
+    /** With the peer's host saying that it is gone, silent paths get this long to show otherwise. */
+    private static final long LAST_DOUBT = SECOND / 25;
+
     /** A better path must answer this many searches in a row before the session moves back. */
     private static final int ANSWERS_TO_RETURN = 2;
 
@@ -47,7 +53,9 @@ final class Failover implements Redialler {
     private final Hello hello;
     private final String scheme;
     private final KnownPeer known;
+    private final PathHistory history = new PathHistory();
     private final Timers.Timer nextSearch;
+    private final Timers.Timer lastChance;
 
     @SuppressWarnings("NullAway.Init") // serve() follows the session's constructor, which needs this object.
     private Session session;
@@ -57,6 +65,9 @@ final class Failover implements Redialler {
     private Purpose purpose = Purpose.NONE;
     private String cause = "";
     private @Nullable Race race;
+    /** The link that will take over, unless the silent one answers first. */
+    private @Nullable Attempt successor;
+
     private List<PathReport> lastSearch = List.of();
     /** Rises when a search is called off, so that its late description is ignored. */
     private int search;
@@ -67,6 +78,9 @@ final class Failover implements Redialler {
     private long returnedAt = -STABLE;
     private long holdDown = FIRST_RETURN_INTERVAL;
     private long returnInterval = FIRST_RETURN_INTERVAL;
+    private long roundTrip;
+    private boolean wasSilent;
+    private boolean closedByPeer;
     private boolean hostGone;
     private boolean replaced;
 
@@ -78,6 +92,7 @@ final class Failover implements Redialler {
         this.current = current;
         this.best = best;
         this.nextSearch = worker.loop().timers().create(this::search);
+        this.lastChance = worker.loop().timers().create(this::takeSuccessor);
     }
 
     void serve(Session session) {
@@ -86,17 +101,35 @@ final class Failover implements Redialler {
     }
 
     @Override
-    public void onLinkLost(String cause) {
-        onSuspect(cause);
+    public void onLinkLost(String cause, boolean closedByPeer) {
+        if (purpose != Purpose.RESCUE || (closedByPeer && successor == null)) {
+            rescue(cause);
+        }
         this.cause = cause;
+        this.closedByPeer = closedByPeer;
+        if (successor != null) {
+            lastChance.start(0);
+        }
     }
 
     @Override
     public void onSuspect(String cause) {
-        if (purpose == Purpose.RESCUE) {
-            return;
+        if (purpose != Purpose.RESCUE) {
+            rescue(cause);
+            wasSilent = true;
+            session.ping();
         }
+    }
+
+    @Override
+    public boolean canBeCut() {
+        Medium medium = current.local().medium();
+        return medium != Medium.SHARED_MEMORY && medium != Medium.LOOPBACK;
+    }
+
+    private void rescue(String cause) {
         stop();
+        roundTrip = Math.max(roundTrip / 2, session.roundTripNanos());
         this.cause = cause;
         purpose = Purpose.RESCUE;
         long now = worker.loop().clock().now();
@@ -133,6 +166,11 @@ final class Failover implements Redialler {
         purpose = Purpose.NONE;
         search++;
         nextSearch.cancel();
+        lastChance.cancel();
+        if (successor != null) {
+            successor.close();
+            successor = null;
+        }
         if (race != null) {
             race.cancel();
             race = null;
@@ -144,6 +182,8 @@ final class Failover implements Redialler {
         stop();
         fruitless = 0;
         answers = 0;
+        wasSilent = false;
+        closedByPeer = false;
         hostGone = false;
         replaced = false;
         lastSearch = List.of();
@@ -178,7 +218,8 @@ final class Failover implements Redialler {
                     .map(path -> new Attempt(worker, path).withFullSizeProbe())
                     .toList();
         } else {
-            if (session.hasChannel()) {
+            paths.sort(history.stalledLast());
+            if (wasSilent) {
                 // A path that has fallen silent is probably a black hole; one that failed loudly answers or fails fast.
                 paths.sort(Comparator.comparing(current::isSamePath));
             }
@@ -186,7 +227,10 @@ final class Failover implements Redialler {
                 // It may not carry the session, but it tells whether the peer has restarted.
                 paths.add(known.firstLink());
             }
-            attempts = paths.stream().map(path -> new Attempt(worker, path)).toList();
+            attempts = paths.stream()
+                    .map(path -> new Attempt(worker, path)
+                            .throughBalancer(!scheme.isEmpty() && path.isSamePath(known.firstLink())))
+                    .toList();
         }
         // Each search gets longer, so that a slow path has its chance.
         long timeout = Math.min(
@@ -200,6 +244,7 @@ final class Failover implements Redialler {
                 worker.loop().clock()::awake,
                 timeout,
                 winner -> onResult(plan, winner));
+        race.hurryAfter(this::showsPeerGone, LAST_DOUBT + 4 * roundTrip);
     }
 
     private Optional<PathReport> objection(Plan plan, Candidate path, Welcome welcome, Peer peer) {
@@ -220,12 +265,34 @@ final class Failover implements Redialler {
         if (purpose == Purpose.RETURN) {
             onReturnResult(winner);
         } else if (winner.isPresent()) {
-            lastRescue = worker.loop().clock().now();
-            session.onLinkAbandoned(cause);
-            move(winner.get(), "failover from " + current + ": " + cause);
+            successor = winner.get();
+            if (session.hasChannel()) {
+                lastChance.startAwake(LAST_CHANCE + 2 * roundTrip);
+            } else {
+                takeSuccessor();
+            }
         } else {
             onNoRescue(plan, finished);
         }
+    }
+
+    private void takeSuccessor() {
+        Attempt winner = successor;
+        successor = null;
+        if (winner == null || !winner.isConfirmed()) {
+            nextSearch.start(0);
+            return;
+        }
+        if (wasSilent) {
+            history.onStalled(current);
+        }
+        lastRescue = worker.loop().clock().now();
+        session.onLinkAbandoned(cause);
+        move(winner, "failover from " + current + ": " + cause);
+    }
+
+    private boolean showsPeerGone(Attempt attempt) {
+        return closedByPeer && attempt.wasRefused() && wasUsed(attempt.candidate());
     }
 
     private void onNoRescue(Plan plan, Race finished) {
@@ -240,9 +307,17 @@ final class Failover implements Redialler {
                 .map(Attempt::failure)
                 .findFirst();
         replaced = stranger.isPresent();
+        Optional<Attempt> refused =
+                attempts.stream().filter(this::showsPeerGone).findFirst();
         if (replaced && !session.hasChannel()) {
             session.failUnlessDrained(
                     ErrorCode.PEER_RESTARTED, stranger.orElseThrow().reason(), null);
+        } else if (refused.isPresent() && attempts.stream().noneMatch(Attempt::isUnfinished)) {
+            session.failUnlessDrained(
+                    ErrorCode.PEER_GONE,
+                    "the peer is gone: " + cause + ", and then "
+                            + refused.get().failure().reason(),
+                    null);
         } else {
             nextSearch.start(Math.min(FIRST_PAUSE << Math.min(fruitless++, 10), LONGEST_PAUSE));
         }
@@ -256,6 +331,7 @@ final class Failover implements Redialler {
         answers = winner.isPresent() ? answers + 1 : 0;
         if (answers == ANSWERS_TO_RETURN) {
             returnedAt = worker.loop().clock().now();
+            history.forget(winner.orElseThrow().candidate());
             move(winner.orElseThrow(), "a better path answers");
         } else if (winner.isPresent()) {
             winner.get().close();

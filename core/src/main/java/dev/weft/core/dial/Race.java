@@ -9,6 +9,7 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +33,8 @@ final class Race {
     private final long timeoutBegan;
     private final long timeout;
     private final Consumer<Optional<Attempt>> onResult;
+    private Predicate<Attempt> endsTheWait = attempt -> false;
+    private long shortPatience;
     private long nextStart;
     private long lastStart;
     private boolean done;
@@ -63,6 +66,12 @@ final class Race {
         this.began = worker.loop().clock().awake();
         attempts.forEach(attempt -> attempt.reportTo(this::advance));
         worker.loop().execute(this::advance);
+    }
+
+    /** Once an attempt meets {@code condition}, all start at once, and those that stay silent get only {@code nanos}. */
+    void hurryAfter(Predicate<Attempt> condition, long nanos) {
+        endsTheWait = condition;
+        shortPatience = nanos;
     }
 
     List<Attempt> attempts() {
@@ -98,7 +107,7 @@ final class Race {
         long patience = 0;
         long wakeAt = Long.MAX_VALUE;
         for (Attempt attempt : attempts) {
-            if (!attempt.isStarted() && (patience == 0 || elapsed >= nextStart)) {
+            if (!attempt.isStarted() && (patience == 0 || elapsed >= nextStart || isHurried())) {
                 attempt.start(hello, check);
                 nextStart = elapsed + stagger;
                 lastStart = elapsed;
@@ -119,12 +128,23 @@ final class Race {
         long spent = timeoutClock.getAsLong() - timeoutBegan;
         // A winner still needs some of the time, to attach its session.
         long left = confirmed == null ? timeout - spent : Math.min(patience - elapsed, timeout * 3 / 4 - spent);
+        if (confirmed == null && isHurried() && attempts.stream().noneMatch(Race::isUnderWay)) {
+            left = Math.min(left, lastStart + shortPatience - elapsed);
+        }
         if (patience == 0 || left <= 0) {
             closeLosers(confirmed);
             onResult.accept(Optional.ofNullable(confirmed));
         } else {
             timer.start(Math.min(left, wakeAt - elapsed));
         }
+    }
+
+    private boolean isHurried() {
+        return attempts.stream().anyMatch(endsTheWait);
+    }
+
+    private static boolean isUnderWay(Attempt attempt) {
+        return !attempt.hasFailed() && attempt.hasConnected();
     }
 
     private void closeLosers(@Nullable Attempt winner) {

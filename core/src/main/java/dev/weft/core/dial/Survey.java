@@ -38,7 +38,9 @@ public final class Survey extends Approach<List<PathReport>> {
         Plan plan =
                 known.plan(worker.node(), destination.local(), known.welcome().address());
         attempts = plan.candidates().stream()
-                .map(path -> new Attempt(worker, path).withFullSizeProbe())
+                .map(path -> new Attempt(worker, path)
+                        .withFullSizeProbe()
+                        .throughBalancer(!destination.scheme().isEmpty() && path.isSamePath(known.firstLink())))
                 .toList();
         long began = worker.loop().clock().awake();
         whenOverdue(() -> giveUpAfter(worker.loop().clock().awake() - began, plan));

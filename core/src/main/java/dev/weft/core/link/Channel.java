@@ -128,6 +128,12 @@ public final class Channel implements LinkHandler {
         parser.stop();
     }
 
+    /** Drops the owner and whatever else arrives, and leaves the link open. */
+    public void mute() {
+        handTo(NOBODY);
+        parser.stop();
+    }
+
     public OpenPort port() {
         return port;
     }
@@ -215,8 +221,7 @@ public final class Channel implements LinkHandler {
     public void linger() {
         if (!closed && !lingering) {
             lingering = true;
-            handTo(NOBODY);
-            parser.stop();
+            mute();
             endIn(LINGER_NANOS);
         }
     }
@@ -287,8 +292,7 @@ public final class Channel implements LinkHandler {
         closed = true;
         blocked = true;
         keepUnwritten(null);
-        handTo(NOBODY);
-        parser.stop();
+        mute();
         port.channels().remove(this);
         port.memory().chargeFixed(-LINK_BYTES);
         ending.cancel();

@@ -33,6 +33,8 @@ final class Callbacks {
     private Connection connection;
 
     private Told told = Told.NOTHING;
+    private boolean isLinkDown;
+    private boolean hasToldGoAway;
 
     Callbacks(MessageHandler handler) {
         this.handler = handler;
@@ -86,6 +88,31 @@ final class Callbacks {
         if (told == Told.OPEN) {
             told = Told.END_OF_INPUT;
             call("onEndOfInput", MessageHandler::onEndOfInput);
+        }
+    }
+
+    /** Has an effect only if the link was up. */
+    void linkDown(String cause) {
+        if (!isLinkDown && told != Told.NOTHING) {
+            isLinkDown = true;
+            call("onLinkDown", (target, down) -> target.onLinkDown(down, cause));
+        }
+    }
+
+    boolean isLinkDown() {
+        return isLinkDown;
+    }
+
+    void linkUp() {
+        isLinkDown = false;
+        call("onLinkUp", MessageHandler::onLinkUp);
+    }
+
+    /** Only the first call has an effect. */
+    void goAway() {
+        if (!hasToldGoAway) {
+            hasToldGoAway = true;
+            call("onGoAway", MessageHandler::onGoAway);
         }
     }
 

@@ -9,6 +9,8 @@ import java.net.ProtocolException;
  * both sides hold everything. Both are repeated on a new link, so a cut at any point loses nothing.
  */
 final class CloseHandshake {
+    private boolean goingAway;
+    private boolean goAwaySent;
     private boolean closing;
     private boolean endSent;
     private boolean endEverSent;
@@ -43,7 +45,19 @@ final class CloseHandshake {
         return byeSent && byeReceived;
     }
 
+    void goAway() {
+        goingAway = true;
+    }
+
+    /** Returns whether a {@code GO_AWAY} is due, and counts it as sent. */
+    boolean takeGoAway() {
+        boolean due = goingAway && !goAwaySent;
+        goAwaySent = goingAway;
+        return due;
+    }
+
     void onNewLane() {
+        goAwaySent = false;
         endSent = false;
         byeSent = false;
     }

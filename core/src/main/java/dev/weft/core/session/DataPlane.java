@@ -93,7 +93,7 @@ final class DataPlane {
         }
     }
 
-    /** Writes a frame without a body. Only when everything is acknowledged, so that no other is half written. */
+    /** Writes a frame without a body. Only while no other is half written. */
     void signal(Lane lane, int type, int flags) {
         advertise(lane, 0);
         lane.writeControl(type, flags);

@@ -7,6 +7,7 @@ import java.util.concurrent.TimeUnit;
 /** Measures one lane by what the peer says it has seen there, whether or not the peer could keep it. */
 final class LaneMeter {
     private static final long NEVER = -1;
+    private static final long LARGEST_STEP_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private final LoopClock clock;
     private long written;
@@ -60,8 +61,9 @@ final class LaneMeter {
         }
         seen += more;
         if (timedSince != NEVER && seen >= timedBytes) {
-            long sample = clock.now() - timedSince;
-            roundTripNanos = roundTripNanos == 0 ? sample : roundTripNanos + (sample - roundTripNanos) / 8;
+            // A pause of the peer's is no round trip, so one sample cannot raise the estimate by much.
+            long sample = Math.min(clock.now() - timedSince, 2 * roundTripNanos + LARGEST_STEP_NANOS);
+            roundTripNanos += (sample - roundTripNanos) / 4;
             timedSince = NEVER;
         }
     }

@@ -114,6 +114,7 @@ final class LaneReader implements Channel.Owner {
                 case Frame.REWIND ->
                     session.onRewind(Resume.decode("REWIND", body).offset(), frame.limit);
                 case Frame.REWOUND -> receiver.onRewound();
+                case Frame.GO_AWAY -> session.onGoAway();
                 case Frame.END -> session.onPeerEnded(frame.has(Frame.CLOSE));
                 case Frame.BYE -> session.onBye();
                 default -> throw FrameParser.unexpected(type);

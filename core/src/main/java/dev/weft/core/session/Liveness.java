@@ -20,6 +20,9 @@ final class Liveness {
     /** A closing node waits this long for a session that has no link. */
     private static final long CLOSING_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
+    /** A listener waits this long for a dialler whose host has closed the link. One that lives is back much sooner. */
+    private static final long RETURN_NANOS = TimeUnit.MILLISECONDS.toNanos(1750);
+
     private final LoopClock clock;
     private final Limits limits;
     private final @Nullable Redialler redialler;
@@ -27,10 +30,13 @@ final class Liveness {
 
     private String lastLoss = "";
     private boolean answerExpected;
+    private boolean isUrgent;
+    private boolean isSilent;
     private long heardAtRealTime;
     // The other times are awake times.
     private long heardAt;
     private long linkedAt;
+    private long closedByPeerAt = NEVER;
     private long expectedSince = NEVER;
     private long stuckSince = NEVER;
     private long streamAt = NEVER;
@@ -52,17 +58,23 @@ final class Liveness {
         heardAt = clock.awake();
         heardAtRealTime = clock.now();
         answerExpected = false;
+        isUrgent = false;
         expectedSince = NEVER;
     }
 
     void onNewLane() {
         linkedAt = clock.awake();
+        closedByPeerAt = NEVER;
+        // What the listener sends again may be lost like the first time.
+        streamAt = lastLoss.isEmpty() && expectedSince == NEVER && stuckSince == NEVER ? streamAt : linkedAt;
     }
 
-    void onLaneLost(String cause) {
+    void onLaneLost(String cause, boolean closedByPeer) {
         lastLoss = cause;
         if (redialler != null) {
-            redialler.onLinkLost(cause);
+            redialler.onLinkLost(cause, closedByPeer);
+        } else if (closedByPeer) {
+            closedByPeerAt = clock.awake();
         }
     }
 
@@ -74,6 +86,21 @@ final class Liveness {
 
     void expectAnswer() {
         answerExpected = true;
+    }
+
+    /** Says that the path is probably cut, so that the next answer gets less time than usual. */
+    void expectAnswerSoon() {
+        isUrgent = true;
+    }
+
+    boolean canBeCut() {
+        return redialler != null && redialler.canBeCut();
+    }
+
+    /** Returns why nothing reaches the peer, as of the last {@link #check}; null if something does. */
+    @Nullable
+    String whyDown(@Nullable Lane lane) {
+        return lane == null ? lastLoss : isSilent ? "no answer for " + Limits.readable(silenceNanos()) : null;
     }
 
     /** Says that the peer has been given credit, and so probably sends. */
@@ -138,6 +165,7 @@ final class Liveness {
      */
     boolean check(@Nullable Lane lane, boolean nodeIsClosing) {
         long now = clock.awake();
+        isSilent = false;
         long waitingSince = expectedSince == NEVER
                 ? stuckSince
                 : stuckSince == NEVER ? expectedSince : Math.min(expectedSince, stuckSince);
@@ -146,6 +174,12 @@ final class Liveness {
                 redialler.onAnswer();
             }
             return false;
+        }
+        if (closedByPeerAt != NEVER && now - closedByPeerAt >= RETURN_NANOS) {
+            throw new WeftException(
+                    ErrorCode.PEER_GONE,
+                    "the peer is gone: " + lastLoss + ", and it did not come back within "
+                            + Limits.readable(RETURN_NANOS));
         }
         long timeout = limits.peerTimeout();
         if (now - waitingSince >= timeout
@@ -157,16 +191,20 @@ final class Liveness {
         if (nodeIsClosing && now - Math.max(waitingSince, linkedAt) >= CLOSING_PATIENCE_NANOS) {
             throw new WeftException(ErrorCode.CLOSED, "the node was closed while the connection had no link");
         }
-        if (redialler != null && lane != null) {
-            long patience = limits.suspectTimeout();
-            long waited = now - Math.max(waitingSince, lane.since);
-            if (waited >= patience && (silenceNanos() >= patience || waited >= ONE_WAY_PATIENCE * patience)) {
-                redialler.onSuspect("no answer for " + Limits.readable(waited));
-            } else if (lane.isAttached()) {
-                redialler.onAnswer();
-            }
+        if (lane != null) {
+            judge(lane, now - Math.max(waitingSince, lane.since));
         }
         return true;
+    }
+
+    private void judge(Lane lane, long waited) {
+        long patience = limits.suspectTimeout() / (isUrgent ? 3 : 1) + 2 * lane.meter.roundTripNanos();
+        isSilent = waited >= patience && silenceNanos() >= patience;
+        if (redialler != null && (isSilent || waited >= ONE_WAY_PATIENCE * patience)) {
+            redialler.onSuspect("no answer for " + Limits.readable(waited));
+        } else if (redialler != null && lane.isAttached()) {
+            redialler.onAnswer();
+        }
     }
 
     private WeftException timedOut(boolean laneIsLost) {

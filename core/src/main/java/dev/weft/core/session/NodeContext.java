@@ -1,5 +1,6 @@
 package dev.weft.core.session;
 
+import dev.weft.Connection;
 import dev.weft.ConnectionPath;
 import dev.weft.Counters;
 import dev.weft.ErrorCode;
@@ -13,6 +14,7 @@ import dev.weft.core.wire.Terms;
 import java.security.SecureRandom;
 import java.util.Collections;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -33,6 +35,7 @@ public final class NodeContext {
     private final AtomicInteger tickets = new AtomicInteger(random.nextInt());
     private final Map<String, MutableCounters> countersByInterface = new ConcurrentHashMap<>();
     private final Map<String, Snapshot> snapshots = new ConcurrentHashMap<>();
+    private final Set<Connection> open = ConcurrentHashMap.newKeySet();
     private final PathLog pathLog = new PathLog();
     private final Limits limits;
     private final Terms terms;
@@ -70,6 +73,11 @@ public final class NodeContext {
     /** Returns where names are looked up: apart from other blocking work, so that a dead name server delays no failover. */
     public Executor lookUps() {
         return lookUps;
+    }
+
+    /** Returns the live set of the connections that applications have been given and that have not ended. */
+    public Set<Connection> openConnections() {
+        return open;
     }
 
     public PathLog pathLog() {

@@ -7,6 +7,7 @@ import dev.weft.MessageHandler;
 import dev.weft.Peer;
 import dev.weft.WeftException;
 import dev.weft.core.link.Channel;
+import dev.weft.core.link.Evidence;
 import dev.weft.core.loop.EventLoop;
 import dev.weft.core.loop.LoopFuture;
 import dev.weft.core.loop.Timers;
@@ -22,7 +23,6 @@ import java.net.ProtocolException;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,19 +47,17 @@ public final class Session {
     private final Receiver receiver;
     private final CloseHandshake ending = new CloseHandshake();
     private final Liveness liveness;
+    private final Lanes lanes;
 
     private SessionState state = SessionState.OPENING;
     private volatile @Nullable WeftException failure;
     /** What will become the failure, once the worker gets to it and has the memory for that. */
     private volatile @Nullable Throwable fault;
 
-    private @Nullable Lane lane;
-    /** A failed session's last link, which may still read a borrowed buffer. */
-    private @Nullable Channel borrower;
-
     private Timers.@Nullable Timer closeDeadline;
     private int epoch;
     private boolean watched;
+    private boolean isPeerCrowded;
 
     /**
      * Makes a session that has no link yet, or throws {@link ErrorCode#LIMIT}.
@@ -79,6 +77,7 @@ public final class Session {
         this.worker = worker;
         this.token = token;
         this.stats = new SessionStats(worker.node(), peer, path);
+        this.lanes = new Lanes(stats);
         this.opened = new LoopFuture<>(loop);
         this.closed = new ReadOnlyFuture(loop);
         this.service = loop.step(this::service);
@@ -104,7 +103,7 @@ public final class Session {
 
     /** Returns whether the session has a link, even one that has not answered yet. */
     public boolean hasChannel() {
-        return lane != null;
+        return lanes.current() != null;
     }
 
     /** On the dialler's side: leaves the current link, if any, for a confirmed one. */
@@ -141,6 +140,7 @@ public final class Session {
             receiver.setPaused(true);
             requestService();
         }
+        Lane lane = lanes.current();
         if (lane != null && !ending.isDrained()) {
             reset(lane, new Reset(code, cause));
         }
@@ -156,10 +156,28 @@ public final class Session {
         }
     }
 
+    /** Asks the peer for an answer on the current link, if there is one. */
+    public void ping() {
+        Lane lane = lanes.current();
+        if (lane != null) {
+            lane.oweHeader(true);
+        }
+        liveness.expectAnswer();
+        requestService();
+        watch();
+    }
+
+    /** Returns the current link's round trip, as far as it is known. */
+    public long roundTripNanos() {
+        Lane lane = lanes.current();
+        return lane == null ? 0 : lane.meter.roundTripNanos();
+    }
+
     /** Tells the log that a silent link is being given up. */
     public void onLinkAbandoned(String cause) {
-        if (state != SessionState.OPENING && lane != null) {
+        if (state != SessionState.OPENING && hasChannel()) {
             stats.lost(cause);
+            worker.idleProbes().onCut(this);
         }
     }
 
@@ -172,6 +190,7 @@ public final class Session {
     void onFault(Throwable cause) {
         announceFault(cause);
         receiver.setPaused(true);
+        Lane lane = lanes.current();
         if (lane != null) {
             lane.channel.stopReading();
         }
@@ -203,6 +222,34 @@ public final class Session {
         }
     }
 
+    /** Tells the peer that the listener is stopping. */
+    void goAway() {
+        ending.goAway();
+        requestService();
+    }
+
+    void onGoAway() {
+        if (isSound()) {
+            callbacks.goAway();
+        }
+    }
+
+    /** Runs {@code action} after the application has been told of the end. */
+    void whenOver(Runnable action) {
+        closed.whenComplete((done, cause) -> action.run());
+    }
+
+    void probeIfIdle() {
+        if (!isPeerCrowded && !watched && liveness.silenceNanos() >= IdleProbes.PERIOD_NANOS / 2) {
+            ping();
+        }
+    }
+
+    void probeUrgently() {
+        liveness.expectAnswerSoon();
+        ping();
+    }
+
     void closeWithNode() {
         if (state == SessionState.OPENING) {
             fail(ErrorCode.CLOSED, "the node was closed", null);
@@ -224,9 +271,13 @@ public final class Session {
 
     /** Writes the frames that are due, but never the end: more of a queue that was taken may still follow. */
     void transmit() {
-        Lane current = lane;
+        Lane current = lanes.current();
         if (current != null && current.isAttached() && !current.channel.isBlocked() && fault == null) {
-            data.transmit(current, ending.standingFlags());
+            data.transmit(current, ending.standingFlags() | (worker.isCrowded() ? Frame.CROWDED : 0));
+            if (current.isReady() && ending.takeGoAway()) {
+                data.signal(current, Frame.GO_AWAY, ending.flagsOf(Frame.GO_AWAY));
+                ping();
+            }
             watch();
         }
     }
@@ -244,7 +295,9 @@ public final class Session {
             ending.onEndSeen(data.isAllAcknowledged());
             requestService();
         }
+        isPeerCrowded = header.has(Frame.CROWDED);
         data.completeSends();
+        tellLinkIsUp();
     }
 
     /** Says that the receiver has taken bytes. */
@@ -252,9 +305,11 @@ public final class Session {
         liveness.onHeard();
         watch();
         informPeer();
+        tellLinkIsUp();
     }
 
     void answer() {
+        Lane lane = lanes.current();
         if (lane != null) {
             lane.oweHeader(false);
         }
@@ -272,6 +327,8 @@ public final class Session {
     }
 
     void onAttached(Lane attached, long acknowledged, long limit, long resumeAt) throws ProtocolException {
+        // Before anything is acknowledged, since those links may be reading borrowed buffers.
+        lanes.closeLeft();
         data.resume(attached, acknowledged, limit, resumeAt);
         attached.onAttached();
         liveness.onHeard();
@@ -279,6 +336,7 @@ public final class Session {
         if (state == SessionState.OPENING) {
             state = SessionState.OPEN;
             stats.opened(attached.path);
+            worker.node().openConnections().add(connection);
             callbacks.open(connection);
             if (isSound()) {
                 opened.complete(connection);
@@ -289,6 +347,7 @@ public final class Session {
             if (isSound()) {
                 callbacks.pathChanged(previous);
             }
+            tellLinkIsUp();
         }
     }
 
@@ -307,14 +366,14 @@ public final class Session {
         ending.onBye();
         if (ending.isFinished()) {
             // The peer has nothing more to hear, so there is no need to linger.
-            dropLane(Channel::close);
+            lanes.drop();
             retire();
         }
         requestService();
     }
 
     void onReset(Reset reset) {
-        dropLane(Channel::close);
+        lanes.drop();
         failUnlessDrained(reset.code(), "the peer says: " + reset.reason(), null);
     }
 
@@ -323,13 +382,13 @@ public final class Session {
             onFault(cause);
             return;
         }
-        dropLane(Channel::close);
+        lanes.drop();
         watch();
         String loss = PeerText.escape(Channel.describe(cause));
         if (state != SessionState.OPENING && !ending.isDrained()) {
             stats.lost(loss);
         }
-        liveness.onLaneLost(loss);
+        liveness.onLaneLost(loss, Evidence.isClosedByPeer(cause));
     }
 
     /** Returns whether the session still needs ticks. */
@@ -373,7 +432,8 @@ public final class Session {
     }
 
     private boolean check() {
-        report();
+        Lane lane = lanes.current();
+        lanes.report();
         liveness.onTick(lane, data.isAllAcknowledged(), receiver.stored(), stats.counters.messagesSent);
         boolean busy = data.tick(lane, liveness.silenceNanos());
         if (receiver.owesAcknowledgement() || (lane != null && lane.hasUnreportedArrivals())) {
@@ -385,13 +445,20 @@ public final class Session {
             liveness.expectAnswer();
             busy = true;
         }
+        boolean owesAnswer;
         try {
-            if (liveness.check(lane, worker.isClosing())) {
-                return true;
-            }
+            owesAnswer = liveness.check(lane, worker.isClosing());
         } catch (WeftException late) {
             failUnlessDrained(late.code(), Channel.describe(late), null);
             return false;
+        }
+        if (owesAnswer) {
+            String whyDown =
+                    isSound() && !callbacks.isLinkDown() && !ending.isDrained() ? liveness.whyDown(lane) : null;
+            if (whyDown != null) {
+                callbacks.linkDown(whyDown);
+            }
+            return true;
         }
         boolean probes = liveness.mustProbe(receiver.isMidMessage() || !data.isAllAcknowledged());
         boolean waits = data.waitsForMemory();
@@ -410,19 +477,16 @@ public final class Session {
         }
     }
 
-    private void ping() {
-        if (lane != null) {
-            lane.oweHeader(true);
-        }
-        liveness.expectAnswer();
-        requestService();
-        watch();
-    }
-
     private void watch() {
         if (!watched && state.needsLane()) {
             worker.watch(this);
             watched = true;
+        }
+    }
+
+    private void tellLinkIsUp() {
+        if (callbacks.isLinkDown() && isSound()) {
+            callbacks.linkUp();
         }
     }
 
@@ -467,7 +531,7 @@ public final class Session {
     private boolean isDueToFinish() {
         return switch (state) {
             case OPENING, OPEN, CLOSING, DELIVERING -> callbacks.hasEndedInput() && ending.isDrained();
-            case FAILING -> borrower == null;
+            case FAILING -> !lanes.isBorrowing();
             case TIME_WAIT, CLOSED -> !closed.isDone();
         };
     }
@@ -498,7 +562,7 @@ public final class Session {
     }
 
     private void transmitEnd() {
-        Lane current = lane;
+        Lane current = lanes.current();
         if (current != null && current.isAttached() && fault == null) {
             for (int type; (type = ending.nextFrame()) != 0; ) {
                 data.signal(current, type, ending.flagsOf(type));
@@ -516,7 +580,7 @@ public final class Session {
             last.finishFrame();
         } catch (WeftException badBuffer) {
             // Nothing can follow half a frame, and made-up bytes might be delivered.
-            dropLane(Channel::close);
+            lanes.drop();
             return;
         }
         last.channel.send(Frame.of(Frame.RESET, reason.encode()));
@@ -530,8 +594,9 @@ public final class Session {
         }
         WeftException cause = failure;
         data.discard(cause);
-        report();
+        lanes.report();
         stats.uncountConnection();
+        worker.node().openConnections().remove(connection);
         callbacks.close(cause);
         if (cause == null) {
             closed.succeed();
@@ -543,11 +608,8 @@ public final class Session {
 
     /** Ends the dealings with the peer. */
     private void retire() {
-        if (lane != null && data.holdsBorrowed()) {
-            lane.channel.whenClosed(this::onBorrowerClosed);
-            borrower = lane.channel.isClosed() ? null : lane.channel;
-        }
-        dropLane(Channel::linger);
+        lanes.retire(data.holdsBorrowed(), this::requestService);
+        worker.idleProbes().remove(this);
         heartbeat.cancel();
         liveness.stop();
         if (state.needsLane()) {
@@ -556,33 +618,18 @@ public final class Session {
         }
     }
 
-    private void onBorrowerClosed() {
-        borrower = null;
-        requestService();
-    }
-
     private Lane replaceLane(Channel channel, ConnectionPath path) {
-        dropLane(Channel::close);
         Lane next = new Lane(channel, path, worker.loop().clock(), worker.batch());
+        lanes.replace(next);
         channel.handTo(new LaneReader(this, receiver, next));
-        lane = next;
         receiver.onNewLane();
         ending.onNewLane();
         liveness.onNewLane();
+        worker.idleProbes().remove(this);
+        if (liveness.canBeCut()) {
+            worker.idleProbes().add(this, path);
+        }
         watch();
         return next;
-    }
-
-    private void dropLane(Consumer<Channel> disposal) {
-        Lane last = lane;
-        if (last != null) {
-            report();
-            disposal.accept(last.channel);
-            lane = null;
-        }
-    }
-
-    private void report() {
-        stats.report(lane == null ? 0 : lane.newRetransmits());
     }
 }

@@ -22,8 +22,11 @@ public final class WorkerContext {
     /** How often sessions with traffic are looked at; also the longest that an acknowledgement is put off. */
     static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
 
+    private static final int MOST_PROBING_PEERS = 128;
+
     private final Set<Session> sessions = new LinkedHashSet<>();
     private final Map<UUID, Session> accepted = new HashMap<>();
+    private final Map<UUID, Integer> acceptedByPeer = new HashMap<>();
     private final List<Session> watched = new ArrayList<>();
     private final ByteBuffer batch = ByteBuffer.allocateDirect(Lane.BATCH_SIZE);
     private final Set<Runnable> whenClosing = new LinkedHashSet<>();
@@ -34,6 +37,7 @@ public final class WorkerContext {
     private final Ports ports;
     private final Recycler<OutboundTransfer> outboundTransfers;
     private final Recycler<InboundTransfer> inboundTransfers;
+    private final IdleProbes idleProbes;
     private final Timers.Timer tick;
     private boolean closing;
 
@@ -46,6 +50,7 @@ public final class WorkerContext {
         BufferPool pool = node.memory().pool();
         this.outboundTransfers = new Recycler<>(() -> new OutboundTransfer(pool));
         this.inboundTransfers = new Recycler<>(() -> new InboundTransfer(pool));
+        this.idleProbes = new IdleProbes(loop.clock(), loop.timers());
         this.tick = loop.timers().create(this::tick);
     }
 
@@ -125,16 +130,28 @@ public final class WorkerContext {
         return batch;
     }
 
+    IdleProbes idleProbes() {
+        return idleProbes;
+    }
+
+    /** Returns whether so many peers have dialled that their probes of idle links would be a load. */
+    boolean isCrowded() {
+        return acceptedByPeer.size() > MOST_PROBING_PEERS;
+    }
+
     void add(Session session, UUID token, boolean isAccepted) {
         sessions.add(session);
         if (isAccepted) {
             accepted.put(token, session);
+            acceptedByPeer.merge(session.peer().nodeId(), 1, Integer::sum);
         }
     }
 
     void remove(Session session, UUID token) {
         sessions.remove(session);
-        accepted.remove(token, session);
+        if (accepted.remove(token, session)) {
+            acceptedByPeer.computeIfPresent(session.peer().nodeId(), (peer, count) -> count == 1 ? null : count - 1);
+        }
     }
 
     void watch(Session session) {

@@ -37,6 +37,8 @@ public final class Frame {
     public static final int REWIND = 12;
     /** Says that the next {@link #DATA} starts where a {@link #REWIND} asked. */
     public static final int REWOUND = 13;
+    /** Says that the listener is stopping. */
+    public static final int GO_AWAY = 14;
     /** A receiver skips the types from here up that it does not know. */
     public static final int FIRST_OPTIONAL = 128;
 
@@ -48,6 +50,8 @@ public final class Frame {
     public static final int CLOSE = 4;
     /** Says that the application is not taking messages. */
     public static final int PAUSED = 8;
+    /** Says that the listener has too many peers to answer probes of idle links. */
+    public static final int CROWDED = 16;
 
     private Frame() {}
 
