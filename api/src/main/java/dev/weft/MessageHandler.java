@@ -63,7 +63,7 @@ public interface MessageHandler {
     default void onLinkUp(Connection connection) {}
 
     /**
-     * Says that the peer's listener is stopping. The connection still works, so that requests
+     * Says that the peer's listener is {@linkplain Listener#shutdown stopping}. The connection still works, so that requests
      * under way are answered: send new ones elsewhere, and close it when you are done.
      */
     default void onGoAway(Connection connection) {}

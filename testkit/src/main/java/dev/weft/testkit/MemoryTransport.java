@@ -24,14 +24,10 @@ import java.util.function.Function;
 public final class MemoryTransport implements TransportProvider {
     static final String DEVICE = "mem0";
 
-    private static final InterfaceDescription INTERFACE = InterfaceDescription.builder(DEVICE, Medium.SHARED_MEMORY)
-            .cost(1_000, 1_000_000_000)
-            .addresses(List.of(addressOf("")))
-            .build();
-
     private final String name;
     private final Faults faults = new Faults();
     private final Function<PortContext, Port> ports;
+    private volatile Medium medium = Medium.SHARED_MEMORY;
 
     private MemoryTransport(String name, boolean datagrams) {
         this.name = name;
@@ -54,6 +50,19 @@ public final class MemoryTransport implements TransportProvider {
         return new MemoryTransport(name, true);
     }
 
+    /** Makes it pass for a cable, whose idle links Weft probes, and returns it. Call it before a node opens. */
+    public MemoryTransport asCable() {
+        medium = Medium.NETWORK;
+        return this;
+    }
+
+    private InterfaceDescription describe() {
+        return InterfaceDescription.builder(DEVICE, medium)
+                .cost(1_000, 1_000_000_000)
+                .addresses(List.of(addressOf("")))
+                .build();
+    }
+
     /** Returns the controls of this network. */
     public Faults faults() {
         return faults;
@@ -74,12 +83,12 @@ public final class MemoryTransport implements TransportProvider {
         return new Transport() {
             @Override
             public List<InterfaceDescription> interfaces() {
-                return List.of(INTERFACE);
+                return List.of(describe());
             }
 
             @Override
             public List<Target> resolve(URI uri, List<InterfaceDescription> interfaces) {
-                return List.of(new Target(INTERFACE, addressOf(labelOf(uri))));
+                return List.of(new Target(describe(), addressOf(labelOf(uri))));
             }
 
             @Override

@@ -18,6 +18,9 @@ final class Recorder implements MessageHandler {
     final List<Connection> opened = new ArrayList<>();
     final List<byte[]> messages = new ArrayList<>();
     final List<String> events = new ArrayList<>();
+    /** Apart from the other events, which most tests compare whole. */
+    final List<String> linkEvents = new ArrayList<>();
+
     MessageHandler alsoOnMessage = (from, message) -> {};
     Consumer<Connection> alsoOnWritable = connection -> {};
     Predicate<Peer> accepting = peer -> true;
@@ -53,6 +56,21 @@ final class Recorder implements MessageHandler {
     @Override
     public void onPathChanged(Connection connection, ConnectionPath previous) {
         events.add(previous.transport() + ">" + connection.path().transport());
+    }
+
+    @Override
+    public void onLinkDown(Connection connection, String cause) {
+        linkEvents.add("down: " + cause.replaceAll("\\d+", "N"));
+    }
+
+    @Override
+    public void onLinkUp(Connection connection) {
+        linkEvents.add("up");
+    }
+
+    @Override
+    public void onGoAway(Connection connection) {
+        events.add("go away");
     }
 
     @Override

@@ -33,6 +33,7 @@ final class World implements AfterEachCallback {
 
     final MemoryTransport one = MemoryTransport.streams("one");
     final MemoryTransport two = MemoryTransport.streams("two");
+    final MemoryTransport three = MemoryTransport.streams("three");
     final Recorder atServer = new Recorder();
     final Recorder atClient = new Recorder();
     /** Nodes that are not polled, as if their process were stopped. */
@@ -51,6 +52,7 @@ final class World implements AfterEachCallback {
                 .discovery(false)
                 .provider(one)
                 .provider(two)
+                .provider(three)
                 .clock(this::read)
                 .blockingExecutor(Runnable::run)
                 .set("progress", "manual")
@@ -143,7 +145,7 @@ final class World implements AfterEachCallback {
                 .flatMap(recorder -> recorder.opened.stream())
                 .forEach(open -> open.abort("the test is over"));
         run(2500);
-        assertEquals(0, one.faults().openLinks() + two.faults().openLinks(), "links left open");
+        assertEquals(0, one.faults().openLinks() + two.faults().openLinks() + three.faults().openLinks(), "links left open");
         nodes.forEach(Node::close);
     }
 }

@@ -3,6 +3,7 @@ package dev.weft.core.listen;
 import dev.weft.core.link.Channel;
 import dev.weft.core.link.MovingChannel;
 import dev.weft.core.link.OpenPort;
+import dev.weft.core.session.SessionGroup;
 import dev.weft.core.session.WorkerContext;
 import dev.weft.core.wire.Hello;
 import dev.weft.spi.Binding;
@@ -12,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -23,6 +25,10 @@ final class Acceptor {
     private static final Logger LOG = LoggerFactory.getLogger(Acceptor.class);
 
     private final List<Binding> bindings = new ArrayList<>();
+    /** Bindings at addresses of their own choice, which nobody else needs, so that they can outlast the listener. */
+    private final List<Binding> sideBindings = new ArrayList<>();
+
+    private final SessionGroup sessions;
     private final List<InboundHandshake> early = new ArrayList<>();
     private final Set<String> adopted = ConcurrentHashMap.newKeySet();
     private final WorkerContext worker;
@@ -36,6 +42,7 @@ final class Acceptor {
         this.worker = worker;
         this.index = index;
         this.dispatcher = dispatcher;
+        this.sessions = new SessionGroup(worker);
     }
 
     WorkerContext worker() {
@@ -75,7 +82,7 @@ final class Acceptor {
             return shared;
         }
         Binding binding = port.listen(request, this::onAccepted);
-        bindings.add(binding);
+        (request.uri().isPresent() && !request.secondary() ? bindings : sideBindings).add(binding);
         if (index == 0) {
             port.handOverType()
                     .ifPresent(type -> dispatcher.sharedBindings().put(transport, SharedBinding.of(type, binding)));
@@ -122,16 +129,37 @@ final class Acceptor {
         }
     }
 
+    SessionGroup sessions() {
+        return sessions;
+    }
+
+    /** Frees the URI at once. The other bindings stay for as long as a session may want to come back through them. */
     void close() {
         closed = true;
-        if (!worker.loop().isStopped()) {
-            bindings.forEach(Binding::close);
-            worker.loop().releaseClosedChannels();
-        }
-        bindings.clear();
+        unbind(bindings);
+        sessions.close().thenRun(() -> unbind(sideBindings));
         if (index == 0) {
             dispatcher.close();
         }
+    }
+
+    /** Closes, tells the peers, and returns a future that completes once the sessions have ended. Any thread. */
+    CompletableFuture<Void> shutdown(long graceNanos) {
+        CompletableFuture<Void> ended = new CompletableFuture<>();
+        boolean isRunning = worker.loop().offer(() -> {
+            sessions.close().thenRun(() -> ended.complete(null));
+            close();
+            sessions.goAway(graceNanos);
+        });
+        return isRunning ? ended : CompletableFuture.completedFuture(null);
+    }
+
+    private void unbind(List<Binding> some) {
+        if (!worker.loop().isStopped() && !some.isEmpty()) {
+            some.forEach(Binding::close);
+            worker.loop().releaseClosedChannels();
+        }
+        some.clear();
     }
 
     private void onAccepted(Channel channel) {

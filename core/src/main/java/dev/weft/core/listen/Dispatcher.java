@@ -3,6 +3,7 @@ package dev.weft.core.listen;
 import dev.weft.ErrorCode;
 import dev.weft.MessageHandler;
 import dev.weft.WeftException;
+import dev.weft.core.loop.LoopFuture;
 import dev.weft.core.session.Session;
 import dev.weft.core.session.WorkerContext;
 import dev.weft.core.wire.Hello;
@@ -148,6 +149,16 @@ final class Dispatcher {
                     "the listener has given up this connect; see handshake-timeout and max-handshakes");
         }
         return create.apply(handler);
+    }
+
+    /** Stops every worker's part gracefully, and returns a future that completes once all their sessions have ended. */
+    CompletableFuture<Void> shutdown(long graceNanos) {
+        CompletableFuture<Void> ended = new LoopFuture<>(first().worker().loop());
+        CompletableFuture.allOf(acceptors.stream()
+                        .map(acceptor -> acceptor.shutdown(graceNanos))
+                        .toArray(CompletableFuture<?>[]::new))
+                .thenRun(() -> ended.complete(null));
+        return ended;
     }
 
     /** On the first worker. It does not wait for guests, whose threads may in turn be waiting for this one. */

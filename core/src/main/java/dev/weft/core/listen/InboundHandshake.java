@@ -229,7 +229,9 @@ final class InboundHandshake implements Channel.Owner {
         if (!accepted) {
             throw new WeftException(ErrorCode.REFUSED, "the application refused " + peer);
         }
-        return new Session(worker, attach.token(), peer, terms, path, handler, null);
+        Session session = new Session(worker, attach.token(), peer, terms, path, handler, null);
+        acceptor.sessions().add(session);
+        return session;
     }
 
     private Level level(boolean worthWarning) {

@@ -18,6 +18,7 @@ import dev.weft.spi.ListenRequest;
 import dev.weft.spi.Medium;
 import java.io.IOException;
 import java.net.URI;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -26,7 +27,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.FutureTask;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -118,6 +121,12 @@ public final class NodeListener implements Listener {
     @Override
     public String peer() {
         return dialable ? uri.toString() : address.toString();
+    }
+
+    @Override
+    public CompletableFuture<Void> shutdown(Duration grace) {
+        close();
+        return acceptors.values().iterator().next().dispatcher().shutdown(TimeUnit.NANOSECONDS.convert(grace));
     }
 
     @Override
