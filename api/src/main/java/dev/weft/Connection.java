@@ -81,7 +81,7 @@ public interface Connection {
     CompletableFuture<Void> sendBorrowed(ByteBuffer message);
 
     /**
-     * Returns whether there is room for the next send from the worker's thread, provided that no other thread sends.
+     * Returns whether there is room for the next send from the worker's thread, whatever its size.
      * After {@code false}, {@link MessageHandler#onWritable} follows unless the connection closes. Worker's thread only.
      */
     boolean isWritable();

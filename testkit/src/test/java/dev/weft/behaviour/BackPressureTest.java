@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -135,19 +136,74 @@ class BackPressureTest {
     void offerWaitsUntilItsDeadlineOrAnInterruptAndHarmsNothing() throws Exception {
         Connection peer = connectToPaused("send-buffer=16KiB", "receive-window=16KiB");
         assertThrows(IllegalStateException.class, () -> peer.offer(numbered(0, 4), Duration.ZERO));
-        int accepted = onOtherThread(() -> {
-            int number = 0;
-            while (peer.offer(numbered(number, 40_000), Duration.ofMillis(20)) == SendResult.SENT) {
-                number++;
-            }
+        // One fills the send buffer, and one the queue.
+        int accepted = 2;
+        for (int number = 0; number < accepted; number++) {
+            ByteBuffer message = numbered(number, 40_000);
+            assertEquals(SendResult.SENT, onOtherThread(() -> peer.offer(message, Duration.ZERO)));
+            world.run(50);
+        }
+        assertEquals(
+                SendResult.BACK_PRESSURED,
+                onOtherThread(() -> peer.offer(numbered(-1, 40_000), Duration.ofMillis(20))));
+        onOtherThread(() -> {
             Thread.currentThread().interrupt();
-            assertThrows(InterruptedException.class, () -> peer.offer(numbered(-1, 40_000), Duration.ofDays(1)));
-            return number;
+            return assertThrows(InterruptedException.class, () -> peer.offer(numbered(-1, 40_000), Duration.ofDays(1)));
         });
         world.accepted().resume();
         assertEquals(SendResult.SENT, onOtherThread(() -> peer.offer(numbered(accepted, 40_000), Duration.ofDays(1))));
         world.await(peer.close());
         assertReceivedInOrder(accepted + 1);
+    }
+
+    @Test
+    void peersThatStallOneAfterAnotherStopAtTheCeilingAndSendStillWorks() throws Exception {
+        world.serve("receive-window=16KiB");
+        world.client = world.node("max-buffered-bytes=4MiB");
+        ByteBuffer megabyte = ByteBuffer.wrap(message(1 << 20));
+        for (int i = 0; i < 12; i++) {
+            Connection peer = world.connectAgain();
+            world.await(peer.send(message(1)));
+            world.accepted().pause();
+            onOtherThread(() -> peer.offer(megabyte));
+            world.run(100);
+        }
+        long held = world.client.bufferedBytes();
+        assertTrue(held > 4 << 20 && held < 7 << 20, held + " bytes are held");
+
+        Connection healthy = world.connectAgain();
+        onOtherThread(() -> {
+            healthy.send(megabyte);
+            return megabyte.put(new byte[1 << 20]);
+        });
+        world.until(() -> world.atServer.messages.size() == 13);
+        assertArrayEquals(message(1 << 20), world.atServer.messages.get(12));
+    }
+
+    @Test
+    void aThreadThatNeverStopsSendingLeavesTheWorkerItsTurn() throws Exception {
+        Connection peer = world.connect("send-buffer=64KiB", "receive-window=16KiB");
+        AtomicInteger accepted = new AtomicInteger();
+        world.atClient.alsoOnWritable = writable -> {
+            if (writable.trySend(numbered(0, 4)) == SendResult.SENT) {
+                accepted.incrementAndGet();
+            }
+        };
+        world.accepted().pause();
+        ByteBuffer filler = numbered(0, 10_000);
+        for (int pass = 0; pass < 300; pass++) {
+            CompletableFuture.runAsync(() -> {
+                        while (peer.offer(filler) == SendResult.SENT) {
+                            Thread.onSpinWait();
+                        }
+                    })
+                    .join();
+            if (pass == 10) {
+                world.accepted().resume();
+            }
+            world.run(1);
+        }
+        assertTrue(accepted.get() >= 5, accepted + " turns");
     }
 
     @Test

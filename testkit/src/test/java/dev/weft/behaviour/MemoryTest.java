@@ -131,27 +131,69 @@ class MemoryTest {
         assertFalse(held.isDone());
     }
 
-    @Test
-    void answersToPeersThatDoNotReadSlowTheRequestsDown() {
+    /** Serves as the guide's echo does, with an answer of this size to every message but an empty one. */
+    private void serveAnswers(int size, String budget) {
+        byte[] answer = new byte[size];
         world.atServer.alsoOnWritable = Connection::resume;
         world.atServer.alsoOnMessage = (from, message) -> {
-            from.send(message);
+            if (message.getByte(0) == 0) {
+                from.send(answer);
+            }
             if (!from.isWritable()) {
                 from.pause();
             }
         };
-        world.serve("max-buffered-bytes=16MiB");
+        world.serve("max-buffered-bytes=" + budget);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {16, 20_000, 100_000})
+    void largeAnswersToManyRequestsStayNearTheBudget(int requestSize) {
+        serveAnswers(1 << 20, "8MiB");
+        List<Connection> peers = connect(40);
+        world.one.faults().largestPiece(9999);
+        for (int i = 0; i < 2; i++) {
+            peers.forEach(peer -> peer.send(new byte[requestSize]));
+        }
+        world.until(() -> {
+            assertTrue(world.server.bufferedBytes() < 11 << 20, world.server.bufferedBytes() + " bytes are held");
+            return world.atClient.messages.size() == 80;
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {16, 500_000})
+    void peersThatAskAndDoNotReadAreHeldBackWhileOthersAreServed(int requestSize) {
+        serveAnswers(500_000, "16MiB");
         world.client = world.node("receive-window=16KiB");
         List<Connection> peers =
                 IntStream.range(0, 100).mapToObj(i -> world.connectAgain()).toList();
-        ByteBuffer request = ByteBuffer.allocate(500_000);
+        ByteBuffer request = ByteBuffer.allocate(requestSize);
         peers.forEach(Connection::pause);
         peers.forEach(peer -> peer.sendBorrowed(request));
         world.run(10_000);
-        assertTrue(world.server.bufferedBytes() < 22 << 20, world.server.bufferedBytes() + " bytes are held");
+        assertTrue(world.server.bufferedBytes() < 20 << 20, world.server.bufferedBytes() + " bytes are held");
+
+        Connection healthy = world.connectAgain();
+        byte[] upload = new byte[3_000_000];
+        upload[0] = 1;
+        IntStream.range(0, 3).forEach(i -> healthy.send(upload));
+        healthy.send(request);
+        assertTrue(world.until(() -> world.atClient.messages.size() == 1) < 200);
 
         peers.forEach(Connection::resume);
-        world.until(() -> world.atClient.messages.size() == 100);
+        world.until(() -> world.atClient.messages.size() == 101);
+    }
+
+    @Test
+    void aSlowMessageThatFillsTheBudgetDoesNotHoldUpSmallerOnes() {
+        world.serve("max-buffered-bytes=16MiB");
+        List<Connection> peers = connect(2);
+        peers.get(0).sendBorrowed(ByteBuffer.allocate(30_000_000));
+        world.until(() -> world.server.bufferedBytes() > 30_000_000);
+        peers.get(1).send(message(1_500_000));
+        world.until(() -> !world.atServer.messages.isEmpty());
+        assertEquals(1_500_000, world.atServer.messages.get(0).length);
     }
 
     @Test

@@ -27,8 +27,8 @@ public final class MemoryBudget implements AutoCloseable {
     public MemoryBudget(Optional<Long> limit, int workers, LongSupplier clock) {
         configured = limit.orElse(0L);
         pool = new BufferPool(() -> limit() - overhead(), workers * MOST_IDLE_PER_WORKER);
-        sending = new SendBudget(() -> limit() / 2);
-        receiving = new ReceiveBudget(() -> Math.max(limit() / 8, limit() / 2 - overhead()), sending::pace, clock);
+        sending = new SendBudget(() -> limit() / 2, clock);
+        receiving = new ReceiveBudget(() -> Math.max(limit() / 8, limit() / 2 - overhead()));
         if (configured == 0) {
             Default.countNodes(1);
         }

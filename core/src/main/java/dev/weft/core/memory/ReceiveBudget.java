@@ -1,12 +1,10 @@
 package dev.weft.core.memory;
 
 import java.util.Comparator;
-import java.util.List;
 import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.TreeSet;
 import java.util.function.LongSupplier;
-import java.util.function.LongUnaryOperator;
-import java.util.stream.Stream;
 
 /**
  * Shares the memory for incoming messages between a node's connections. Any thread.
@@ -20,30 +18,20 @@ public final class ReceiveBudget {
     private static final int ALWAYS_SMALL = BufferPool.footprint(64 << 10);
 
     private final LongSupplier limit;
-    private final LongUnaryOperator pace;
-    private final LongSupplier clock;
-    // A line for each class of claim, so that a small message never waits behind a large one.
-    private final List<NavigableSet<Account>> lines = Stream.<NavigableSet<Account>>generate(
-                    () -> new TreeSet<Account>(Comparator.comparingLong(account -> account.ticket)))
-            .limit(3)
-            .toList();
-    private final NavigableSet<Account> inlineLine = lines.get(0);
-    private final NavigableSet<Account> smallLine = lines.get(1);
-    private final NavigableSet<Account> largeLine = lines.get(2);
-    private long small;
-    private long large;
+    /** From the smallest messages to the largest, so that a small one never waits behind a large one. */
+    private final SizeClass[] classes = {new SizeClass(), new SizeClass(), new SizeClass(), new SizeClass()};
+
+    private final SizeClass inline = classes[0];
+    private final SizeClass small = classes[1];
+    private final SizeClass large = classes[2];
+    private final SizeClass oversize = classes[3];
     private long parked;
     private int parkers;
     private long tickets;
-    private long lastPacedAt;
-    private long lastPacedBytes;
     private volatile boolean contended;
 
-    /** Makes a budget; {@code pace} gives the nanoseconds that must pass after a transfer of some size is granted. */
-    ReceiveBudget(LongSupplier limit, LongUnaryOperator pace, LongSupplier clock) {
+    ReceiveBudget(LongSupplier limit) {
         this.limit = limit;
-        this.pace = pace;
-        this.clock = clock;
     }
 
     /** Returns a connection's account. {@code onGranted} runs under a lock, on any thread, and should only hand over. */
@@ -52,38 +40,34 @@ public final class ReceiveBudget {
     }
 
     synchronized long used() {
-        return small + large + parked;
+        return claimed() + parked;
     }
 
+    private long claimed() {
+        return inline.granted + small.granted + large.granted + oversize.granted;
+    }
+
+    private SizeClass classOf(long bytes, boolean isTransfer) {
+        long most = limit.getAsLong();
+        return !isTransfer
+                ? inline
+                : bytes <= Math.max(ALWAYS_SMALL, most / 32) ? small : bytes <= most / 4 ? large : oversize;
+    }
+
+    /** Each class can always have one message, so that none waits for what another holds. */
     private boolean fits(Account account) {
+        SizeClass own = account.sizeClass;
         long eighth = limit.getAsLong() / 8;
-        long total = used() + account.claimed;
-        if (account.isTransfer) {
-            long pause = pace.applyAsLong(lastPacedBytes);
-            if (pause > 0 && clock.getAsLong() - lastPacedAt < pause) {
-                return false;
-            }
-        }
-        return account.isLarge
-                ? total <= 6 * eighth || large == 0
-                : total <= 7 * eighth || small + account.claimed <= eighth || small == 0;
+        long total = claimed() + parked + account.claimed;
+        return own.granted == 0
+                || (own == inline || own == small
+                        ? total <= 7 * eighth || inline.granted + small.granted + account.claimed <= eighth
+                        : total <= 6 * eighth);
     }
 
-    private void grant(Account account) {
+    private static void grant(Account account) {
         account.state = Claim.GRANTED;
-        count(account, account.claimed);
-        if (account.isTransfer) {
-            lastPacedAt = clock.getAsLong();
-            lastPacedBytes = account.claimed;
-        }
-    }
-
-    private void count(Account account, long bytes) {
-        if (account.isLarge) {
-            large += bytes;
-        } else {
-            small += bytes;
-        }
+        account.sizeClass.granted += account.claimed;
     }
 
     private void grantInTurn() {
@@ -91,16 +75,20 @@ public final class ReceiveBudget {
             return;
         }
         boolean anyLeft = false;
-        for (int i = 0; i < lines.size(); i++) {
-            NavigableSet<Account> line = lines.get(i);
-            while (!line.isEmpty() && fits(line.first())) {
-                Account next = line.pollFirst();
+        for (SizeClass sizeClass : classes) {
+            while (!sizeClass.line.isEmpty() && fits(sizeClass.line.first())) {
+                Account next = Objects.requireNonNull(sizeClass.line.pollFirst());
                 grant(next);
                 next.onGranted.run();
             }
-            anyLeft |= !line.isEmpty();
+            anyLeft |= !sizeClass.line.isEmpty();
         }
         contended = anyLeft;
+    }
+
+    private static final class SizeClass {
+        final NavigableSet<Account> line = new TreeSet<>(Comparator.comparingLong(account -> account.ticket));
+        long granted;
     }
 
     private enum Claim {
@@ -115,7 +103,7 @@ public final class ReceiveBudget {
         private volatile Claim state = Claim.NONE;
         private long claimed;
         private boolean isTransfer;
-        private boolean isLarge;
+        private SizeClass sizeClass = inline;
         /** Its place in the line; 0 if it has none. */
         private long ticket;
 
@@ -147,24 +135,17 @@ public final class ReceiveBudget {
                 withdraw();
                 claimed = bytes;
                 isTransfer = transfer;
-                isLarge = bytes > Math.max(ALWAYS_SMALL, limit.getAsLong() / 32);
-                if (line().isEmpty() && fits(this)) {
+                sizeClass = classOf(bytes, transfer);
+                if (sizeClass.line.isEmpty() && fits(this)) {
                     grant(this);
                 } else {
                     ticket = ticket == 0 ? ++tickets : ticket;
-                    line().add(this);
+                    sizeClass.line.add(this);
                     state = Claim.WAITING;
                     contended = true;
                     grantInTurn();
                 }
                 return state == Claim.GRANTED;
-            }
-        }
-
-        /** Lets time have its effect on the claims that wait. */
-        public void review() {
-            synchronized (ReceiveBudget.this) {
-                grantInTurn();
             }
         }
 
@@ -179,9 +160,9 @@ public final class ReceiveBudget {
             if (state != Claim.NONE) {
                 synchronized (ReceiveBudget.this) {
                     if (state == Claim.GRANTED) {
-                        count(this, -claimed);
+                        sizeClass.granted -= claimed;
                     } else {
-                        line().remove(this);
+                        sizeClass.line.remove(this);
                     }
                     state = Claim.NONE;
                     grantInTurn();
@@ -201,7 +182,7 @@ public final class ReceiveBudget {
         public boolean tryPark(long bytes) {
             synchronized (ReceiveBudget.this) {
                 long eighth = limit.getAsLong() / 8;
-                long most = contended ? eighth : Math.max(eighth, Math.min(4 * eighth, 6 * eighth - small - large));
+                long most = contended ? eighth : Math.max(eighth, Math.min(4 * eighth, 6 * eighth - claimed()));
                 long free = most - parked;
                 if (bytes > free
                         || ownParked + bytes > Math.max(SMALLEST_SHARE, (free + ownParked) / (2L * parkers + 2))) {
@@ -229,10 +210,6 @@ public final class ReceiveBudget {
             parkers += Boolean.compare(ownParked + bytes > SMALLEST_SHARE, ownParked > SMALLEST_SHARE);
             ownParked += bytes;
             parked += bytes;
-        }
-
-        private NavigableSet<Account> line() {
-            return isLarge ? largeLine : isTransfer ? smallLine : inlineLine;
         }
     }
 }

@@ -2,7 +2,6 @@ package dev.weft.core.memory;
 
 import java.util.LinkedHashSet;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 
 /**
@@ -19,21 +18,27 @@ public final class SendBudget {
     private static final int FORGIVEN = 64 << 10;
 
     private static final int LEASE = 32 << 10;
-    private static final int MOST_DOUBLINGS = 10;
+    /** The largest copy that is still made while stalled peers hold all that the node may. */
+    private static final long LARGEST_PAST_CEILING = BufferPool.footprint(BufferPool.LARGEST) + 1024;
 
     private final LongSupplier limit;
     private final Set<Share> line = new LinkedHashSet<>();
+    private final DeliveryLine deliveries;
     private volatile long used;
     /** The part of {@link #used} that is held for peers that are paused or silent. */
     private volatile long stuck;
     /** The part of {@link #used} that is held by connections that ignore back-pressure. */
-    private volatile long flooded;
+    private long flooded;
+
+    private long floodedToReaders;
 
     private volatile long largestCharge;
     private volatile int holders;
     private volatile boolean contended;
+    private volatile boolean gated;
 
-    SendBudget(LongSupplier limit) {
+    SendBudget(LongSupplier limit, LongSupplier clock) {
+        this.deliveries = new DeliveryLine(clock);
         this.limit = limit;
     }
 
@@ -51,16 +56,14 @@ public final class SendBudget {
         return used;
     }
 
-    /**
-     * Returns how long to wait after taking in a message of this size. A handler that answers each message overdraws
-     * before it can pause, and only slower arrivals keep that from growing with the number of connections.
-     */
-    long pace(long bytes) {
-        long most = limit.getAsLong();
-        long excess = used - flooded - largestCharge - most;
-        return excess <= 0
-                ? 0
-                : (TimeUnit.SECONDS.toNanos(bytes) / most) << Math.min(8 * excess / most, MOST_DOUBLINGS);
+    /** Returns what is held beyond one message, without what connections that ignore back-pressure hold. */
+    private long owed() {
+        return used - flooded - largestCharge;
+    }
+
+    /** Returns the part of {@link #owed} that acknowledgements will soon bring back. */
+    private long owedToReaders() {
+        return used - stuck - floodedToReaders - largestCharge;
     }
 
     private long free(boolean forReadingPeer) {
@@ -71,13 +74,20 @@ public final class SendBudget {
     private synchronized void grantTurns() {
         while (!line.isEmpty() && free(true) > 0) {
             Share next = line.iterator().next();
-            next.onTurn.run();
             line.remove(next);
             next.turn = next.wanted;
             next.isTurnOld = false;
             next.count(next.wanted);
+            next.onTurn.run();
         }
         contended = !line.isEmpty();
+        if (owedToReaders() < limit.getAsLong()) {
+            deliveries.callNext();
+        }
+        boolean nowGated = owed() >= limit.getAsLong() || !deliveries.isEmpty();
+        if (nowGated != gated) {
+            gated = nowGated;
+        }
     }
 
     /** What one connection holds. */
@@ -100,11 +110,47 @@ public final class SendBudget {
 
         /** Returns 0 if a message of this cost must wait. Else it may go, and the result is the room before it. */
         public long room(long cost) {
-            long free = contended ? 0 : free(isPeerReading);
+            long free = contended || isBarred(cost) ? 0 : free(isPeerReading);
             long allowance =
                     free <= 0 ? 0 : Math.max(FLOOR, Math.max(free / (2L * holders + 2), Math.min(free / 4, earned)));
             long room = Math.max(allowance - held, turn);
             return room > 0 ? room : held + cost <= FLOOR ? 1 : 0;
+        }
+
+        /** Returns whether a copy of this size must wait for peers that have stalled, one after another, with theirs. */
+        public boolean isBarred(long cost) {
+            return cost > LARGEST_PAST_CEILING && stuck - largestCharge >= ceiling();
+        }
+
+        /** Returns whether {@link #mayDeliver} must be asked before each message. */
+        public boolean isGated() {
+            return gated;
+        }
+
+        /**
+         * Returns whether the connection's handler may have its next message. If not, it should ask again on each tick and
+         * whenever it is woken, and call {@link #endDelivery} once it has gone on.
+         *
+         * @param mayAnswer false if the last message caused no large answer
+         */
+        public boolean mayDeliver(boolean mayAnswer) {
+            synchronized (SendBudget.this) {
+                long most = limit.getAsLong();
+                if (!isPeerReading) {
+                    return !mayAnswer || owed() < most || deliveries.trickles(8 * (owed() - most) / most);
+                }
+                boolean may =
+                        (!mayAnswer && owedToReaders() < ceiling()) || deliveries.enter(onTurn, owedToReaders() < most);
+                grantTurns();
+                return may;
+            }
+        }
+
+        public void endDelivery() {
+            synchronized (SendBudget.this) {
+                deliveries.leave(onTurn);
+                grantTurns();
+            }
         }
 
         /** Charges at least {@code cost} if there is room, and returns how much; else 0. */
@@ -151,7 +197,7 @@ public final class SendBudget {
         /** Joins the line for memory, unless acknowledgements will bring some back or the peer would not take more. */
         public void awaitTurn(long cost) {
             synchronized (SendBudget.this) {
-                if (held < FLOOR && isPeerReading && turn == 0) {
+                if (held < FLOOR && isPeerReading && turn == 0 && !isBarred(cost)) {
                     wanted = Math.max(cost, FLOOR);
                     line.add(this);
                 }
@@ -168,8 +214,10 @@ public final class SendBudget {
                 synchronized (SendBudget.this) {
                     isPeerReading = reading;
                     stuck += reading ? -held : held;
+                    floodedToReaders += !floods ? 0 : reading ? held : -held;
                     if (!reading) {
                         line.remove(this);
+                        deliveries.leave(onTurn);
                     }
                     grantTurns();
                 }
@@ -212,6 +260,7 @@ public final class SendBudget {
             if (now != floods) {
                 floods = now;
                 flooded += now ? held : -held;
+                floodedToReaders += !isPeerReading ? 0 : now ? held : -held;
             }
         }
 
@@ -221,6 +270,7 @@ public final class SendBudget {
             used += bytes;
             stuck += isPeerReading ? 0 : bytes;
             flooded += floods ? bytes : 0;
+            floodedToReaders += floods && isPeerReading ? bytes : 0;
         }
     }
 }

@@ -1,6 +1,7 @@
 package dev.weft.core.session;
 
 import dev.weft.WeftException;
+import dev.weft.core.memory.SendBudget;
 import dev.weft.core.wire.Frame;
 import dev.weft.core.wire.FrameHeader;
 import dev.weft.core.wire.Resume;
@@ -18,6 +19,7 @@ final class DataPlane {
     private final SendBuffer buffer;
     private final OutboundTransfers transfers;
     private final Transmitter transmitter;
+    private final DeliveryGate gate;
     final Sender sender;
     final Receiver receiver;
 
@@ -27,8 +29,10 @@ final class DataPlane {
         transfers = new OutboundTransfers(
                 worker.outboundTransfers(), worker.limits().sendBuffer());
         transmitter = new Transmitter(buffer, transfers);
-        sender = new Sender(worker, buffer, transfers, counters, wake);
-        receiver = new Receiver(worker, counters, callbacks, wake);
+        SendBudget.Share share = worker.node().memory().sending().newShare(wake);
+        gate = new DeliveryGate(share, counters);
+        sender = new Sender(worker, buffer, transfers, share, gate, counters, wake);
+        receiver = new Receiver(worker, counters, callbacks, gate, wake);
     }
 
     boolean isAllAcknowledged() {
@@ -51,6 +55,14 @@ final class DataPlane {
         boolean acknowledges = transmitter.onHeader(lane, header.acknowledged, header.limit);
         boolean freesSender = sender.setPeerReading(!header.has(Frame.PAUSED));
         return receiver.wake() || acknowledges || freesSender || transmitter.hasUnsent();
+    }
+
+    /** Delivers what can be, which runs the application's code. */
+    void deliver() {
+        if (sender.queue().isClosed()) {
+            gate.remove();
+        }
+        receiver.serve();
     }
 
     /** Completes the futures of what has been acknowledged, which runs the application's code. */
@@ -106,7 +118,9 @@ final class DataPlane {
             sender.setPeerReading(false);
         }
         boolean sending = sender.tick(lane == null ? 0 : lane.meter.bytesPerSecond() / KEPT_PER_SECOND);
-        return receiver.tick(silenceNanos, lane == null ? 0 : lane.meter.roundTripNanos()) || sending;
+        return receiver.tick(silenceNanos, lane == null ? 0 : lane.meter.roundTripNanos())
+                || sending
+                || gate.isHolding();
     }
 
     /** Says that there will be no ticks for a while, so that nothing would notice the peer's silence. */
@@ -121,7 +135,7 @@ final class DataPlane {
     }
 
     private void advertise(Lane lane, int flags) {
-        lane.advertise(receiver.acknowledged(), receiver.limit(), flags | (receiver.isPaused() ? Frame.PAUSED : 0));
+        lane.advertise(receiver.acknowledged(), receiver.limit(), flags | (receiver.isHolding() ? Frame.PAUSED : 0));
     }
 
     private void flush(Lane lane) {

@@ -170,7 +170,7 @@ final class InboundTransfers {
     }
 
     void writeAdmits(Lane lane) {
-        for (InboundTransfer transfer = open; transfer != null; transfer = transfer.next) {
+        for (InboundTransfer transfer = open; transfer != null && lane.isReady(); transfer = transfer.next) {
             if (transfer.owesAdmit()) {
                 transfer.writeAdmit(lane);
             }

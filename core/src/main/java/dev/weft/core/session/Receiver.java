@@ -27,6 +27,7 @@ final class Receiver {
     private final InboundTransfers transfers;
     private final ReceiveWindow window;
     private final Eviction eviction;
+    private final DeliveryGate gate;
     private final int maxMessageSize;
     private final int maxInlineSize;
 
@@ -50,16 +51,20 @@ final class Receiver {
     /** The peer wants to hear at once of each acknowledgement up to here. */
     private long awaited;
 
+    /** By the application or by the gate. */
     private boolean paused;
+
+    private boolean pausedByApplication;
     private boolean announcedPaused;
     /** It has given up memory because the peer stalled, and takes none until the peer is heard again. */
     private boolean dormant;
 
-    /** Makes a receiver; {@code onGranted} may run on any thread, and should lead to {@link #deliver}. */
-    Receiver(WorkerContext worker, MutableCounters counters, Callbacks handler, Runnable onGranted) {
+    /** Makes a receiver; {@code onGranted} may run on any thread, and should lead to {@link #serve}. */
+    Receiver(WorkerContext worker, MutableCounters counters, Callbacks handler, DeliveryGate gate, Runnable onGranted) {
         Limits limits = worker.limits();
         this.counters = counters;
         this.handler = handler;
+        this.gate = gate;
         this.view = new MessageView(worker.loop());
         this.account = worker.node().memory().receiving().newAccount(onGranted);
         this.backlog = new Backlog(worker.node().memory().pool(), account);
@@ -103,16 +108,22 @@ final class Receiver {
     }
 
     boolean isWaitingForMemory() {
-        return account.isWaiting();
+        return account.isWaiting() || dormant || gate.isHolding();
     }
 
-    boolean isPaused() {
+    /** Returns whether messages are being held back, for whatever reason. */
+    boolean isHolding() {
         return paused;
     }
 
+    boolean isPaused() {
+        return pausedByApplication;
+    }
+
     /** Stops or allows delivery, from the next message on. */
-    void setPaused(boolean paused) {
-        this.paused = paused;
+    void setPaused(boolean byApplication) {
+        pausedByApplication = byApplication;
+        paused = byApplication || gate.isHolding();
         eviction.onPaused();
     }
 
@@ -132,7 +143,7 @@ final class Receiver {
         return announced != acknowledged();
     }
 
-    /** Says that the peer has been heard, and returns whether that calls for {@link #deliver}. */
+    /** Says that the peer has been heard, and returns whether that calls for {@link #serve}. */
     boolean wake() {
         boolean was = dormant;
         dormant = false;
@@ -232,13 +243,29 @@ final class Receiver {
         }
     }
 
+    /** Like {@link #deliver}, and also if the gate has been holding messages back. */
+    void serve() {
+        if (!gate.isHolding() || !gate.reopen()) {
+            deliver();
+            return;
+        }
+        paused = pausedByApplication;
+        try {
+            deliver();
+        } finally {
+            gate.endTurn();
+        }
+    }
+
     /** Delivers what it can, and finds memory for what comes next. */
-    void deliver() {
+    private void deliver() {
         InboundTransfer next = null;
         while (delivered < boundary && !paused && next == null) {
             InboundTransfer first = transfers.first();
             if (first == null || first.id > delivered) {
-                deliverFromBacklog();
+                if (passesGate()) {
+                    deliverFromBacklog();
+                }
             } else if (isDeliverable(first)) {
                 deliverTransfer();
             } else {
@@ -264,7 +291,6 @@ final class Receiver {
         }
         boolean stalled;
         if (account.isWaiting()) {
-            account.review();
             stalled = eviction.isSilent(silenceNanos, roundTripNanos);
         } else {
             stalled = eviction.isStalled(stored, roundTripNanos);
@@ -283,7 +309,7 @@ final class Receiver {
 
     /** Frees everything. It can be called again. */
     void discard() {
-        paused = true;
+        setPaused(true);
         dormant = true;
         transfers.discard();
         backlog.truncate(0);
@@ -309,7 +335,7 @@ final class Receiver {
         while (end - index >= Records.LENGTH_SIZE && !paused) {
             int size = bytes.getInt(index);
             int payload = index + Records.LENGTH_SIZE;
-            if (size < 0 || size > Math.min(maxInlineSize, end - payload)) {
+            if (size < 0 || size > Math.min(maxInlineSize, end - payload) || !passesGate()) {
                 break;
             }
             index = payload + size;
@@ -382,7 +408,7 @@ final class Receiver {
     }
 
     private void endRecord() {
-        if (paused && backlog.isClaimed() && !backlog.parkClaimed()) {
+        if (backlog.isClaimed() && (paused || !passesGateAhead()) && !backlog.parkClaimed()) {
             dropFrom(boundary, backlogAtBoundary);
             account.release();
             return;
@@ -426,7 +452,7 @@ final class Receiver {
         if (transfer.place == Place.NONE && !paused && !dormant) {
             transfers.claimFor(transfer);
         }
-        return transfer.isComplete() && !paused;
+        return transfer.isComplete() && !paused && passesGate();
     }
 
     private void deliverTransfer() {
@@ -452,6 +478,22 @@ final class Receiver {
         view.forgetChunks();
         backlog.removeFirst(size);
         eviction.onDelivered();
+    }
+
+    /** Asks for a message in claimed memory before it is acknowledged, since only parked memory may be held for long. */
+    private boolean passesGateAhead() {
+        boolean passes = passesGate();
+        gate.keepPass(passes);
+        return passes;
+    }
+
+    private boolean passesGate() {
+        if (gate.admits()) {
+            return true;
+        }
+        paused = true;
+        eviction.onPaused();
+        return false;
     }
 
     private void hand(int size) {

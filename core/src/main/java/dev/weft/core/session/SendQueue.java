@@ -31,6 +31,7 @@ final class SendQueue {
     private int waiters;
     private volatile long wanted;
     private volatile boolean refused;
+    private volatile boolean owesWake;
     private volatile boolean occupied;
     private volatile boolean closed;
     /** Both of the above in one read, for {@code trySend}. */
@@ -96,6 +97,11 @@ final class SendQueue {
         noteRefusal();
         share.charge(cost);
         return fillAndAdd(send, source, from, borrowed, cost);
+    }
+
+    /** Returns whether there will be no room to copy a message of this size until stalled peers let go of theirs. */
+    boolean isCopyBarred(int size) {
+        return share.isBarred(Sender.cost(size, false));
     }
 
     /** Notes that a caller was turned away, and is owed {@code onWritable}. */
@@ -210,7 +216,7 @@ final class SendQueue {
         } finally {
             if (!isAdded) {
                 send.dropPayload();
-                share.charge(-cost);
+                share.charge(-cost - takeLease());
             }
         }
         return onAdded(wasEmpty);
@@ -226,9 +232,21 @@ final class SendQueue {
         send.payload = transfer;
     }
 
+    private synchronized long takeLease() {
+        long unused = lease;
+        lease = 0;
+        return unused;
+    }
+
     private SendResult onAdded(boolean wasEmpty) {
-        if (wasEmpty) {
-            wakeWorker.run();
+        if (wasEmpty || owesWake) {
+            try {
+                owesWake = false;
+                wakeWorker.run();
+            } catch (OutOfMemoryError e) {
+                // The message is accepted, and leaves with the next one or at the session's next heartbeat.
+                owesWake = true;
+            }
         }
         return SendResult.SENT;
     }

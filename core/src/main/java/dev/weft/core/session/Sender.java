@@ -21,6 +21,7 @@ final class Sender {
     private final OutboundTransfers transfers;
     private final Recycler<OutboundTransfer> recycler;
     private final SendBudget.Share share;
+    private final DeliveryGate gate;
     private final SendQueue queue;
     private final MutableCounters counters;
     private final long limit;
@@ -40,6 +41,9 @@ final class Sender {
     /** The peer has been asked whether it is reading, in this wait for memory. */
     private boolean hasAskedPeer;
 
+    /** What other threads have sent in this spell of back-pressure. */
+    private long queuedWhileBlocked;
+
     private long lastCost;
     private long receivedWhenWoken = -1;
     /** What has been taken from the queue, and is not yet in the send buffer. */
@@ -49,12 +53,15 @@ final class Sender {
             WorkerContext worker,
             SendBuffer buffer,
             OutboundTransfers transfers,
+            SendBudget.Share share,
+            DeliveryGate gate,
             MutableCounters counters,
             Runnable wake) {
         this.buffer = buffer;
         this.transfers = transfers;
         this.recycler = worker.outboundTransfers();
-        this.share = worker.node().memory().sending().newShare(wake);
+        this.share = share;
+        this.gate = gate;
         this.counters = counters;
         this.limit = worker.limits().sendBuffer();
         // The worker takes a whole queue at once, so two half queues can stand on top of the buffer.
@@ -93,12 +100,11 @@ final class Sender {
 
     /** Returns whether a message may be appended now, behind all that other threads have queued. */
     boolean admits(long cost) {
-        admitQueued(false);
+        admitQueued(promised);
         if (queue.isClosed()) {
             blocked = true;
             return false;
         }
-        promised &= queue.isEmpty();
         room = blocked || !queue.isEmpty() ? 0 : measureRoom(cost);
         if (room <= 0 && !promised) {
             block();
@@ -116,6 +122,9 @@ final class Sender {
     /** Makes way for a message that {@link #admits} has refused, or returns false at the ceiling. */
     boolean overdraw(long cost) {
         admitQueued(true);
+        if (cost > SendBudget.FLOOR) {
+            gate.onLargeSend();
+        }
         return share.overdraw(cost);
     }
 
@@ -178,6 +187,7 @@ final class Sender {
                 buffer.appendMessage(payload, 0, send.size);
             }
             count(send.size);
+            queuedWhileBlocked += PendingSend.OVERHEAD + (long) send.size;
             // Only now, so that a failure leaves it where discard finds it.
             taken = send.next;
             send.next = null;
@@ -199,7 +209,11 @@ final class Sender {
         if (queue.wanted() > 0 && hasMemory(queue.wanted(), queue.wanted())) {
             queue.wakeWaiters();
         }
-        if (!waitsOnlyForMemory() || !hasMemory(ANY_COST, lastCost)) {
+        // A thread that waits in send takes all room as it comes, so the others get one message for each of its
+        // buffers.
+        if (blocked && queuedWhileBlocked >= 2 * limit && !queue.isClosed() && share.room(ANY_COST) > 0) {
+            promised = true;
+        } else if (!waitsOnlyForMemory() || !hasMemory(ANY_COST, lastCost)) {
             return false;
         }
         blocked = false;
@@ -288,6 +302,9 @@ final class Sender {
             throw e;
         }
         lastCost = transfer.footprint();
+        if (!borrowed) {
+            gate.onLargeSend();
+        }
         room = 0;
     }
 
@@ -323,7 +340,7 @@ final class Sender {
             return true;
         }
         share.awaitTurn(expected);
-        return false;
+        return share.room(cost) > 0;
     }
 
     private void settle() {
@@ -339,6 +356,7 @@ final class Sender {
         room = 0;
         if (!blocked) {
             blocked = true;
+            queuedWhileBlocked = 0;
             counters.backPressureEvents++;
         }
     }

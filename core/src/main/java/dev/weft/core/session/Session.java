@@ -539,7 +539,7 @@ public final class Session {
     private void serve() throws ProtocolException {
         Sender sender = data.sender;
         if (isSound()) {
-            receiver.deliver();
+            data.deliver();
         }
         if (isSound() && ending.hasPeerEnded() && receiver.isEmpty()) {
             callbacks.endOfInput();

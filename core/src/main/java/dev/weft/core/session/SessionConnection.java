@@ -10,6 +10,7 @@ import dev.weft.SendResult;
 import dev.weft.WeftException;
 import dev.weft.Worker;
 import dev.weft.core.loop.EventLoop;
+import dev.weft.core.wire.Records;
 import dev.weft.core.wire.Terms;
 import dev.weft.spi.PeerText;
 import java.nio.ByteBuffer;
@@ -21,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The application's face of a session: it checks arguments and threads, and crosses to the worker where needed. */
 final class SessionConnection implements Connection {
+    private static final long BARRED_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
     private final Session session;
     private final WorkerContext worker;
     private final EventLoop loop;
@@ -198,7 +201,9 @@ final class SessionConnection implements Connection {
         if (!loop.callerMustNotWait()) {
             long timeout = worker.limits().sendTimeout();
             try {
-                SendResult result = queue.offer(send, source, from, borrowed, timeout);
+                SendResult result = timeout == Long.MAX_VALUE && !borrowed && send.size > Records.MAX_INLINE
+                        ? copyOrLend(send, source, from)
+                        : queue.offer(send, source, from, borrowed, timeout);
                 if (result == SendResult.BACK_PRESSURED) {
                     failFromAnyThread(new WeftException(
                             ErrorCode.QUEUE_FULL,
@@ -215,6 +220,23 @@ final class SessionConnection implements Connection {
             failFromAnyThread(ignoredBackPressure());
         }
         return result == SendResult.SENT;
+    }
+
+    /** Where stalled peers hold all the memory, it sends from the caller's buffer and waits, as a blocking socket does. */
+    private SendResult copyOrLend(PendingSend send, Object source, int from) throws InterruptedException {
+        SendQueue queue = sender.queue();
+        while (!queue.isCopyBarred(send.size)) {
+            SendResult result = queue.offer(send, source, from, false, BARRED_CHECK_NANOS);
+            if (result != SendResult.BACK_PRESSURED) {
+                return result;
+            }
+        }
+        ByteBuffer whole = source instanceof ByteBuffer buffer ? buffer.slice() : ByteBuffer.wrap((byte[]) source);
+        SendResult result = queue.offer(send, whole, 0, true, Long.MAX_VALUE);
+        if (result == SendResult.SENT) {
+            send.exceptionally(failure -> null).join();
+        }
+        return result;
     }
 
     private SendResult resultOf(SendResult result) {
