@@ -34,7 +34,7 @@ final class Sink extends SimpleChannelInboundHandler<ByteBuf> {
         ByteBuf expected = Source.payload(Integer.parseInt(args[0]));
         Queue<Channel> children = new ConcurrentLinkedQueue<>();
         Channel server = new ServerBootstrap()
-                .group(new MultiThreadIoEventLoopGroup(2, WeftIoHandler.newFactory()))
+                .group(new MultiThreadIoEventLoopGroup(1, WeftIoHandler.newFactory()))
                 .channel(WeftServerSocketChannel.class)
                 .childOption(ChannelOption.AUTO_READ, false)
                 .childHandler(new ChannelInitializer<>() {

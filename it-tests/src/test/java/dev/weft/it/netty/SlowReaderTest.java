@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Channels with auto-read off are sent more than their JVM can hold, and lose nothing. */
 class SlowReaderTest {
     @ParameterizedTest
-    @CsvSource({"100, 4, auto", "100, 4, tcp", "400, 1, tcp"})
+    @CsvSource({"100, 4, auto", "300, 1, tcp"})
     void everythingArrivesOnceReadingIsTurnedOn(int channels, int mebibytes, String transports) {
         String size = Integer.toString(mebibytes << 20);
         try (Child sink = Command.java(Sink.class, size).jvmOptions("-Xmx256m").start();

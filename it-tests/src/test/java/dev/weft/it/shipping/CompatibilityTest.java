@@ -37,6 +37,7 @@ import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.spi.ToolProvider;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -44,7 +45,6 @@ import org.junit.jupiter.api.io.TempDir;
 class CompatibilityTest {
     private static final List<String> MODULES = List.of(
             "api",
-            "core", // It exports nothing, but a release's testkit compiles only against that release's core.
             "testkit",
             "integrations/guice",
             "integrations/netty",
@@ -64,9 +64,12 @@ class CompatibilityTest {
 
     @Test
     void theChangelogListsExactlyWhatIsBroken() throws IOException {
+        // Today's core is on the class path, but the release's testkit needs its own.
+        List<String> withCore =
+                Stream.concat(MODULES.stream(), Stream.of("core")).toList();
         try (FileSystem release = release()) {
             Map<String, String> breaks = breaks(
-                    compile(release.getPath("/"), MODULES, UnaryOperator.identity()),
+                    compile(release.getPath("/"), withCore, UnaryOperator.identity()),
                     compile(Checkout.ROOT, MODULES, UnaryOperator.identity()));
             Changelog changelog = new Changelog(Files.readString(Checkout.ROOT.resolve("CHANGELOG.md")), baseline());
             assertEquals(
