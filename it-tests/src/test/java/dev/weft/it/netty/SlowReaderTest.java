@@ -24,6 +24,8 @@ class SlowReaderTest {
             Wait.sleep(Duration.ofSeconds(2));
             sink.tell("read");
 
+            sink.await("^(complete|ended)", channels);
+            source.tell("close"); // Not sooner, since close-timeout would then limit how long the reading may take.
             sink.await("^ended", channels);
             assertEquals(0, sink.count("^failed|OutOf\\w*MemoryError"), sink::toString);
             assertEquals(channels, sink.count("^ended after " + size + " bytes"), sink::toString);

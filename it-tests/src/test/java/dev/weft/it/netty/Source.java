@@ -30,7 +30,7 @@ final class Source {
         WRITE_AND_CLOSE_IN_A_HOOK,
         EXIT_WITHOUT_CLOSE,
         EXIT_WHEN_TOLD,
-        /** A fourth argument says how many. */
+        /** A fourth argument says how many. They are closed when told. */
         MANY_CHANNELS
     }
 
@@ -99,7 +99,9 @@ final class Source {
                         .toList();
                 List<ChannelFuture> writes = channels.stream().map(this::write).toList();
                 System.out.println("writing");
-                writes.forEach(write -> write.syncUninterruptibly().channel().close());
+                writes.forEach(ChannelFuture::syncUninterruptibly);
+                System.in.read();
+                channels.forEach(Channel::close);
                 channels.forEach(each -> each.closeFuture().syncUninterruptibly());
             }
         }
