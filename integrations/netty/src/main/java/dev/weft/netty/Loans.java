@@ -32,7 +32,8 @@ final class Loans {
 
     /** Sends part of {@code buffer} as one message on a writable connection, and keeps a reference meanwhile. */
     void send(Connection connection, ByteBuf buffer, int index, int size) {
-        CompletableFuture<Void> loan = connection.sendBorrowed(buffer.nioBuffer(index, size)); // First, as it may throw.
+        CompletableFuture<Void> loan =
+                connection.sendBorrowed(buffer.nioBuffer(index, size)); // First, as it may throw.
         buffer.retain();
         allowance.add(size);
         loan.whenComplete((held, failure) -> {
