@@ -82,7 +82,8 @@ class LivenessTest {
         listener.close();
         world.two.faults().cutAll(Cut.RESET);
         world.await(peer.send(message(1)));
-        world.failure(world.client.connect(listener.address().toString(), world.atClient), ErrorCode.REFUSED, "closing");
+        world.failure(
+                world.client.connect(listener.address().toString(), world.atClient), ErrorCode.REFUSED, "closing");
 
         world.await(peer.close());
         world.run(10);

@@ -145,7 +145,12 @@ final class World implements AfterEachCallback {
                 .flatMap(recorder -> recorder.opened.stream())
                 .forEach(open -> open.abort("the test is over"));
         run(2500);
-        assertEquals(0, one.faults().openLinks() + two.faults().openLinks() + three.faults().openLinks(), "links left open");
+        assertEquals(
+                0,
+                one.faults().openLinks()
+                        + two.faults().openLinks()
+                        + three.faults().openLinks(),
+                "links left open");
         nodes.forEach(Node::close);
     }
 }
