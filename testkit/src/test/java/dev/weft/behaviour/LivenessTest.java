@@ -105,6 +105,7 @@ class LivenessTest {
         world.one.faults().plugIn();
         world.stopped.clear();
         world.await(sent);
+        world.two.faults().dropLargerThan(Integer.MAX_VALUE);
         // The listener's ends of the links that were cut while they opened.
         world.run(10_000);
     }
