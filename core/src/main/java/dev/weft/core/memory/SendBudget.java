@@ -111,8 +111,9 @@ public final class SendBudget {
         /** Returns 0 if a message of this cost must wait. Else it may go, and the result is the room before it. */
         public long room(long cost) {
             long free = contended || isBarred(cost) ? 0 : free(isPeerReading);
-            long allowance =
-                    free <= 0 ? 0 : Math.max(FLOOR, Math.max(free / (2L * holders + 2), Math.min(free / 4, earned)));
+            // About free / (2 * holders + 2), without a division on the way of every reply.
+            long fair = free >> (Integer.SIZE + 1 - Integer.numberOfLeadingZeros(holders));
+            long allowance = free <= 0 ? 0 : Math.max(FLOOR, Math.max(fair, Math.min(free / 4, earned)));
             long room = Math.max(allowance - held, turn);
             return room > 0 ? room : held + cost <= FLOOR ? 1 : 0;
         }

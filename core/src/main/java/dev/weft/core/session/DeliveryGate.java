@@ -12,6 +12,9 @@ final class DeliveryGate {
     /** How many messages had been received when the last large one was sent. */
     private long receivedAtAnswer;
 
+    /** False while the budget need not be asked, which keeps shared state out of a run of small messages. */
+    private boolean isAlert;
+
     private boolean isHolding;
     private boolean hasPass;
     private boolean isRemoved;
@@ -27,10 +30,20 @@ final class DeliveryGate {
 
     void onLargeSend() {
         receivedAtAnswer = counters.messagesReceived;
+        isAlert = true;
+    }
+
+    /** Looks at the budget, before a run of deliveries. */
+    void refresh() {
+        isAlert = hasPass || share.isGated();
     }
 
     /** Returns whether a message may be delivered now. If not, it holds until {@link #reopen}. */
     boolean admits() {
+        return !isAlert || ask();
+    }
+
+    private boolean ask() {
         if (!hasPass && !share.isGated()) {
             return true;
         }

@@ -183,6 +183,7 @@ final class Receiver {
     void onData(ByteBuffer bytes, int start, int length) throws ProtocolException {
         int end = start + length;
         stored += length;
+        gate.refresh();
         if (delivered < boundary) {
             deliver();
         }
@@ -246,7 +247,9 @@ final class Receiver {
     /** Like {@link #deliver}, and also if the gate has been holding messages back. */
     void serve() {
         if (!gate.isHolding() || !gate.reopen()) {
-            deliver();
+            if (delivered < boundary || window.isShut()) {
+                deliver();
+            }
             return;
         }
         paused = pausedByApplication;
@@ -260,6 +263,7 @@ final class Receiver {
     /** Delivers what it can, and finds memory for what comes next. */
     private void deliver() {
         InboundTransfer next = null;
+        gate.refresh();
         while (delivered < boundary && !paused && next == null) {
             InboundTransfer first = transfers.first();
             if (first == null || first.id > delivered) {
