@@ -1,5 +1,6 @@
 package dev.weft.netty;
 
+import dev.weft.Connection;
 import dev.weft.Worker;
 import java.time.Duration;
 import java.util.Set;
@@ -30,7 +31,7 @@ final class ExitHook {
     private static final long NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
 
     private final Set<Receipt> unsettled = ConcurrentHashMap.newKeySet();
-    private final Set<CompletableFuture<Void>> closes = ConcurrentHashMap.newKeySet();
+    private final Set<Connection> closing = ConcurrentHashMap.newKeySet();
     private final Thread hook = new Thread(this::onExit, "weft-netty-exit");
     private final Worker worker;
     private final Duration limit;
@@ -82,9 +83,9 @@ final class ExitHook {
         unsettled.remove(receipt);
     }
 
-    void watchClose(CompletableFuture<Void> closed) {
-        closes.add(closed);
-        closed.whenComplete((ended, failure) -> closes.remove(closed));
+    void watchClose(Connection connection) {
+        closing.add(connection);
+        connection.closed().whenComplete((ended, failure) -> closing.remove(connection));
     }
 
     private void reviewLater() {
@@ -131,7 +132,7 @@ final class ExitHook {
         while (!held.isDone() && !unsettled.isEmpty()) {
             nap();
         }
-        CompletableFuture<Void> told = allOf(closes.stream());
+        CompletableFuture<Void> told = allOf(closing.stream().map(Connection::closed));
         for (long start = System.nanoTime(); !told.isDone() && System.nanoTime() - start < FAREWELL_NANOS; ) {
             nap();
         }

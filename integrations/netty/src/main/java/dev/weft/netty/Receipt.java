@@ -40,7 +40,7 @@ final class Receipt {
             hasNewWrites = false;
             answer = connection.closed();
         }
-        hook.watchClose(connection.closed());
+        hook.watchClose(connection);
     }
 
     void onEnded() {
