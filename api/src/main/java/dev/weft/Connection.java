@@ -105,7 +105,7 @@ public interface Connection {
      * Refuses further sends, and ends the connection once both sides hold all that the other had accepted. Messages
      * still on their way here are delivered first. Any thread.
      *
-     * @return the same as {@link #closed}; it fails if draining takes longer than {@code close-timeout}
+     * @return the same as {@link #closed}; it fails if the peer takes nothing in a whole {@code close-timeout}
      */
     CompletableFuture<Void> close();
 

@@ -245,6 +245,18 @@ class SendingTest {
     }
 
     @Test
+    void aCloseOutlastsItsTimeoutWhileThePeerReadsSlowly() {
+        world.atServer.alsoOnMessage = (from, message) -> {
+            from.pause();
+            from.worker().schedule(from::resume, Duration.ofMillis(500));
+        };
+        Connection peer = world.connect("receive-window=16KiB", "close-timeout=2s");
+        IntStream.range(0, 20).forEach(i -> peer.send(message(10_000)));
+        world.await(peer.close());
+        world.until(() -> world.atServer.messages.size() == 20);
+    }
+
+    @Test
     void theCloseTimeoutCountsTheTimeForWhichTheWorkerWasStalled() {
         Connection peer = world.connect("close-timeout=2s");
         world.stopped.addAll(List.of(world.server, world.client));

@@ -19,7 +19,7 @@ public final class SendBudget {
 
     private static final int LEASE = 32 << 10;
     /** The largest copy that is still made while stalled peers hold all that the node may. */
-    private static final long LARGEST_PAST_CEILING = BufferPool.footprint(BufferPool.LARGEST) + 1024;
+    private static final long LARGEST_PAST_CEILING = BufferPool.footprint(BufferPool.LARGEST) + 1024L;
 
     private final LongSupplier limit;
     private final Set<Share> line = new LinkedHashSet<>();

@@ -22,6 +22,8 @@ final class DataPlane {
     private final DeliveryGate gate;
     final Sender sender;
     final Receiver receiver;
+    /** Whether the peer has taken bytes since {@link #markDrain}. */
+    private boolean hasDrainedSome;
 
     /** Makes it; {@code wake} may run on any thread, and should lead to the session's service. */
     DataPlane(WorkerContext worker, MutableCounters counters, Callbacks callbacks, Runnable wake) {
@@ -39,6 +41,14 @@ final class DataPlane {
         return buffer.buffered() == 0;
     }
 
+    void markDrain() {
+        hasDrainedSome = false;
+    }
+
+    boolean hasDrainedSome() {
+        return hasDrainedSome;
+    }
+
     /** Returns whether a link could be reading a buffer of the application's. */
     boolean holdsBorrowed() {
         return transfers.holdsBorrowed();
@@ -51,8 +61,10 @@ final class DataPlane {
 
     /** Takes the figures of a peer's header, and returns whether they leave work for the session's service. */
     boolean onHeader(Lane lane, FrameHeader header) throws ProtocolException {
+        long inFlight = lane.meter.inFlight();
         lane.meter.onSeen(header.seen);
         boolean acknowledges = transmitter.onHeader(lane, header.acknowledged, header.limit);
+        hasDrainedSome |= acknowledges || (lane.meter.inFlight() < inFlight && !header.has(Frame.PAUSED));
         boolean freesSender = sender.setPeerReading(!header.has(Frame.PAUSED));
         return receiver.wake() || acknowledges || freesSender || transmitter.hasUnsent();
     }

@@ -20,6 +20,7 @@ import dev.weft.core.wire.Terms;
 import dev.weft.spi.PeerText;
 import java.io.IOException;
 import java.net.ProtocolException;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -213,6 +214,7 @@ public final class Session {
     void close() {
         if (state.isLive() && !ending.isClosing()) {
             closeDeadline = worker.loop().timers().create(this::onCloseTimeout);
+            data.markDrain();
             closeDeadline.startFromNow(worker.limits().closeTimeout());
             state = state == SessionState.OPEN ? SessionState.CLOSING : state;
             ending.close();
@@ -498,6 +500,12 @@ public final class Session {
     }
 
     private void onCloseTimeout() {
+        // A socket would go on delivering to a peer that reads slowly. A closing node has promised its caller a limit.
+        if (data.hasDrainedSome() && !worker.isClosing()) {
+            data.markDrain();
+            Objects.requireNonNull(closeDeadline).start(worker.limits().closeTimeout());
+            return;
+        }
         fail(
                 ErrorCode.CLOSE_TIMEOUT,
                 "it did not drain within close-timeout, "

@@ -70,7 +70,10 @@ public final class CoreSettings {
             DAY,
             "How long send waits for room before it fails the connection. Unset, it waits as long as the connection lives.");
     public static final Setting<Duration> CLOSE_TIMEOUT = Setting.duration(
-                    "close-timeout", SHORTEST, DAY, "How long close may drain before the connection fails.")
+                    "close-timeout",
+                    SHORTEST,
+                    DAY,
+                    "How long close may go without progress before the connection fails, and the longest that closing a node takes.")
             .withDefault(Duration.ofSeconds(30));
     public static final Setting<Duration> HANDSHAKE_TIMEOUT = Setting.duration(
                     "handshake-timeout", SHORTEST, DAY, "How long an accepted link may take to join a connection.")

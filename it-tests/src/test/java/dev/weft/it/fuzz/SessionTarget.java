@@ -95,7 +95,9 @@ final class SessionTarget implements Fuzz.Target {
     }
 
     private void sendData(long acknowledged, ByteBuffer bytes) {
-        peer.send(Frame.of(Frame.DATA, acknowledged, acknowledged, bytes.array()));
+        byte[] body = new byte[bytes.capacity()];
+        bytes.get(0, body);
+        peer.send(Frame.of(Frame.DATA, acknowledged, acknowledged, body));
     }
 
     private void sendTransferFrame(int type, Script.Step<Action> step, long acknowledged) {
