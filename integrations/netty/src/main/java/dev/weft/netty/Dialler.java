@@ -4,6 +4,8 @@ import dev.weft.Connection;
 import dev.weft.ConnectionPath;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
+import dev.weft.NoPathException;
+import dev.weft.PathReport;
 import dev.weft.WeftException;
 import io.netty.channel.ConnectTimeoutException;
 import io.netty.channel.EventLoop;
@@ -67,14 +69,25 @@ final class Dialler implements MessageHandler {
     private void dial() {
         long start = System.nanoTime();
         connect(uri, this::onFirst, failure -> {
-            // The channel's time-out counts, even where it is longer than Weft's own.
-            if (System.nanoTime() - start >= handler.connectTimeout().toNanos()) {
+            if (isSilentServer(failure)) {
+                fail(new ConnectTimeoutException(failure.getMessage()).initCause(failure));
+            } else if (System.nanoTime() - start >= handler.connectTimeout().toNanos()) {
+                // Until the host answers, the channel's time-out counts, even where it is longer than Weft's own.
                 lastSilence = "; " + failure.getMessage();
                 dialSoon();
             } else {
                 fail(failure.getMessage(), failure);
             }
         });
+    }
+
+    /** A server that accepts and then says nothing for all of connect-timeout is most likely not a Weft node. */
+    private static boolean isSilentServer(Throwable failure) {
+        if (!(failure instanceof NoPathException noPath)) {
+            return false;
+        }
+        List<String> codes = noPath.paths().stream().map(PathReport::code).toList();
+        return codes.contains("no-handshake") && !codes.contains("local-delay");
     }
 
     private void connect(String peer, Consumer<Connection> onOpen, Consumer<Throwable> onFailure) {

@@ -209,6 +209,21 @@ class WeftSocketChannelTest {
     }
 
     @Test
+    void aSilentServerFailsTheConnectAtWeftsTimeOutAndSaysWhy() throws Exception {
+        try (ServerSocket silent = new ServerSocket(0, 50, Loops.ANY_PORT.getAddress())) {
+            ChannelFuture attempt = LOOPS.client("tcp")
+                    .clone(LOOPS.group("500ms", 1, "connect-timeout", "500ms"))
+                    .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 0)
+                    .handler(client)
+                    .connect(silent.getLocalSocketAddress());
+            assertTrue(attempt.await(30, TimeUnit.SECONDS));
+            String message = assertInstanceOf(ConnectTimeoutException.class, attempt.cause())
+                    .getMessage();
+            assertTrue(message.contains("check that the peer is a Weft node"), message);
+        }
+    }
+
+    @Test
     void aCancelledConnectClosesTheChannel() throws Exception {
         try (ServerSocket silent = new ServerSocket(0, 50, Loops.ANY_PORT.getAddress())) {
             ChannelFuture attempt = LOOPS.client("tcp").handler(client).connect(silent.getLocalSocketAddress());
