@@ -26,6 +26,19 @@ public interface StreamLink extends AutoCloseable {
     /** Returns the other end, readably. */
     String remoteAddress();
 
+    /**
+     * Returns what all links from the other end's host have in common, such as its address without the port. Limits on
+     * each source count by it.
+     */
+    default String remoteHost() {
+        return remoteAddress();
+    }
+
+    /** Returns whether the other end is known to be in this network namespace. If the peer is not, a proxy is between. */
+    default boolean isRemoteEndLocal() {
+        return false;
+    }
+
     /** Returns how many packets the link has sent again, if it knows. */
     default long retransmits() {
         return 0;

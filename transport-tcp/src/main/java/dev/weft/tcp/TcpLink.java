@@ -18,6 +18,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -33,8 +34,8 @@ final class TcpLink implements BorrowingLink {
     private final TcpPort port;
     private final SocketChannel channel;
     private final SelectionKey key;
-    private final String device;
     private final InetSocketAddress remote;
+    private String device;
     private InetSocketAddress local;
     private @Nullable LinkHandler handler;
     /** The interface that the link was dialled from, until it has connected. */
@@ -132,6 +133,11 @@ final class TcpLink implements BorrowingLink {
         } catch (IOException e) {
             fail(Failures.ofDial(from, remote, e));
             return;
+        }
+        // The kernel has the last word on the route, and shows it by the source address that it picks.
+        List<String> holders = Topology.of(from).holdersOf(local.getAddress());
+        if (!holders.isEmpty() && !holders.contains(device)) {
+            device = holders.get(0);
         }
         diallingFrom = null;
         setInterests(OP_READ);
@@ -272,6 +278,16 @@ final class TcpLink implements BorrowingLink {
     @Override
     public String remoteAddress() {
         return Addresses.text(remote);
+    }
+
+    @Override
+    public String remoteHost() {
+        return Addresses.text(remote.getAddress());
+    }
+
+    @Override
+    public boolean isRemoteEndLocal() {
+        return remote.getAddress().isLoopbackAddress() || remote.getAddress().equals(local.getAddress());
     }
 
     @Override

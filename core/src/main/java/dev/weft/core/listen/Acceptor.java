@@ -3,6 +3,7 @@ package dev.weft.core.listen;
 import dev.weft.core.link.Channel;
 import dev.weft.core.link.MovingChannel;
 import dev.weft.core.link.OpenPort;
+import dev.weft.core.session.HandshakeLimiter;
 import dev.weft.core.session.SessionGroup;
 import dev.weft.core.session.WorkerContext;
 import dev.weft.core.wire.Hello;
@@ -18,7 +19,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.slf4j.event.Level;
 
 /** One listener's part on one worker: its bindings, and what it tells diallers. Worker's thread only, but for the getters. */
 final class Acceptor {
@@ -163,10 +163,12 @@ final class Acceptor {
     }
 
     private void onAccepted(Channel channel) {
-        if (worker.handshakeLimiter().handshakes().tryAcquire()) {
-            channel.handTo(new InboundHandshake(this, channel));
+        Optional<HandshakeLimiter.Place> place =
+                worker.handshakeLimiter().admit(channel.wire().remoteHost());
+        if (place.isPresent()) {
+            channel.handTo(new InboundHandshake(this, channel, place.get()));
         } else {
-            LOG.atLevel(worker.handshakeLimiter().mayWarn() ? Level.WARN : Level.DEBUG)
+            LOG.atLevel(worker.handshakeWarnings().levelFor(channel, "max-handshakes"))
                     .log(
                             "Turned away a link from {}: this worker has max-handshakes, {}, unfinished",
                             channel.wire().remoteAddress(),

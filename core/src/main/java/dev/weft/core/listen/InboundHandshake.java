@@ -8,6 +8,7 @@ import dev.weft.WeftException;
 import dev.weft.core.link.Channel;
 import dev.weft.core.link.MovingChannel;
 import dev.weft.core.loop.Timers;
+import dev.weft.core.session.HandshakeLimiter;
 import dev.weft.core.session.Limits;
 import dev.weft.core.session.Session;
 import dev.weft.core.session.WorkerContext;
@@ -39,6 +40,7 @@ final class InboundHandshake implements Channel.Owner {
     private final Acceptor acceptor;
     private final WorkerContext worker;
     private final Channel channel;
+    private final HandshakeLimiter.Place place;
     private final String remoteAddress;
     private final Timers.Timer deadline;
     private @Nullable Hello hello;
@@ -47,10 +49,9 @@ final class InboundHandshake implements Channel.Owner {
     private long acknowledged;
     private long limit;
     private int probes;
-    private boolean probesLarge;
-    private boolean counted = true;
 
-    InboundHandshake(Acceptor acceptor, Channel channel) {
+    InboundHandshake(Acceptor acceptor, Channel channel, HandshakeLimiter.Place place) {
+        this.place = place;
         this.acceptor = acceptor;
         this.worker = acceptor.worker();
         this.channel = channel;
@@ -58,6 +59,7 @@ final class InboundHandshake implements Channel.Owner {
         this.deadline = worker.loop().timers().create(this::onTimeout);
         deadline.startAwake(worker.limits().handshakeTimeout());
         channel.whenClosed(this::end);
+        place.whenDisplaced(this::onDisplaced);
     }
 
     void onHello(Hello greeting) {
@@ -108,7 +110,7 @@ final class InboundHandshake implements Channel.Owner {
             left = channel.leave();
         } catch (IOException | RuntimeException | Error e) {
             end();
-            LOG.atLevel(level(!(e instanceof IOException)))
+            LOG.atLevel(level(!(e instanceof IOException), "hand-over"))
                     .log(
                             "Could not hand the {} link from {} to its worker",
                             channel.port().name(),
@@ -143,11 +145,8 @@ final class InboundHandshake implements Channel.Owner {
             throw new ProtocolException(
                     "the peer announced a handshake frame of " + length + " bytes, over the limit of " + SMALL_FRAME);
         }
-        if (length > SMALL_FRAME && !probesLarge) {
-            probesLarge = worker.handshakeLimiter().largeProbes().tryAcquire();
-            if (!probesLarge) {
-                throw new ProtocolException("too many peers are sending large probes at once");
-            }
+        if (length > SMALL_FRAME && !place.allowLargeProbes()) {
+            throw new ProtocolException("too many peers are sending large probes at once");
         }
         acknowledged = header.acknowledged;
         limit = header.limit;
@@ -169,7 +168,7 @@ final class InboundHandshake implements Channel.Owner {
     public void onLost(IOException cause) {
         // Diallers drop the links that lose a race, and health checks connect and leave: neither is worth a warning.
         boolean expected = !channel.isPeerAtFault(cause);
-        LOG.atLevel(level(!expected))
+        LOG.atLevel(level(!expected, Channel.describe(cause)))
                 .log(
                         "Dropped the {} link from {}: {}",
                         channel.port().name(),
@@ -198,7 +197,7 @@ final class InboundHandshake implements Channel.Owner {
             end();
             session.follow(channel, path, attach, acknowledged, limit);
         } catch (WeftException refusal) {
-            LOG.atLevel(level(attach.create()))
+            LOG.atLevel(level(attach.create(), Channel.describe(refusal)))
                     .log("Refused {} at {}: {}", peer, remoteAddress, refusal.getMessage(), refusal.getCause());
             channel.send(Frame.of(Frame.RESET, new Reset(refusal.code(), Channel.describe(refusal)).encode()));
             channel.linger();
@@ -234,17 +233,31 @@ final class InboundHandshake implements Channel.Owner {
         return session;
     }
 
-    private Level level(boolean worthWarning) {
-        return worthWarning && worker.handshakeLimiter().mayWarn() ? Level.WARN : Level.DEBUG;
+    private Level level(boolean worthWarning, String cause) {
+        return worthWarning ? worker.handshakeWarnings().levelFor(channel, cause) : Level.DEBUG;
     }
 
     private void onTimeout() {
-        LOG.atLevel(level(true))
+        LOG.atLevel(level(true, "handshake-timeout"))
                 .log(
                         "Dropped the {} link from {}: it joined no connection within handshake-timeout, {}",
                         channel.port().name(),
                         remoteAddress,
                         Limits.readable(worker.limits().handshakeTimeout()));
+        drop();
+    }
+
+    private void onDisplaced() {
+        LOG.atLevel(level(true, "max-handshakes"))
+                .log(
+                        "Dropped the {} link from {} for a newer one: this worker has max-handshakes, {}, unfinished",
+                        channel.port().name(),
+                        remoteAddress,
+                        worker.limits().maxHandshakes());
+        drop();
+    }
+
+    private void drop() {
         channel.close();
         if (moving != null) {
             moving.close();
@@ -254,10 +267,6 @@ final class InboundHandshake implements Channel.Owner {
 
     private void end() {
         deadline.cancel();
-        if (counted) {
-            counted = false;
-            worker.handshakeLimiter().handshakes().release();
-            worker.handshakeLimiter().largeProbes().release(probesLarge ? 1 : 0);
-        }
+        place.release();
     }
 }

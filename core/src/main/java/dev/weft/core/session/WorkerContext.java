@@ -31,6 +31,7 @@ public final class WorkerContext {
     private final ByteBuffer batch = ByteBuffer.allocateDirect(Lane.BATCH_SIZE);
     private final Set<Runnable> whenClosing = new LinkedHashSet<>();
     private final HandshakeLimiter handshakeLimiter;
+    private final HandshakeWarnings handshakeWarnings;
     private final NodeContext node;
     private final Worker api;
     private final EventLoop loop;
@@ -43,7 +44,9 @@ public final class WorkerContext {
 
     public WorkerContext(NodeContext node, Worker api, EventLoop loop, Ports ports) {
         this.node = node;
-        this.handshakeLimiter = new HandshakeLimiter(node.limits(), loop.timers());
+        this.handshakeLimiter = new HandshakeLimiter(
+                node.limits().maxHandshakes(), node.limits().handshakeTimeout(), loop.clock()::awake);
+        this.handshakeWarnings = new HandshakeWarnings(loop.timers());
         this.api = api;
         this.loop = loop;
         this.ports = ports;
@@ -82,6 +85,10 @@ public final class WorkerContext {
 
     public HandshakeLimiter handshakeLimiter() {
         return handshakeLimiter;
+    }
+
+    public HandshakeWarnings handshakeWarnings() {
+        return handshakeWarnings;
     }
 
     /** Returns the actions that call off connects in progress when the node closes. */
