@@ -22,6 +22,14 @@ public interface Binding extends AutoCloseable {
     }
 
     /**
+     * Returns whether the URI asked for every network of the host, as {@code 0.0.0.0} does. If not, other transports
+     * listen beside this one only on the wires of {@link #addresses}.
+     */
+    default boolean isWildcard() {
+        return false;
+    }
+
+    /**
      * Returns a future that ends once one of {@link #addresses} works, or fails with why it never will. Weft advertises
      * the address only then. Any thread may wait for it, so it must end without the worker's help.
      */

@@ -4,6 +4,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One device or port of a transport, as plain data that can be saved. Immutable. */
@@ -17,6 +18,10 @@ public final class InterfaceDescription {
         /** Nothing said, so it is a guess. */
         ASSUMED
     }
+
+    // These are kept as properties, so that a saved description holds them too.
+    private static final String OTHER_WIRES = "otherWires";
+    private static final String TUNNEL = "tunnel";
 
     private final Builder values;
 
@@ -47,6 +52,19 @@ public final class InterfaceDescription {
     /** Returns the kernel's network device that shares its wire; by default, its own name. */
     public String wire() {
         return values.wire;
+    }
+
+    /** Returns {@link #wire}, and then the other network devices on that wire. */
+    public List<String> wires() {
+        String others = values.properties.get(OTHER_WIRES);
+        return others == null
+                ? List.of(wire())
+                : Stream.concat(Stream.of(wire()), Stream.of(others.split(" "))).toList();
+    }
+
+    /** Returns whether its traffic goes through a tunnel, which may be protecting it. */
+    public boolean isTunnel() {
+        return Boolean.parseBoolean(values.properties.get(TUNNEL));
     }
 
     /** Returns whether it can carry links. */
@@ -138,6 +156,21 @@ public final class InterfaceDescription {
         /** Names the kernel's network device that shares this interface's wire. */
         public Builder wire(String networkDevice) {
             this.wire = networkDevice;
+            return this;
+        }
+
+        /** Names further network devices on this interface's wire, such as its VLANs or its IPoIB devices. */
+        public Builder otherWires(List<String> networkDevices) {
+            return optionalProperty(OTHER_WIRES, String.join(" ", networkDevices));
+        }
+
+        /** Says whether its traffic goes through a tunnel. A connection that is dialled through one stays there. */
+        public Builder tunnel(boolean tunnel) {
+            return optionalProperty(TUNNEL, tunnel ? "true" : "");
+        }
+
+        private Builder optionalProperty(String key, String value) {
+            properties.compute(key, (same, old) -> value.isEmpty() ? null : value);
             return this;
         }
 

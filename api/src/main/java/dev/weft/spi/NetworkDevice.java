@@ -23,6 +23,11 @@ public interface NetworkDevice {
     /** Returns the kind of frames that it carries. */
     LinkType linkType();
 
+    /** Returns whether it wraps its traffic in other packets, as a tun, tap, WireGuard or VXLAN device does. */
+    default boolean isTunnel() {
+        return false;
+    }
+
     /** Returns why it cannot carry traffic of its own (it is down, or a member of a bond or bridge), if so. */
     Optional<String> whyUnusable();
 

@@ -97,6 +97,14 @@ final class Inventory {
                 mtu = roceMtu(SysfsPort.integer(
                         root.resolve("sys/class/net").resolve(wire).resolve("mtu")));
             }
+            description.otherWires(
+                    roce
+                            ? gids.stream()
+                                    .map(SysfsPort.GidEntry::networkDevice)
+                                    .filter(device -> !device.isEmpty() && !device.equals(wire))
+                                    .distinct()
+                                    .toList()
+                            : SysfsPort.ipoibDevices(root, gids.get(0).gid()));
             Map<Integer, Integer> partitions = usablePartitions(port);
             PortAttributes live = hardware == null ? null : hardware.check(port.adapter(), port.number());
             mtu = live == null ? mtu : live.activeMtu();

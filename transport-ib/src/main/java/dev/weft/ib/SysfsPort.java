@@ -1,10 +1,12 @@
 package dev.weft.ib;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,6 +45,19 @@ record SysfsPort(String adapter, int number, Path folder) {
                 .filter(name -> read(devices.resolve(name).resolve("ibdev")).equals(adapter))
                 .map(name -> root.resolve("dev/infiniband").resolve(name))
                 .findFirst();
+    }
+
+    /** Returns the IPoIB devices of a port. Their hardware addresses have 20 bytes, and end in the port's GUID. */
+    static List<String> ipoibDevices(Path root, Gid gid) throws IOException {
+        Path devices = root.resolve("sys/class/net");
+        String address = "(\\p{XDigit}{2}:){12}"
+                + HexFormat.ofDelimiter(":")
+                        .formatHex(ByteBuffer.allocate(Long.BYTES)
+                                .putLong(gid.id())
+                                .array());
+        return namesIn(devices).stream()
+                .filter(name -> read(devices.resolve(name).resolve("address")).matches(address))
+                .toList();
     }
 
     private static List<String> namesIn(Path folder) throws IOException {

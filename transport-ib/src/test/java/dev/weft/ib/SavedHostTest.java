@@ -101,6 +101,18 @@ class SavedHostTest {
     }
 
     @Test
+    void aPortSharesItsWireWithItsIpoibDevicesAndItsVlans() {
+        String lead = "80:00:02:08:fe:80:00:00:00:00:00:00:00:02:c9:03:00:00:00:";
+        SavedHostFolder infiniband = host().infiniband("fe80:0000:0000:0000")
+                .write("sys/class/net/ib0/address", lead + "01")
+                .write("sys/class/net/ib1/address", lead + "02");
+        assertEquals(List.of("hca0:1", "ib0"), infiniband.firstPort().wires());
+
+        SavedHostFolder roce = host().roce(LINK_LOCAL, V2, IPV4, V2).port("gid_attrs/ndevs/1", "eth0.7");
+        assertEquals(List.of("eth0.7", "eth0"), roce.firstPort().wires());
+    }
+
+    @Test
     void aGidCanBeChosenByHand() {
         SavedHostFolder host = host().roce(LINK_LOCAL, V1, IPV4, V2);
         assertEquals("0", host.set("ib.gid-index", "0").firstPort().properties().get("gidIndex"));

@@ -31,6 +31,7 @@ final class TcpBinding implements Binding {
     private final Map<InetAddress, String> devices = new HashMap<>();
     private @Nullable URI uri;
     private boolean isUriDialable;
+    private boolean isWildcard;
 
     private TcpBinding(TcpPort port, Function<StreamLink, LinkHandler> acceptor) {
         this.port = port;
@@ -76,6 +77,7 @@ final class TcpBinding implements Binding {
             holder.ifPresent(local -> offer(local, ip, number));
         }
         uri = named.withPort(number);
+        isWildcard = ip.isAnyLocalAddress();
         isUriDialable = !ip.isAnyLocalAddress() && !Addresses.needsZone(ip);
     }
 
@@ -132,6 +134,11 @@ final class TcpBinding implements Binding {
     @Override
     public boolean isUriDialable() {
         return isUriDialable;
+    }
+
+    @Override
+    public boolean isWildcard() {
+        return isWildcard;
     }
 
     @Override

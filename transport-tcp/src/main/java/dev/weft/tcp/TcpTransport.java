@@ -72,6 +72,7 @@ final class TcpTransport implements Transport {
         SpeedSource unconfigured = device.speedMbps().isPresent() ? SpeedSource.REPORTED : SpeedSource.ASSUMED;
         InterfaceDescription.Builder description = InterfaceDescription.builder(
                         device.name(), device.linkType() == LinkType.LOOPBACK ? Medium.LOOPBACK : Medium.NETWORK)
+                .tunnel(device.isTunnel())
                 .mtu(device.mtu())
                 .speed(speed, configured.isPresent() ? SpeedSource.CONFIGURED : unconfigured)
                 .cost(CostModel.latencyNanos(speed), CostModel.bytesPerSecond(speed, device.mtu(), device.linkType()))

@@ -188,7 +188,7 @@ final class Attempt implements Channel.Owner {
                 welcome().device(),
                 link.localAddress(),
                 link.remoteAddress(),
-                reason);
+                candidate.explain(reason));
     }
 
     /** Ends an attempt that has not answered in time. */
@@ -236,7 +236,9 @@ final class Attempt implements Channel.Owner {
             if (objection.filter(report -> report.code().equals(OTHER_NODE)).isPresent() && triesAgain()) {
                 return;
             }
-            objection.ifPresent(this::fail);
+            objection
+                    .or(() -> candidate.objectionToLeavingBy(channel().wire().localDevice()))
+                    .ifPresent(this::fail);
         } else if (type == Frame.PROBE && welcome != null && !probes.isEmpty() && body.length == probes.get(0)) {
             probes = probes.subList(1, probes.size());
         } else {

@@ -42,7 +42,7 @@ public final class Connector extends Approach<Connection> {
 
     @Override
     void onFirstLink(Destination destination, Attempt first, List<Attempt> failed) {
-        KnownPeer known = KnownPeer.of(first);
+        KnownPeer known = KnownPeer.of(worker.node(), destination, first);
         if (!accepts(known.peer())) {
             throw new WeftException(
                     ErrorCode.REFUSED, "this node's application refused " + known.peer() + " at " + destination.text());
@@ -93,7 +93,8 @@ public final class Connector extends Approach<Connection> {
         if (!failed.isEmpty()) {
             worker.node().pathLog().fellBack(known.peer(), path, failed.get(0).failure());
         }
-        KnownPeer owner = new KnownPeer(known.peer(), winner.welcome(), known.firstLink(), known.firstLinkObjection());
+        KnownPeer owner = new KnownPeer(
+                known.peer(), winner.welcome(), known.firstLink(), known.firstLinkObjection(), known.pin());
         Failover failover = new Failover(
                 worker,
                 hello.toWorker(winner.welcome().worker()),

@@ -20,14 +20,16 @@ import java.util.UUID;
  * @param welcome its answer
  * @param firstLink the path on which it answered, which may lead through a port mapping that it cannot know of
  * @param firstLinkObjection why the peer does not let that path carry messages; empty if it does
+ * @param pin what keeps connections on that path, if anything does
  */
-record KnownPeer(Peer peer, Welcome welcome, Candidate firstLink, String firstLinkObjection) {
-    static KnownPeer of(Attempt first) {
+record KnownPeer(Peer peer, Welcome welcome, Candidate firstLink, String firstLinkObjection, Optional<RoutePin> pin) {
+    static KnownPeer of(NodeContext node, Destination destination, Attempt first) {
         return new KnownPeer(
                 first.peer(),
                 first.welcome(),
                 first.candidate(),
-                first.welcome().objection());
+                first.welcome().objection(),
+                RoutePin.of(node, destination, first));
     }
 
     static Optional<PathReport> otherNode(Candidate candidate, Welcome answer, UUID expected) {
@@ -43,6 +45,11 @@ record KnownPeer(Peer peer, Welcome welcome, Candidate firstLink, String firstLi
 
     /** Ranks the paths to the worker at {@code address}; the first link wins ties unless it leads to another worker. */
     Plan plan(NodeContext node, NodeDescription local, NodeAddress address) {
+        Plan all = allPaths(node, local, address);
+        return pin.map(route -> route.restrict(all)).orElse(all);
+    }
+
+    private Plan allPaths(NodeContext node, NodeDescription local, NodeAddress address) {
         Planner planner = new Planner(node.transports()::provider, local, Offer.of(address, welcome.notOffered()));
         if (!firstLinkObjection.isEmpty()) {
             Plan plan = planner.plan();

@@ -33,7 +33,7 @@ public final class Survey extends Approach<List<PathReport>> {
 
     @Override
     void onFirstLink(Destination destination, Attempt first, List<Attempt> failed) {
-        KnownPeer known = KnownPeer.of(first);
+        KnownPeer known = KnownPeer.of(worker.node(), destination, first);
         first.close();
         Plan plan =
                 known.plan(worker.node(), destination.local(), known.welcome().address());

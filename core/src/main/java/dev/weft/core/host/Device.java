@@ -11,6 +11,7 @@ record Device(
         @Override String name,
         @Override int index,
         @Override LinkType linkType,
+        @Override boolean isTunnel,
         @Override Optional<String> whyUnusable,
         @Override int mtu,
         @Override OptionalInt speedMbps,

@@ -94,6 +94,7 @@ final class LiveHost implements Host {
                 name,
                 0,
                 name.equals("lo") ? LinkType.LOOPBACK : LinkType.OTHER,
+                false,
                 Optional.of("it has no IP address, and /sys does not show this network namespace"),
                 Device.DEFAULT_MTU,
                 OptionalInt.empty(),
@@ -130,6 +131,7 @@ final class LiveHost implements Host {
                     device.getName(),
                     Math.max(0, device.getIndex()),
                     device.isLoopback() ? LinkType.LOOPBACK : wired,
+                    isTunnel(device, hardware),
                     device.isUp() ? Optional.empty() : Optional.of("its link is down"),
                     mtu > 0 ? mtu : Device.DEFAULT_MTU,
                     OptionalInt.empty(),
@@ -138,6 +140,14 @@ final class LiveHost implements Host {
         } catch (SocketException removedMeanwhile) {
             return Optional.empty();
         }
+    }
+
+    /** Without sys/, only its name tells a tap from an Ethernet adapter. */
+    private static boolean isTunnel(NetworkInterface device, byte[] hardware) throws SocketException {
+        return !device.isLoopback()
+                && (hardware.length == 0
+                        || device.isPointToPoint()
+                        || device.getName().startsWith("tap"));
     }
 
     private static IpPrefix prefix(InetAddress address, int length) {

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** One reading of sys/class/net. */
 final class SysNet {
@@ -22,6 +23,10 @@ final class SysNet {
     private static final int IFF_UP = 1;
     /** How older drivers spell an unknown speed: -1 in 16 bits. */
     private static final int UNKNOWN_SPEED = 65_535;
+
+    /** The tunnels that carry Ethernet frames and say what they are, by the line in their uevent file. */
+    private static final Pattern ETHERNET_TUNNEL =
+            Pattern.compile("DEVTYPE=(vxlan|geneve|gretap|ip6gretap|erspan|macsec|l2tpeth)\\b");
 
     private final Path folder;
     private final Set<String> names;
@@ -53,6 +58,7 @@ final class SysNet {
                 name,
                 (int) KernelFiles.number(device.resolve("ifindex")).orElse(0),
                 linkType(name),
+                isTunnel(name),
                 membership(name).or(() -> whyDown(device)),
                 isPositiveInt(mtu) ? (int) mtu : Device.DEFAULT_MTU,
                 isPositiveInt(speed) && speed != UNKNOWN_SPEED ? OptionalInt.of((int) speed) : OptionalInt.empty(),
@@ -73,6 +79,16 @@ final class SysNet {
             case ARPHRD_LOOPBACK -> LinkType.LOOPBACK;
             default -> LinkType.OTHER;
         };
+    }
+
+    /** A device without a link layer of its own hands its packets to something else: tun, WireGuard, IPsec or PPP. */
+    private boolean isTunnel(String name) {
+        Path device = folder.resolve(name);
+        return linkType(name) == LinkType.OTHER
+                || Files.exists(device.resolve("tun_flags"))
+                || ETHERNET_TUNNEL
+                        .matcher(KernelFiles.text(device.resolve("uevent")))
+                        .find();
     }
 
     private static Optional<String> whyDown(Path device) {

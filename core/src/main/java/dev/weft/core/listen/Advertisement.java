@@ -1,8 +1,12 @@
 package dev.weft.core.listen;
 
 import dev.weft.NodeAddress;
+import dev.weft.core.wire.Arrival;
 import dev.weft.core.wire.Terms;
 import dev.weft.core.wire.Welcome;
+import dev.weft.spi.InterfaceDescription;
+import dev.weft.spi.StreamLink;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BinaryOperator;
@@ -13,10 +17,16 @@ import java.util.function.BinaryOperator;
  * @param address the addresses that lead to this worker
  * @param notOffered why a transport has no address, by name
  * @param objections given a transport and a device, why their links may not carry messages; empty if they may
+ * @param interfaces those of the URI's transport
  */
-record Advertisement(NodeAddress address, Map<String, String> notOffered, BinaryOperator<String> objections) {
+record Advertisement(
+        NodeAddress address,
+        Map<String, String> notOffered,
+        BinaryOperator<String> objections,
+        List<InterfaceDescription> interfaces) {
     /** Answers a dialler with the limits of the worker's own node, and the id of the listener's. */
-    Welcome welcome(Terms own, int worker, String transport, String device, Optional<NodeAddress> suggestion) {
+    Welcome welcome(Terms own, int worker, String transport, StreamLink link, Optional<NodeAddress> suggestion) {
+        String device = link.localDevice();
         return new Welcome(
                 own.withNodeId(address.nodeId()),
                 worker,
@@ -24,6 +34,12 @@ record Advertisement(NodeAddress address, Map<String, String> notOffered, Binary
                 objections.apply(transport, device),
                 address,
                 suggestion,
-                notOffered);
+                notOffered,
+                new Arrival(link.localAddress(), isTunnel(device), link.isRemoteEndLocal()));
+    }
+
+    private boolean isTunnel(String device) {
+        return interfaces.stream()
+                .anyMatch(local -> local.isTunnel() && local.device().equals(device));
     }
 }

@@ -96,7 +96,7 @@ final class InboundHandshake implements Channel.Owner {
                             worker.node().terms(),
                             acceptor.index(),
                             channel.port().name(),
-                            channel.wire().localDevice(),
+                            channel.wire(),
                             elsewhere.map(Advertisement::address));
             channel.send(Frame.of(Frame.WELCOME, welcome.encode()));
         }

@@ -15,7 +15,6 @@ import dev.weft.spi.Address;
 import dev.weft.spi.Binding;
 import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.ListenRequest;
-import dev.weft.spi.Medium;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
@@ -52,7 +51,7 @@ public final class NodeListener implements Listener {
     private final NodeAddress address;
     private URI uri;
     private boolean dialable;
-    private boolean hostOnly;
+    private ListenScope scope = ListenScope.EVERYWHERE;
 
     /** An address that a transport has bound, with the entries that advertise it once it is ready. */
     private record Bound(String transport, String device, Future<?> readiness, List<NodeAddress.Entry> entries) {}
@@ -77,7 +76,9 @@ public final class NodeListener implements Listener {
             address.toBytes();
             Map<String, String> reasons = Map.copyOf(notOffered);
             Iterator<NodeAddress> each = addresses.iterator();
-            acceptors.values().forEach(one -> one.advertise(new Advertisement(each.next(), reasons, this::objection)));
+            acceptors
+                    .values()
+                    .forEach(one -> one.advertise(new Advertisement(each.next(), reasons, this::objection, bindable)));
             acceptors.forEach((handle, acceptor) -> handle.driver().submit(acceptor::open));
         } catch (IOException | RuntimeException e) {
             close();
@@ -200,10 +201,7 @@ public final class NodeListener implements Listener {
     private void noteFirst(TransportStatus named, Binding binding) {
         uri = binding.uri().orElse(requested);
         dialable = binding.isUriDialable();
-        List<NodeAddress.Entry> bound = bound(named, bindable, binding).stream()
-                .flatMap(one -> one.entries().stream())
-                .toList();
-        hostOnly = !bound.isEmpty() && bound.stream().allMatch(entry -> isOnHost(entry.medium()));
+        scope = ListenScope.of(binding, bindable, node.transports().namesInterfaces());
         if (!named.enabled()) {
             objections.put(named.name(), named.reason());
             notOffered.put(named.name(), named.reason());
@@ -231,16 +229,15 @@ public final class NodeListener implements Listener {
     }
 
     private List<Bound> bindBeside(Acceptor acceptor, TransportStatus status) {
-        List<InterfaceDescription> offered = usable(status.interfaces()).stream()
-                .filter(local -> !hostOnly || isOnHost(local.medium()))
-                .toList();
+        List<InterfaceDescription> offered =
+                usable(status.interfaces()).stream().filter(scope.admits()).toList();
         String name = status.name();
         if (!status.available()) {
             notOffered.put(name, status.reason());
         } else if (node.transports().provider(name).orElseThrow().listensOnlyWhenNamed()) {
             notOffered.put(name, "it listens only at a " + name + ":// URI");
         } else if (offered.isEmpty()) {
-            notOffered.put(name, "the listener is bound to loopback");
+            notOffered.put(name, scope.whyNot());
         } else {
             try {
                 return bound(status, offered, acceptor.bind(name, new ListenRequest(Optional.empty(), false, offered)));
@@ -266,9 +263,5 @@ public final class NodeListener implements Listener {
 
     private static List<InterfaceDescription> usable(List<InterfaceDescription> interfaces) {
         return interfaces.stream().filter(InterfaceDescription::isUsable).toList();
-    }
-
-    private static boolean isOnHost(Medium medium) {
-        return medium == Medium.LOOPBACK || medium == Medium.SHARED_MEMORY;
     }
 }

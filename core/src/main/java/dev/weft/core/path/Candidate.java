@@ -5,15 +5,29 @@ import dev.weft.PathReport;
 import dev.weft.spi.InterfaceDescription;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.Optional;
 
 /**
  * A path that is worth trying.
  *
  * @param remoteName the remote device and address, readably
  * @param plausibility why it should work
+ * @param restriction what keeps a connection on this path, if anything does
  */
 public record Candidate(
-        InterfaceDescription local, NodeAddress.Entry remote, String remoteName, Rank rank, String plausibility) {
+        InterfaceDescription local,
+        NodeAddress.Entry remote,
+        String remoteName,
+        Rank rank,
+        String plausibility,
+        Optional<Restriction> restriction) {
+    /**
+     * Why a connection may not leave a path.
+     *
+     * @param device the device from which its links must leave; empty if any will do
+     */
+    public record Restriction(String why, String device) {}
+
     /** Best first; default routes break ties, the local one before the remote one. */
     static final Comparator<Candidate> BEST_FIRST = Comparator.comparing(Candidate::rank)
             .thenComparing(candidate -> !candidate.local.hasDefaultRoute())
@@ -32,7 +46,26 @@ public record Candidate(
     }
 
     Candidate ranked(Rank better) {
-        return new Candidate(local, remote, remoteName, better, plausibility);
+        return new Candidate(local, remote, remoteName, better, plausibility, restriction);
+    }
+
+    public Candidate restricted(String why, String device) {
+        return new Candidate(local, remote, remoteName, rank, plausibility, Optional.of(new Restriction(why, device)));
+    }
+
+    /** Returns the reason for using this path, followed by its restriction. */
+    public String explain(String reason) {
+        return restriction.map(rule -> reason + "; " + rule.why()).orElse(reason);
+    }
+
+    /** Objects if a link has left from the wrong device, as it does once a tunnel's route is withdrawn. */
+    public Optional<PathReport> objectionToLeavingBy(String device) {
+        return restriction
+                .filter(rule -> !rule.device().isEmpty() && !rule.device().equals(device))
+                .map(rule -> unreachable(
+                        "bypass",
+                        explain("the route now leaves from " + device),
+                        "restore the route by " + rule.device()));
     }
 
     public PathReport plausible(boolean chosen) {
@@ -40,7 +73,7 @@ public record Candidate(
     }
 
     public PathReport confirmed(String reason, boolean chosen) {
-        return report(PathReport.Verdict.CONFIRMED, "", reason, "", chosen);
+        return report(PathReport.Verdict.CONFIRMED, "", explain(reason), "", chosen);
     }
 
     public PathReport unreachable(String code, String reason, String remedy) {

@@ -54,7 +54,8 @@ public final class Planner {
                 remote,
                 provider.format(target.remote()),
                 Rank.of(0, target.local(), remote),
-                "the address that was given");
+                "the address that was given",
+                Optional.empty());
     }
 
     /**
@@ -84,7 +85,9 @@ public final class Planner {
         } else if (local.isPresent() && local.get().isUsable()) {
             Rank rank = Rank.of(order(status), local.get(), known.remote());
             // A tunnel looks like loopback, but is no nearer than the host that it leads to.
-            Rank honest = locality == Locality.REMOTE ? new Rank(rank.order(), 2, rank.costNanos()) : rank;
+            boolean far = locality == Locality.REMOTE
+                    || (locality == Locality.SAME_MACHINE && local.get().medium() == Medium.LOOPBACK);
+            Rank honest = far ? new Rank(rank.order(), 2, rank.costNanos()) : rank;
             candidates.add(preferred ? 0 : candidates.size(), known.ranked(honest));
         }
         return this;
@@ -169,7 +172,8 @@ public final class Planner {
                     "run the same release of the plugin on both nodes");
         }
         String reason = PeerText.escape(verdict.reason());
-        Candidate candidate = new Candidate(local, remote, remoteName, Rank.of(order, local, remote), reason);
+        Candidate candidate =
+                new Candidate(local, remote, remoteName, Rank.of(order, local, remote), reason, Optional.empty());
         if (verdict.isPlausible()) {
             candidates.add(candidate);
         } else {

@@ -75,6 +75,10 @@ final class InterfaceFilter {
         return rules.isEmpty();
     }
 
+    boolean namesAny() {
+        return rules.stream().anyMatch(rule -> !rule.excludes());
+    }
+
     /** Returns what {@link #apply} needs of the host, which is nothing unless there is a CIDR. */
     List<NetworkDevice> readDevices() {
         return rules.stream().anyMatch(rule -> rule.subnet().isPresent()) ? host.networkDevices() : List.of();

@@ -113,6 +113,11 @@ final class ProbedTransports implements Transports {
     }
 
     @Override
+    public boolean namesInterfaces() {
+        return filter.namesAny();
+    }
+
+    @Override
     public Optional<TransportProvider> provider(String name) {
         return Optional.ofNullable(byName.get(name))
                 .map(probed -> probed.plugin().provider());

@@ -36,6 +36,9 @@ public interface Transports extends AutoCloseable {
     /** Returns why {@code interfaces} leaves out that network device, if it does. Only a CIDR makes it read the host. */
     Optional<String> whyExcluded(String device);
 
+    /** Returns whether {@code interfaces} names what to use, rather than being empty or only excluding. */
+    boolean namesInterfaces();
+
     /** Returns the plugin of that name, enabled or not, without probing it. */
     Optional<TransportProvider> provider(String name);
 

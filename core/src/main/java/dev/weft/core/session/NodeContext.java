@@ -38,6 +38,7 @@ public final class NodeContext {
     private final Set<Connection> open = ConcurrentHashMap.newKeySet();
     private final PathLog pathLog = new PathLog();
     private final Limits limits;
+    private final boolean allowsBypass;
     private final Terms terms;
     private final Transports transports;
     private final MemoryBudget memory;
@@ -47,6 +48,7 @@ public final class NodeContext {
     public NodeContext(Settings settings, Transports transports, LongSupplier clock, Executor lookUps) {
         this.lookUps = lookUps;
         this.limits = Limits.of(settings);
+        this.allowsBypass = settings.get(CoreSettings.ALLOW_BYPASS);
         this.terms = new Terms(
                 UUID.randomUUID(),
                 (int) TimeUnit.NANOSECONDS.toMillis(limits.peerTimeout()),
@@ -60,6 +62,10 @@ public final class NodeContext {
 
     public Limits limits() {
         return limits;
+    }
+
+    public boolean allowsBypass() {
+        return allowsBypass;
     }
 
     public Terms terms() {

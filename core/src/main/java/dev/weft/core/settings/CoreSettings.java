@@ -29,6 +29,10 @@ public final class CoreSettings {
                     "interfaces",
                     "The interfaces that may carry messages: exact names, globs or CIDRs, and ! to exclude. Empty means all. An entry that ends in ? need not match anything.")
             .withDefault(List.of());
+    public static final Setting<Boolean> ALLOW_BYPASS = Setting.flag(
+                    "allow-bypass",
+                    "Whether a connection without TLS that is dialled through a proxy, a port mapping or a tunnel may leave it for another path.")
+            .withDefault(false);
     public static final Setting<String> PROGRESS = Setting.choice(
                     "progress",
                     List.of("adaptive", "spin", "sleep", "manual"),
@@ -143,6 +147,7 @@ public final class CoreSettings {
     public static final List<Setting<?>> ALL = List.of(
             TRANSPORTS,
             INTERFACES,
+            ALLOW_BYPASS,
             PROGRESS,
             SPIN_TIME,
             WORKERS,

@@ -16,6 +16,7 @@ import java.util.TreeMap;
  * @param address the addresses of that worker
  * @param suggestion the addresses of another worker, which should take a new connection
  * @param notOffered why the listener does not offer a transport, by name
+ * @param arrival how the link reached the listener
  */
 public record Welcome(
         Terms terms,
@@ -24,7 +25,8 @@ public record Welcome(
         String objection,
         NodeAddress address,
         Optional<NodeAddress> suggestion,
-        Map<String, String> notOffered) {
+        Map<String, String> notOffered,
+        Arrival arrival) {
 
     public byte[] encode() {
         return Fields.encode(out -> {
@@ -39,6 +41,7 @@ public record Welcome(
                 Fields.putText(out, note.getKey());
                 Fields.putText(out, note.getValue());
             }
+            arrival.write(out);
         });
     }
 
@@ -56,7 +59,7 @@ public record Welcome(
             for (int left = Short.toUnsignedInt(in.getShort()); left > 0; left--) {
                 notOffered.put(Fields.text(in), Fields.text(in));
             }
-            return new Welcome(terms, worker, device, objection, address, suggestion, notOffered);
+            return new Welcome(terms, worker, device, objection, address, suggestion, notOffered, Arrival.read(in));
         });
     }
 

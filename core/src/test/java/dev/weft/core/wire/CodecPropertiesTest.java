@@ -79,7 +79,9 @@ class CodecPropertiesTest {
                         texts(),
                         addresses(),
                         addresses().optional(0.5),
-                        Arbitraries.maps(texts(), texts()).ofMaxSize(3))
+                        Arbitraries.maps(texts(), texts()).ofMaxSize(3),
+                        Combinators.combine(texts(), Arbitraries.of(true, false), Arbitraries.of(true, false))
+                                .as(Arrival::new))
                 .as(Welcome::new);
     }
 

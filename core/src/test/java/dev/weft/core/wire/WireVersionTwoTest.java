@@ -97,8 +97,18 @@ class WireVersionTwoTest {
     @Test
     void welcome() {
         assertBytes(
-                TERMS_BYTES + "0002 00026c6f 00026e6f 0048" + ADDRESS_BYTES + "0000 0001 00026962 00036f6666",
-                new Welcome(TERMS, 2, "lo", "no", ADDRESS, Optional.empty(), Map.of("ib", "off")).encode());
+                TERMS_BYTES + "0002 00026c6f 00026e6f 0048" + ADDRESS_BYTES
+                        + "0000 0001 00026962 00036f6666 00026174 03",
+                new Welcome(
+                                TERMS,
+                                2,
+                                "lo",
+                                "no",
+                                ADDRESS,
+                                Optional.empty(),
+                                Map.of("ib", "off"),
+                                new Arrival("at", true, true))
+                        .encode());
     }
 
     @Test

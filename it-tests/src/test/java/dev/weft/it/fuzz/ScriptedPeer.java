@@ -11,6 +11,7 @@ import dev.weft.Node;
 import dev.weft.NodeAddress;
 import dev.weft.Weft;
 import dev.weft.WeftException;
+import dev.weft.core.wire.Arrival;
 import dev.weft.core.wire.Attach;
 import dev.weft.core.wire.Frame;
 import dev.weft.core.wire.Hello;
@@ -78,7 +79,15 @@ final class ScriptedPeer implements MessageHandler, AutoCloseable {
 
     /** Returns what a well-behaved peer sends first: as the dialler, or else as the listener. */
     static List<ByteBuffer> handshake(boolean peerDials, int epoch, long resumeAt) {
-        Welcome welcome = new Welcome(TERMS, 0, "s0", "", ADDRESS, Optional.empty(), Map.of("ib", "no device"));
+        Welcome welcome = new Welcome(
+                TERMS,
+                0,
+                "s0",
+                "",
+                ADDRESS,
+                Optional.empty(),
+                Map.of("ib", "no device"),
+                new Arrival("", false, false));
         Attach attach = new Attach(new UUID(7, 8), epoch, epoch == 1, resumeAt, "s0", "the only path");
         return List.of(
                 Preamble.of(false, false),

@@ -29,7 +29,9 @@ class RawEthSoakTest extends RawEthFixture {
         a.filter("a1", "ether type 0x88b5 drop");
         b.filter("b1", "ether type 0x88b5 drop");
         String uri = "tcp://10.9.1.2:7000";
-        listening(Command.weft("serve", uri).set("transports=raweth,tcp").on(b));
+        listening(Command.weft("serve", uri)
+                .set("transports=raweth,tcp", "interfaces=b0,b1")
+                .on(b));
         Child perf = network.start(Command.weft("perf", uri, "--test", "rate", "-s", "3000", "--verify", "--json")
                 .with("--warmup", "0", "--seconds", "3000")
                 .set("transports=raweth,tcp", "connect-timeout=60s")
