@@ -2,10 +2,9 @@ package dev.weft.netty;
 
 import dev.weft.Connection;
 import dev.weft.ConnectionPath;
+import dev.weft.ConnectionRequest;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
-import dev.weft.NodeAddress;
-import dev.weft.WeftException;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.EventLoop;
@@ -13,63 +12,49 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.Optional;
-import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * An accepted child on its way to an event loop. It holds the child's registration back until a connection on the
- * chosen loop has come, or registers the child where the first connection is if none will. Any thread.
+ * An accepted child on its way to an event loop. It assigns the connection to the loop that the child is to be
+ * registered with, and holds the registration back until the connection is open there. Any thread.
  */
 final class Arrival implements MessageHandler {
+    private static final Logger LOG = LoggerFactory.getLogger(Arrival.class);
+
     /** How long a connect waits for its child to be registered, before it completes as in a socket's backlog. */
     private static final long BACKLOG_DELAY_MILLIS = 200;
 
     /** How long a connect waits for a chosen loop that is stuck in a handler. */
-    private static final long INVITE_TIMEOUT_MILLIS = 2_000;
+    private static final long STUCK_LOOP_MILLIS = 2_000;
 
     final WeftSocketChannel child;
 
-    private final AtomicReference<@Nullable ChannelPromise> registration = new AtomicReference<>();
-    private final AtomicBoolean isAnswered = new AtomicBoolean();
-    private final AtomicBoolean isDirected = new AtomicBoolean();
-    private final UUID ticket = UUID.randomUUID();
-    private final WeftServerSocketChannel server;
+    private final CompletableFuture<ChannelPromise> registration = new CompletableFuture<>();
+    private final ConnectionRequest request;
     private final EventLoop acceptingLoop;
     private final WeftIoHandler acceptingHandler;
-    private final Connection first;
-    private final int standInPort;
-    private volatile @Nullable Annex annex;
-    private volatile boolean isEarly;
-    private boolean hasEarlyInputEnded;
+    private final int clientsPort;
+    private boolean isAssigned;
+    private volatile @Nullable Connection connection;
+    private volatile boolean isRefused;
+    private boolean hasInputEnded;
 
-    Arrival(WeftServerSocketChannel server, WeftIoHandler acceptingHandler, Connection first, int standInPort) {
-        this.server = server;
+    Arrival(WeftServerSocketChannel server, WeftIoHandler acceptingHandler, ConnectionRequest request) {
         this.acceptingLoop = server.eventLoop();
         this.acceptingHandler = acceptingHandler;
-        this.first = first;
-        this.standInPort = standInPort;
-        ConnectionPath path = first.path();
+        this.request = request;
+        ConnectionPath path = request.path();
         InetAddress local = Addresses.of(path, path.localAddress(), 0).getAddress();
+        InetSocketAddress remote = Addresses.of(path, path.remoteAddress(), 0);
+        clientsPort = remote.getPort();
         child = new WeftSocketChannel(
-                server,
-                this,
-                new InetSocketAddress(local, server.boundAddress().getPort()),
-                Addresses.of(path, path.remoteAddress(), standInPort));
-        acceptingLoop.schedule(this::answerEarly, BACKLOG_DELAY_MILLIS, TimeUnit.MILLISECONDS);
-    }
-
-    /** Lets the client write, which ties the child to the accepting loop. */
-    private void answerEarly() {
-        if (!isAnswered.getAndSet(true)) {
-            isEarly = true;
-            first.pause();
-            Opening.ready(standInPort).sendOn(first);
-        }
+                server, this, new InetSocketAddress(local, server.boundAddress().getPort()), remote);
+        acceptingLoop.schedule(this::stayIfInBacklog, BACKLOG_DELAY_MILLIS, TimeUnit.MILLISECONDS);
     }
 
     /** Returns {@code real}, but for its {@code register}, which Netty does not let a channel override. */
@@ -89,95 +74,103 @@ final class Arrival implements MessageHandler {
     }
 
     private void head(EventLoop chosen, ChannelPromise promise) {
-        registration.set(promise);
-        if (isAnswered.getAndSet(true)
-                || chosen.equals(acceptingLoop)
-                || first.closed().isDone()) {
+        registration.complete(promise);
+        if (chosen.equals(acceptingLoop)) {
             stay();
-        } else {
-            Annex target = server.annexOn(chosen);
-            annex = target;
-            target.expect(ticket, this);
-            acceptingLoop.schedule(this::stayUnlessSent, INVITE_TIMEOUT_MILLIS, TimeUnit.MILLISECONDS);
-        }
-    }
-
-    void sendTo(NodeAddress address) {
-        if (!isDirected.getAndSet(true)) {
-            Opening.move(ticket, address.toString()).sendOn(first);
-        }
-    }
-
-    private void stayUnlessSent() {
-        if (!isDirected.getAndSet(true)) {
-            stay();
-        }
-    }
-
-    /** Settles for the first connection, unless the child has one. */
-    void stay() {
-        settle(acceptingLoop, acceptingHandler, first);
-    }
-
-    /** Gives the child {@code connection}, whose worker {@code loop} drives, and returns false if it has one. */
-    boolean settle(EventLoop loop, WeftIoHandler handler, Connection connection) {
-        ChannelPromise promise = registration.getAndSet(null);
-        if (promise == null) {
-            return false;
-        }
-        Annex waiting = annex;
-        if (waiting != null) {
-            waiting.forget(ticket);
+            return;
         }
         try {
-            loop.execute(() -> hand(loop, handler, connection, promise));
+            chosen.execute(() -> moveTo(chosen));
+            acceptingLoop.schedule(this::stay, STUCK_LOOP_MILLIS, TimeUnit.MILLISECONDS);
         } catch (RejectedExecutionException e) {
-            connection.abort("the server is shutting down");
-            promise.tryFailure(e);
+            stay();
         }
-        return true;
     }
 
-    private void hand(EventLoop loop, WeftIoHandler handler, Connection connection, ChannelPromise promise) {
-        ByteStream stream = child.adopt(handler, connection);
-        if (!isEarly) {
-            Opening.ready(standInPort).sendOn(connection);
-        } else if (hasEarlyInputEnded) {
-            stream.onEndOfInput(connection);
-        } else {
-            connection.resume();
+    private void moveTo(EventLoop chosen) {
+        try {
+            assign(chosen, Slot.handlerOf(chosen));
+        } catch (IllegalArgumentException | RejectedExecutionException e) {
+            LOG.warn("A channel stays on the accepting loop, since its own cannot take it: {}", e.getMessage());
+            stay();
         }
+    }
+
+    private void stayIfInBacklog() {
+        if (!registration.isDone()) {
+            stay();
+        }
+    }
+
+    private void stay() {
+        assign(acceptingLoop, acceptingHandler);
+    }
+
+    /** Only the first call that succeeds counts. */
+    private void assign(EventLoop loop, WeftIoHandler home) {
+        CompletableFuture<Connection> opened;
+        synchronized (this) {
+            if (isAssigned) {
+                return;
+            }
+            opened = request.assign(home.worker(), new Switchboard(this));
+            isAssigned = true;
+        }
+        opened.whenComplete((open, failure) -> registration.thenAccept(promise -> registerSoon(loop, home, promise)));
+    }
+
+    private void registerSoon(EventLoop loop, WeftIoHandler home, ChannelPromise promise) {
+        try {
+            loop.execute(() -> register(loop, home, promise));
+        } catch (RejectedExecutionException e) {
+            refuse();
+            promise.tryFailure(e);
+        }
+    }
+
+    private void register(EventLoop loop, WeftIoHandler home, ChannelPromise promise) {
+        Connection open = connection;
+        if (open == null) {
+            child.registerAbandoned(loop, promise);
+            return;
+        }
+        ByteStream stream = child.adopt(home, open);
+        if (hasInputEnded) {
+            stream.onEndOfInput(open);
+        }
+        open.resume();
         child.registerAccepted(loop, promise);
     }
 
-    boolean isSettled() {
-        return registration.get() == null;
-    }
-
     void refuse() {
-        first.abort("the server did not take the connection");
+        isRefused = true;
+        stay();
+        abortIfRefused();
     }
 
+    private void abortIfRefused() {
+        Connection open = connection;
+        if (isRefused && open != null) {
+            open.abort("the server did not take the connection");
+        }
+    }
+
+    @Override
+    public void onOpen(Connection open) {
+        connection = open;
+        open.pause();
+        abortIfRefused();
+        Greeting.send(open, clientsPort);
+    }
+
+    /** Only a connection that closes with its node delivers while it is paused. */
     @Override
     public void onMessage(Connection from, Message message) {
-        if (Opening.read(message).equals(Optional.of(Opening.stay()))) {
-            stay();
-        } else {
-            from.abort("this is a Netty server, which only a WeftSocketChannel can talk to");
-        }
+        from.abort("the server is shutting down");
     }
 
     @Override
-    public void onEndOfInput(Connection connection) {
-        if (isEarly) {
-            hasEarlyInputEnded = true;
-        } else {
-            connection.close();
-        }
-    }
-
-    @Override
-    public void onClose(Connection connection, @Nullable WeftException failure) {
-        stay();
+    public void onEndOfInput(Connection ended) {
+        hasInputEnded = true;
     }
 }

@@ -13,32 +13,21 @@ import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.UUID;
+import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** A client channel's connect, up to the server's {@link Opening.Kind#READY}. The channel's loop only. */
+/** A client channel's connect, up to the server's {@link Greeting}. The channel's loop only. */
 final class Dialler implements MessageHandler {
-    /** A firewall may hide the child's loop in silence. The channel then stays on the loop that listens. */
-    private static final long MOVE_TIMEOUT_MILLIS = 2_000;
-
-    private static final Logger LOG = LoggerFactory.getLogger(Dialler.class);
-
     private final List<Future<?>> pending = new ArrayList<>();
     private final WeftSocketChannel channel;
     private final EventLoop loop;
     private final WeftIoHandler handler;
     private final InetSocketAddress remote;
     private final String uri;
-    private @Nullable Connection first;
-    private @Nullable Connection second;
-    private @Nullable UUID ticket;
+    private @Nullable Connection connection;
     private String lastSilence = "";
     private boolean isOver;
 
@@ -68,7 +57,13 @@ final class Dialler implements MessageHandler {
 
     private void dial() {
         long start = System.nanoTime();
-        connect(uri, this::onFirst, failure -> {
+        CompletableFuture<Connection> attempt = handler.worker().connect(uri, new Switchboard(this));
+        pending.add(attempt);
+        attempt.whenComplete((open, failure) -> {
+            pending.removeIf(Future::isDone);
+            if (failure == null || isOver) {
+                return;
+            }
             if (isSilentServer(failure)) {
                 fail(new ConnectTimeoutException(failure.getMessage()).initCause(failure));
             } else if (System.nanoTime() - start >= handler.connectTimeout().toNanos()) {
@@ -90,24 +85,11 @@ final class Dialler implements MessageHandler {
         return codes.contains("no-handshake") && !codes.contains("local-delay");
     }
 
-    private void connect(String peer, Consumer<Connection> onOpen, Consumer<Throwable> onFailure) {
-        CompletableFuture<Connection> attempt = handler.worker().connect(peer, new Switchboard(connection -> {
-            onOpen.accept(connection);
-            return this;
-        }));
-        pending.add(attempt);
-        attempt.whenComplete((connection, failure) -> {
-            pending.removeIf(Future::isDone);
-            if (failure != null && !isOver) {
-                onFailure.accept(failure);
-            }
-        });
-    }
-
-    private void onFirst(Connection connection) {
-        first = connection;
+    @Override
+    public void onOpen(Connection open) {
+        connection = open;
         if (isOver) {
-            connection.close();
+            open.close();
         }
     }
 
@@ -116,49 +98,24 @@ final class Dialler implements MessageHandler {
         if (isOver) {
             return;
         }
-        Opening opening = Opening.read(message).orElse(null);
-        if (opening != null && opening.kind() == Opening.Kind.READY) {
-            finish(from);
+        OptionalInt port = Greeting.read(message);
+        if (port.isPresent()) {
+            connection = null;
+            cancel();
             ConnectionPath path = from.path();
-            channel.onConnected(handler, from, Addresses.of(path, path.localAddress(), opening.port()), remote);
-        } else if (opening != null && opening.kind() == Opening.Kind.MOVE && ticket == null && second == null) {
-            ticket = opening.ticket();
-            pending.add(loop.schedule(() -> stay(from, "no answer"), MOVE_TIMEOUT_MILLIS, TimeUnit.MILLISECONDS));
-            connect(opening.address(), this::onSecond, failure -> stay(from, failure.toString()));
+            channel.onConnected(handler, from, Addresses.of(path, path.localAddress(), port.getAsInt()), remote);
         } else {
             fail("the peer at " + remote + " is a Weft node, but no Netty server of this version", null);
         }
     }
 
-    private void onSecond(Connection connection) {
-        if (isOver || ticket == null) {
-            connection.close();
-        } else {
-            second = connection;
-            Opening.arrived(ticket).sendOn(connection);
-            ticket = null;
-        }
-    }
-
-    private void stay(Connection connection, String cause) {
-        if (ticket != null) {
-            ticket = null;
-            LOG.warn("The channel to {} stays on the server's accepting loop; its own gave {}", remote, cause);
-            Opening.stay().sendOn(connection);
-        }
-    }
-
     @Override
-    public void onClose(Connection connection, @Nullable WeftException failure) {
-        if (connection.equals(second == null ? first : second)) {
-            fail(
-                    failure == null ? "the server at " + remote + " closed the connection" : failure.getMessage(),
-                    failure);
-        }
+    public void onClose(Connection closed, @Nullable WeftException failure) {
+        fail(failure == null ? "the server at " + remote + " closed the connection" : failure.getMessage(), failure);
     }
 
     private void timeOut(int millis) {
-        String what = first == null ? lastSilence : "; a Weft node answered, but opened no Netty channel";
+        String what = connection == null ? lastSilence : "; a Weft node answered, but opened no Netty channel";
         fail(new ConnectTimeoutException("connection timed out after " + millis + " ms: " + remote + what));
     }
 
@@ -168,19 +125,19 @@ final class Dialler implements MessageHandler {
 
     private void fail(Throwable cause) {
         if (!isOver) {
-            finish(null);
+            cancel();
             channel.onConnectFailed(cause);
         }
     }
 
-    /** Calls off whatever is under way, and closes each connection but {@code kept}. */
-    void finish(@Nullable Connection kept) {
+    /** Calls off whatever is under way, and closes a connection that the channel has not taken. */
+    void cancel() {
         if (!isOver) {
             isOver = true;
             List.copyOf(pending).forEach(future -> future.cancel(false));
-            Stream.of(first, second)
-                    .filter(connection -> connection != null && !connection.equals(kept))
-                    .forEach(Connection::close);
+            if (connection != null) {
+                connection.close();
+            }
         }
     }
 }

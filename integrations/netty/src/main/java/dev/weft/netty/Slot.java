@@ -32,8 +32,16 @@ final class Slot implements IoHandle, IoRegistration {
         return loop instanceof IoEventLoop io && io.isCompatible(Slot.class);
     }
 
-    /** Joins {@code loop}, which must be the caller's, and throws if that is shutting down. */
-    void join(EventLoop loop) {
+    /** Returns the handler of {@code loop}, which must be the caller's, and throws if that is shutting down. */
+    static WeftIoHandler handlerOf(EventLoop loop) {
+        Slot visitor = new Slot(() -> {}, () -> {});
+        visitor.join(loop);
+        WeftIoHandler found = visitor.handler();
+        visitor.leave();
+        return found;
+    }
+
+    private void join(EventLoop loop) {
         Future<IoRegistration> joined = ((IoEventLoop) loop).register(this);
         counted = joined.syncUninterruptibly().getNow();
     }

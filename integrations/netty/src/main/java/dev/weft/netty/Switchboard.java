@@ -6,20 +6,19 @@ import dev.weft.MessageHandler;
 import dev.weft.WeftException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Passes each event to the handler that is attached to its connection, so that a connection can change hands. */
 final class Switchboard implements MessageHandler {
-    private final Function<Connection, MessageHandler> firstHandler;
+    private final MessageHandler firstHandler;
 
-    Switchboard(Function<Connection, MessageHandler> firstHandler) {
+    Switchboard(MessageHandler firstHandler) {
         this.firstHandler = firstHandler;
     }
 
     @Override
     public void onOpen(Connection connection) {
-        connection.attach(firstHandler.apply(connection));
+        connection.attach(firstHandler);
         handlerOf(connection).onOpen(connection);
     }
 

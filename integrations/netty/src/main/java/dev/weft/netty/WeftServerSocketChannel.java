@@ -1,8 +1,11 @@
 package dev.weft.netty;
 
 import dev.weft.Connection;
+import dev.weft.ConnectionRequest;
 import dev.weft.Listener;
+import dev.weft.Message;
 import dev.weft.MessageHandler;
+import dev.weft.Peer;
 import dev.weft.WeftException;
 import io.netty.channel.AbstractServerChannel;
 import io.netty.channel.ChannelPromise;
@@ -15,8 +18,6 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.channels.AlreadyBoundException;
 import java.util.ArrayDeque;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
@@ -26,15 +27,11 @@ import org.jspecify.annotations.Nullable;
  * event loops from {@link WeftIoHandler#newFactory()}. Netty's rules on threads apply.
  */
 public final class WeftServerSocketChannel extends AbstractServerChannel implements ServerSocketChannel {
-    private static final int PORTS = 65_535;
-
     private final ServerSocketChannelConfig config = Configs.forServer(this, () -> isReadPending = false);
     private final Slot slot = new Slot(this::accept, () -> unsafe().close(voidPromise()));
     private final Queue<Arrival> backlog = new ArrayDeque<>();
-    private final Map<EventLoop, Annex> annexes = new HashMap<>();
     private @Nullable Listener listener;
     private @Nullable WeftIoHandler home;
-    private int lastStandInPort;
     private volatile @Nullable InetSocketAddress bound;
     private volatile boolean isReadPending;
     private volatile boolean isOpen = true;
@@ -95,7 +92,7 @@ public final class WeftServerSocketChannel extends AbstractServerChannel impleme
         InetSocketAddress wanted = Addresses.resolved(address);
         try {
             String uri = Addresses.uri(wanted.getAddress(), wanted.getPort());
-            listener = slot.handler().worker().listen(uri, new Switchboard(this::arrive));
+            listener = slot.handler().worker().listen(uri, new Reception());
             home = slot.handler();
             bound = new InetSocketAddress(wanted.getAddress(), listener.uri().getPort());
         } catch (WeftException e) {
@@ -103,14 +100,6 @@ public final class WeftServerSocketChannel extends AbstractServerChannel impleme
             failure.initCause(e);
             throw failure;
         }
-    }
-
-    private MessageHandler arrive(Connection connection) {
-        lastStandInPort = lastStandInPort % PORTS + 1;
-        Arrival arrival = new Arrival(this, Objects.requireNonNull(home), connection, lastStandInPort);
-        backlog.add(arrival);
-        slot.request();
-        return arrival;
     }
 
     @Override
@@ -134,18 +123,6 @@ public final class WeftServerSocketChannel extends AbstractServerChannel impleme
         return Objects.requireNonNull(bound);
     }
 
-    /** Any thread. */
-    Annex annexOn(EventLoop loop) {
-        synchronized (annexes) {
-            Annex annex = annexes.computeIfAbsent(
-                    loop, key -> new Annex(key, boundAddress().getAddress()));
-            if (!isOpen) {
-                annex.close();
-            }
-            return annex;
-        }
-    }
-
     @Override
     protected void doClose() {
         isOpen = false;
@@ -154,8 +131,22 @@ public final class WeftServerSocketChannel extends AbstractServerChannel impleme
         }
         backlog.forEach(Arrival::refuse);
         backlog.clear();
-        synchronized (annexes) {
-            annexes.values().forEach(Annex::close);
+    }
+
+    /** Makes a child for each request. It gets no connection itself, since each is assigned to its child. */
+    private final class Reception implements MessageHandler {
+        @Override
+        public void onRequest(ConnectionRequest request) {
+            backlog.add(new Arrival(WeftServerSocketChannel.this, Objects.requireNonNull(home), request));
+            slot.request();
         }
+
+        @Override
+        public boolean accepts(Peer peer) {
+            return false;
+        }
+
+        @Override
+        public void onMessage(Connection from, Message message) {}
     }
 }

@@ -259,7 +259,7 @@ public final class WeftSocketChannel extends AbstractChannel implements SocketCh
             waiting.refuse();
         }
         if (dialler != null) {
-            dialler.finish(null);
+            dialler.cancel();
         }
         ByteStream current = stream;
         if (current != null) {
@@ -282,6 +282,16 @@ public final class WeftSocketChannel extends AbstractChannel implements SocketCh
     /** Registers an accepted channel with {@code loop}, which is the caller's and drives its connection. */
     void registerAccepted(EventLoop loop, ChannelPromise promise) {
         operations().register(loop, promise);
+    }
+
+    /** Registers and closes an accepted channel whose client never came, so that those who have seen it hear of its end. */
+    void registerAbandoned(EventLoop loop, ChannelPromise promise) {
+        arrival = null;
+        isConnected = false;
+        registerAccepted(loop, promise);
+        if (isRegistered()) {
+            closeAtOnce();
+        }
     }
 
     void onConnected(

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.weft.Connection;
 import dev.weft.ConnectionPath;
@@ -13,7 +14,9 @@ import dev.weft.Listener;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
 import dev.weft.Node;
+import dev.weft.Peer;
 import dev.weft.Weft;
+import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -73,7 +76,7 @@ class WeftSocketChannelTest {
     }
 
     @Test
-    void aChildStaysOnTheAcceptingLoopIfItsOwnCannotBeReached() throws Exception {
+    void aChildStaysOnTheAcceptingLoopIfItsOwnIsBlocked() throws Exception {
         Channel server = LOOPS.server()
                 .childHandler(recording())
                 .bind(Loops.ANY_PORT)
@@ -92,13 +95,71 @@ class WeftSocketChannelTest {
     }
 
     @Test
-    void aMaxMessageSizeThatFitsNoOpeningIsNamed() throws Exception {
+    void aMaxMessageSizeThatFitsNoGreetingIsNamed() throws Exception {
         ChannelFuture attempt = LOOPS.client("tcp")
-                .clone(LOOPS.group("tiny messages", 1, "max-message-size", "32"))
+                .clone(LOOPS.group("tiny messages", 1, "max-message-size", "4"))
                 .handler(client)
                 .connect(listen(true).localAddress());
         ConnectException failure = assertThrows(ConnectException.class, attempt::sync);
         assertTrue(failure.getMessage().contains("max-message-size"), failure.getMessage());
+    }
+
+    @Test
+    void aChildOnSharedMemoryIsOnItsOwnLoopAndKnowsItsClientsAddress() throws Exception {
+        assumeTrue(System.getProperty("os.name").equals("Linux"), "shm needs Linux");
+        Channel dialled = LOOPS.client("shm")
+                .handler(client)
+                .connect(listen(true).localAddress())
+                .sync()
+                .channel();
+        WeftSocketChannel child = children.take().channel;
+        assertEquals("shm", child.path().orElseThrow().transport());
+        assertSame(LOOPS.group("children", 2), child.eventLoop().parent());
+        assertEquals(dialled.localAddress(), child.remoteAddress());
+    }
+
+    @Test
+    void aChildWhoseClientNeverComesIsClosedWithoutBecomingActive() throws Exception {
+        Channel server = new ServerBootstrap()
+                .group(LOOPS.group("impatient", 1, "handshake-timeout", "1s"), LOOPS.group("children", 2))
+                .channel(WeftServerSocketChannel.class)
+                .childHandler(recording())
+                .bind(Loops.ANY_PORT)
+                .sync()
+                .channel();
+        try (Node node = Weft.open()) {
+            node.connect(
+                    Addresses.uri(NetUtil.LOCALHOST, ((InetSocketAddress) server.localAddress()).getPort()),
+                    new MessageHandler() {
+                        @Override
+                        public boolean accepts(Peer peer) {
+                            return false;
+                        }
+
+                        @Override
+                        public void onMessage(Connection from, Message message) {}
+                    });
+            Recorder child = children.take();
+            child.channel.closeFuture().sync();
+            assertFalse(child.wasActive);
+        }
+    }
+
+    @Test
+    void aChildThatTheServersPipelineClosesFailsItsConnect() throws Exception {
+        Channel server = LOOPS.server()
+                .handler(new SimpleChannelInboundHandler<Channel>() {
+                    @Override
+                    protected void channelRead0(ChannelHandlerContext context, Channel child) {
+                        child.unsafe().closeForcibly();
+                    }
+                })
+                .childHandler(recording())
+                .bind(Loops.ANY_PORT)
+                .sync()
+                .channel();
+        ConnectException failure = assertThrows(ConnectException.class, () -> connect(server.localAddress(), client));
+        assertTrue(failure.getMessage().contains("the server did not take the connection"), failure.getMessage());
     }
 
     @Test
@@ -304,6 +365,12 @@ class WeftSocketChannelTest {
         final BlockingQueue<Object> events = new LinkedBlockingQueue<>();
         final Semaphore received = new Semaphore(0);
         volatile WeftSocketChannel channel;
+        volatile boolean wasActive;
+
+        @Override
+        public void channelActive(ChannelHandlerContext context) {
+            wasActive = true;
+        }
 
         @Override
         public void handlerAdded(ChannelHandlerContext context) {

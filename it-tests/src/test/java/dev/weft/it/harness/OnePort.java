@@ -24,8 +24,14 @@ public final class OnePort {
 
     /** Resets the links that exist now when they next carry something, and lets new ones through. */
     public void resetLinks() {
+        // A new link may get an old one's port, and a refused dial would say that the server is gone.
         filter(ports("ss -Htn state established | awk '{ print $4 }'").stream()
-                .collect(Collectors.joining(", ", "tcp sport { ", " } reject with tcp reset")));
+                .collect(Collectors.joining(", ", "tcp sport { ", " } tcp flags & syn == 0 reject with tcp reset")));
+    }
+
+    /** Ends {@link #resetLinks}, which would also reset a later link that gets an old one's port. */
+    public void stopResetting() {
+        filter("");
     }
 
     private List<String> ports(String command) {
