@@ -18,7 +18,8 @@ record SharedBinding(
         List<Address> addresses,
         List<Future<?>> readinesses,
         Optional<URI> uri,
-        boolean isUriDialable)
+        boolean isUriDialable,
+        boolean isWildcard)
         implements Binding {
     static SharedBinding of(Class<?> portType, Binding binding) {
         List<Address> addresses = List.copyOf(binding.addresses());
@@ -27,7 +28,8 @@ record SharedBinding(
                 addresses,
                 addresses.stream().<Future<?>>map(binding::readiness).toList(),
                 binding.uri(),
-                binding.isUriDialable());
+                binding.isUriDialable(),
+                binding.isWildcard());
     }
 
     @Override
