@@ -30,7 +30,10 @@ public interface NodeBuilder {
     /** Passes each discovered plugin to {@code injector} before its first use, on the thread that opens the node. */
     NodeBuilder injector(Consumer<? super TransportProvider> injector);
 
-    /** Turns on TLS with this context instead of the {@code tls.*} files. */
+    /**
+     * Turns on TLS with this context instead of the {@code tls.*} files. Its trust manager is asked to check the dialled
+     * host, as for HTTPS, and {@code tls.peer-names} applies.
+     */
     NodeBuilder sslContext(SSLContext context);
 
     /** Replaces {@link System#nanoTime}, for simulations with {@code progress = manual}. */

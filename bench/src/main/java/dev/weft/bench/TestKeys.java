@@ -26,6 +26,7 @@ final class TestKeys {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "keytool").toString());
         command.addAll(List.of("-genkeypair", "-keyalg", "EC", "-dname", "CN=bench", "-validity", "1"));
+        command.addAll(List.of("-ext", "san=ip:127.0.0.1"));
         command.addAll(List.of("-storetype", "PKCS12", "-keystore", file(lab), "-storepass", PASSWORD));
         lab.start("keytool", command).output();
     }

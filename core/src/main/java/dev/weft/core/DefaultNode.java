@@ -48,6 +48,7 @@ final class DefaultNode implements Node {
     private final NodeContext context;
     private final ThreadPoolExecutor helpers;
     private final ThreadPoolExecutor lookUps;
+    private volatile Optional<Tls> tls = Optional.empty();
 
     private DefaultNode(NodeSetup setup) {
         this.setup = setup;
@@ -81,7 +82,8 @@ final class DefaultNode implements Node {
     static Node open(NodeSetup setup) {
         DefaultNode node = new DefaultNode(setup);
         try {
-            Optional<Tls> tls = Tls.from(setup.settings(), setup.sslContext());
+            Optional<Tls> tls = Tls.from(setup.settings(), setup.sslContext(), node.name + "-keys");
+            node.tls = tls;
             Executor blocking = setup.blockingExecutor().orElse(node.helpers);
             for (int i = 0; i < setup.settings().get(CoreSettings.WORKERS); i++) {
                 node.workers.add(new DefaultWorker(node.context, setup, tls, blocking, node.name + "-worker-" + i));
@@ -210,6 +212,7 @@ final class DefaultNode implements Node {
         setup.transports().close();
         helpers.shutdown();
         lookUps.shutdown();
+        tls.ifPresent(Tls::close);
     }
 
     private DefaultWorker nextWorker() {

@@ -20,6 +20,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -37,6 +38,18 @@ class TlsOnRealLinksTest {
         NodeBuilder builder = Weft.builder().set("transports", transport).set("connect-timeout", "60s");
         tls.forEach(builder::set);
         return builder.open();
+    }
+
+    @Test
+    void aListenerWithARandomNameGivesAPeerThatCanBeDialled() {
+        assumeTrue(System.getProperty("os.name").equals("Linux"), "shm needs Linux");
+        try (Node listening = secured("shm");
+                Node dialling = secured("shm")) {
+            String peer = listening.listen("shm:///", Connection::send).peer();
+            assertEquals(
+                    listening.id(),
+                    dialling.connect(peer, Connection::send).join().peer().nodeId());
+        }
     }
 
     @ParameterizedTest

@@ -5,16 +5,23 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import dev.weft.NodeBuilder;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
+import java.security.cert.CertificateException;
+import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.TrustManager;
 import javax.net.ssl.TrustManagerFactory;
+import javax.net.ssl.X509ExtendedTrustManager;
 
 /**
  * Keys that the JDK's keytool makes once for each test run. An authority signs those of alpha, beta and expired; that
@@ -38,13 +45,70 @@ final class Identities {
     }
 
     static SSLContext context(String name) throws IOException, GeneralSecurityException {
+        return context(name, engine -> {});
+    }
+
+    /** Returns a context that tells {@code onServerCheck} each time that it checks a server's certificate. */
+    static SSLContext context(String name, Consumer<SSLEngine> onServerCheck)
+            throws IOException, GeneralSecurityException {
         KeyManagerFactory keys = KeyManagerFactory.getInstance("PKIX");
         keys.init(load(Path.of(file(name))), PASSWORD.toCharArray());
         TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
         trust.init(load(Path.of(file("trust"))));
         SSLContext context = SSLContext.getInstance("TLS");
-        context.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
+        X509ExtendedTrustManager real = (X509ExtendedTrustManager) trust.getTrustManagers()[0];
+        context.init(keys.getKeyManagers(), new TrustManager[] {new Observed(real, onServerCheck)}, null);
         return context;
+    }
+
+    private static final class Observed extends X509ExtendedTrustManager {
+        private final X509ExtendedTrustManager real;
+        private final Consumer<SSLEngine> onServerCheck;
+
+        Observed(X509ExtendedTrustManager real, Consumer<SSLEngine> onServerCheck) {
+            this.real = real;
+            this.onServerCheck = onServerCheck;
+        }
+
+        @Override
+        public void checkServerTrusted(X509Certificate[] chain, String type, SSLEngine engine)
+                throws CertificateException {
+            onServerCheck.accept(engine);
+            real.checkServerTrusted(chain, type, engine);
+        }
+
+        @Override
+        public void checkServerTrusted(X509Certificate[] chain, String type, Socket socket)
+                throws CertificateException {
+            real.checkServerTrusted(chain, type, socket);
+        }
+
+        @Override
+        public void checkServerTrusted(X509Certificate[] chain, String type) throws CertificateException {
+            real.checkServerTrusted(chain, type);
+        }
+
+        @Override
+        public void checkClientTrusted(X509Certificate[] chain, String type, SSLEngine engine)
+                throws CertificateException {
+            real.checkClientTrusted(chain, type, engine);
+        }
+
+        @Override
+        public void checkClientTrusted(X509Certificate[] chain, String type, Socket socket)
+                throws CertificateException {
+            real.checkClientTrusted(chain, type, socket);
+        }
+
+        @Override
+        public void checkClientTrusted(X509Certificate[] chain, String type) throws CertificateException {
+            real.checkClientTrusted(chain, type);
+        }
+
+        @Override
+        public X509Certificate[] getAcceptedIssuers() {
+            return real.getAcceptedIssuers();
+        }
     }
 
     private static Path create() {
@@ -54,7 +118,7 @@ final class Identities {
             generate(all, "authority", "-ext", "bc:c");
             generate(all, "alpha", "-signer", "authority");
             generate(all, "beta", "-signer", "authority");
-            generate(all, "expired", "-signer", "authority", "-startdate", "-1y");
+            generate(all, "expired", "-ext", "san=dns:alpha", "-signer", "authority", "-startdate", "-1y");
             generate(all, "stranger");
             KeyStore source = load(all);
             KeyStore.PasswordProtection protection = new KeyStore.PasswordProtection(PASSWORD.toCharArray());

@@ -78,7 +78,9 @@ class PressureSoakTest {
                             .set("send-buffer", (16 << random.nextInt(9)) + "KiB")
                             .set("receive-window", (16 << random.nextInt(9)) + "KiB");
                     if (tls) {
-                        Identities.use(builder, "alpha");
+                        Identities.use(builder, "alpha")
+                                .set("tls.peer-names", "CN=alpha")
+                                .set("tls.verify-host", "false");
                     }
                 }));
             }

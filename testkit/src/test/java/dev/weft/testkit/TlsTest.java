@@ -19,9 +19,11 @@ import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import javax.net.ssl.SSLContext;
 import org.junit.jupiter.api.AfterEach;
@@ -138,7 +140,8 @@ class TlsTest {
             alpha    | plain    | the peer requires TLS                              | this node requires TLS
             plain    | beta     | this node requires TLS                             | the peer requires TLS
             stranger | beta     | this node does not trust the peer's TLS certificate | the peer does not trust this node's TLS certificate
-            alpha    | stranger | the peer does not trust this node's TLS certificate | the peer has no TLS certificate that this node trusts
+            alpha    | stranger | the peer does not trust this node's TLS certificate | this node does not trust the peer's TLS certificate
+            beta     | alpha    | is for [CN=beta], not for alpha                    | the peer does not trust this node's TLS certificate
             expired  | beta     | the peer's TLS certificate has expired             | the peer does not trust this node's TLS certificate
             alpha    | expired  | the peer does not trust this node's TLS certificate | the peer's TLS certificate has expired
             """)
@@ -191,18 +194,49 @@ class TlsTest {
                 assertEquals(first.uri(), replacement.uri());
                 streams.faults().cutAll(Cut.LOUD);
                 exchangeSecrets();
+                // Long enough for the dialler to try its best path again.
+                simulation.runFor(Duration.ofSeconds(20));
                 assertEquals(List.of(), other.guests);
+                assertEquals("packets", connection.path().transport());
             }
         }
-        assertEquals(
-                ErrorCode.PEER_RESTARTED,
-                simulation.awaitFailure(connection.closed()).code());
+        closeAndCheck();
+    }
+
+    @Test
+    void aSuppliedContextIsAskedForTheHostOnEveryLinkOfEveryTransport() throws Exception {
+        List<String> checked = new ArrayList<>();
+        SSLContext context = Identities.context(
+                "beta",
+                engine -> checked.add(
+                        engine.getSSLParameters().getEndpointIdentificationAlgorithm() + " " + engine.getPeerHost()));
+        String peer = node("alpha").listen("mem://alpha", host).peer();
+        Connection connection = simulation.await(
+                simulation.node(builder -> builder.sslContext(context)).connect(peer, dialler));
+        int beforeFailover = checked.size();
+        streams.faults().unplug();
+        exchangeSecrets();
+        assertEquals("packets", connection.path().transport());
+        assertTrue(checked.size() > beforeFailover);
+        assertEquals(Set.of("HTTPS alpha"), Set.copyOf(checked));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "beta, CN=beta, is not for the host that was dialled",
+        "alpha, CN=gamma, tls.peer-names lists none of these"
+    })
+    void namesAreCheckedWithASuppliedContextToo(String listening, String allowed, String cause) throws Exception {
+        SSLContext context = Identities.context("beta");
+        Node node = simulation.node(builder -> builder.sslContext(context).set("tls.peer-names", allowed));
+        String peer = node(listening).listen("mem://alpha", host).peer();
+        assertContains(simulation.awaitFailure(node.connect(peer, dialler)).getMessage(), cause);
     }
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             tls.key-store            | missing.p12 | missing.p12: there is no such file
-            tls.key-store            | pom.xml     | pom.xml: it is not a PKCS#12 file
+            tls.key-store            | pom.xml     | pom.xml: it is neither PEM text in ASCII nor a whole PKCS#12 file
             tls.key-store            | @trust      | trust.p12: it holds no private key
             tls.trust-store          | @empty      | empty.p12: it holds no trusted certificate
             tls.key-store-password   | hunter2     | alpha.p12: tls.key-store-password is wrong

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 abstract class Approach<T> {
     final WorkerContext worker;
-    final Hello hello;
+    final Greeting hello;
 
     private final CompletableFuture<T> result;
     private final DialQueue queue;
@@ -55,7 +55,8 @@ abstract class Approach<T> {
         this.clock = worker.loop().clock();
         this.calledAt = worker.loop().nanoTime();
         this.result = new LoopFuture<>(worker.loop());
-        this.hello = new Hello(worker.node().terms(), worker.node().nextTicket(), peersWorker);
+        this.hello =
+                Greeting.to(peer, new Hello(worker.node().terms(), worker.node().nextTicket(), peersWorker));
         this.deadline = worker.loop().timers().create(this::onDeadline);
     }
 

@@ -11,7 +11,6 @@ import dev.weft.core.session.Limits;
 import dev.weft.core.session.WorkerContext;
 import dev.weft.core.wire.Frame;
 import dev.weft.core.wire.FrameParser;
-import dev.weft.core.wire.Hello;
 import dev.weft.core.wire.Welcome;
 import dev.weft.spi.PeerText;
 import dev.weft.spi.StreamLink;
@@ -49,6 +48,7 @@ final class Attempt implements Channel.Owner {
     private Runnable onChange = () -> {};
     private Check check = (path, welcome, peer) -> Optional.empty();
     private byte[] hello = {};
+    private String host = "";
     /** The sizes of the probes that are still to be answered, the one under way first. */
     private List<Integer> probes = List.of();
 
@@ -107,9 +107,10 @@ final class Attempt implements Channel.Owner {
         this.onChange = onChange;
     }
 
-    void start(Hello hello, Check check) {
+    void start(Greeting hello, Check check) {
         this.started = true;
-        this.hello = hello.encode();
+        this.hello = hello.frame().encode();
+        this.host = hello.host();
         this.check = check;
         dial();
     }
@@ -221,6 +222,11 @@ final class Attempt implements Channel.Owner {
             channel.close();
             channel = null;
         }
+    }
+
+    @Override
+    public String dialledHost() {
+        return host;
     }
 
     @Override

@@ -11,7 +11,6 @@ import dev.weft.core.path.Rank;
 import dev.weft.core.session.Redialler;
 import dev.weft.core.session.Session;
 import dev.weft.core.session.WorkerContext;
-import dev.weft.core.wire.Hello;
 import dev.weft.core.wire.Welcome;
 import dev.weft.spi.Medium;
 import java.util.ArrayList;
@@ -50,7 +49,7 @@ final class Failover implements Redialler {
     }
 
     private final WorkerContext worker;
-    private final Hello hello;
+    private final Greeting hello;
     private final String scheme;
     private final KnownPeer known;
     private final PathHistory history = new PathHistory();
@@ -84,7 +83,7 @@ final class Failover implements Redialler {
     private boolean hostGone;
     private boolean replaced;
 
-    Failover(WorkerContext worker, Hello hello, String scheme, KnownPeer known, Candidate current, Rank best) {
+    Failover(WorkerContext worker, Greeting hello, String scheme, KnownPeer known, Candidate current, Rank best) {
         this.worker = worker;
         this.hello = hello;
         this.scheme = scheme;

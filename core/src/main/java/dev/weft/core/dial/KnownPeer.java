@@ -9,6 +9,7 @@ import dev.weft.core.path.Offer;
 import dev.weft.core.path.Plan;
 import dev.weft.core.path.Planner;
 import dev.weft.core.session.NodeContext;
+import dev.weft.core.tls.Identity;
 import dev.weft.core.wire.Welcome;
 import java.util.List;
 import java.util.Optional;
@@ -62,9 +63,11 @@ record KnownPeer(Peer peer, Welcome welcome, Candidate firstLink, String firstLi
     /** Objects unless this very peer answered, on a link that may carry messages. */
     Optional<PathReport> objection(Candidate candidate, Welcome answer, Peer answering) {
         return otherNode(candidate, answer, peer.nodeId()).or(() -> {
-            if (!answering.equals(peer)) {
+            if (!Identity.continues(peer, answering)) {
                 return Optional.of(candidate.unreachable(
-                        "other-identity", "the certificate differs from the one that the peer first proved", ""));
+                        "other-identity",
+                        Identity.difference(peer, answering),
+                        "connect again, and keep the subject and names when renewing"));
             }
             return answer.objection().isEmpty()
                     ? Optional.empty()

@@ -3,7 +3,6 @@ package dev.weft.core.dial;
 import dev.weft.PathReport;
 import dev.weft.core.loop.Timers;
 import dev.weft.core.session.WorkerContext;
-import dev.weft.core.wire.Hello;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -23,7 +22,7 @@ final class Race {
 
     private final WorkerContext worker;
     private final List<Attempt> attempts;
-    private final Hello hello;
+    private final Greeting hello;
     private final Attempt.Check check;
     private final Timers.Timer timer;
     private final long pathTimeout;
@@ -47,7 +46,7 @@ final class Race {
     Race(
             WorkerContext worker,
             List<Attempt> attempts,
-            Hello hello,
+            Greeting hello,
             Attempt.Check check,
             LongSupplier timeoutClock,
             long timeoutNanos,

@@ -32,6 +32,11 @@ public final class Channel implements LinkHandler {
 
     /** Takes a channel's events. None comes from inside a call that writes or closes. */
     public interface Owner extends FrameParser.Sink {
+        /** Returns the name or address that the TLS certificate of a dialled peer must have; empty for any. */
+        default String dialledHost() {
+            return "";
+        }
+
         /** Says that frames can be sent. */
         default void onReady() {}
 
@@ -327,7 +332,7 @@ public final class Channel implements LinkHandler {
     }
 
     LinkHandler secure(Tls tls, boolean dialler) {
-        TlsLink secured = tls.wrap(wire, dialler, this, port.loop(), port.memory());
+        TlsLink secured = tls.wrap(wire, dialler, owner.dialledHost(), this, port.loop(), port.memory());
         link = secured;
         return secured;
     }

@@ -12,6 +12,7 @@ import dev.weft.core.session.HandshakeLimiter;
 import dev.weft.core.session.Limits;
 import dev.weft.core.session.Session;
 import dev.weft.core.session.WorkerContext;
+import dev.weft.core.tls.Identity;
 import dev.weft.core.wire.Attach;
 import dev.weft.core.wire.Frame;
 import dev.weft.core.wire.FrameHeader;
@@ -190,8 +191,8 @@ final class InboundHandshake implements Channel.Owner {
                 throw new WeftException(ErrorCode.REFUSED, welcome.objection());
             }
             Session session = worker.accepted(attach.token()).orElseGet(() -> create(attach, peer, terms, path));
-            if (!session.peer().equals(peer)) {
-                throw new WeftException(ErrorCode.REFUSED, "the connection belongs to another node");
+            if (!Identity.continues(session.peer(), peer)) {
+                throw new WeftException(ErrorCode.REFUSED, Identity.difference(session.peer(), peer));
             }
 
             end();

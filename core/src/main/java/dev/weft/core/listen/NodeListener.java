@@ -187,6 +187,9 @@ public final class NodeListener implements Listener {
                     named.name(), new ListenRequest(Optional.of(requested), acceptor.index() != 0, bindable));
             if (first) {
                 noteFirst(named, binding);
+                // No certificate can have a name that the transport has just made up.
+                boolean madeUp = requested.getRawAuthority() == null && uri.getRawAuthority() != null;
+                dialable &= !(madeUp && acceptor.worker().ports().hasTls());
             }
             all.addAll(bound(named, usable(named.interfaces()), binding));
         }

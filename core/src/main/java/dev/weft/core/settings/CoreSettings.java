@@ -133,15 +133,28 @@ public final class CoreSettings {
                     "host.root",
                     "A folder with a saved sys/ and proc/, which then is the only source for the inventory.")
             .checkedBy(CoreSettings::requireFolder);
-    public static final Setting<String> TLS_KEY_STORE = Setting.text(
-            "tls.key-store",
-            "A PKCS#12 file with this node's key and certificate. Setting it turns on TLS 1.3 with mutual authentication.");
+    public static final Setting<String> TLS_CERTIFICATE = Setting.text(
+            "tls.certificate",
+            "A PEM file with this node's certificate and any intermediate authorities. Setting it turns on TLS 1.3 with mutual authentication.");
+    public static final Setting<String> TLS_KEY =
+            Setting.text("tls.key", "A PEM file with the private key of tls.certificate: PKCS#8, PKCS#1 or SEC1.");
+    public static final Setting<String> TLS_KEY_PASSWORD =
+            Setting.secret("tls.key-password", "The password of tls.key, if that is encrypted.");
+    public static final Setting<String> TLS_KEY_STORE =
+            Setting.text("tls.key-store", "One PKCS#12 or PEM file in place of tls.certificate and tls.key.");
     public static final Setting<String> TLS_KEY_STORE_PASSWORD =
             Setting.secret("tls.key-store-password", "The password of tls.key-store.");
     public static final Setting<String> TLS_TRUST_STORE =
-            Setting.text("tls.trust-store", "A PKCS#12 file with the certificates that peers must chain to.");
+            Setting.text("tls.trust-store", "A PEM or PKCS#12 file with the certificates that peers must chain to.");
     public static final Setting<String> TLS_TRUST_STORE_PASSWORD =
             Setting.secret("tls.trust-store-password", "The password of tls.trust-store.");
+    public static final Setting<List<String>> TLS_PEER_NAMES = Setting.list(
+            "tls.peer-names",
+            "Names of which every peer's certificate must have one, whichever side dials: host names, addresses, URIs or subjects. Unset, any name will do.");
+    public static final Setting<Boolean> TLS_VERIFY_HOST = Setting.flag(
+                    "tls.verify-host",
+                    "Whether a dialled peer's certificate must have the name or address in the URI. Turning it off needs tls.peer-names.")
+            .withDefault(true);
 
     /** Every shared setting, in the order in which they are shown. */
     public static final List<Setting<?>> ALL = List.of(
@@ -167,10 +180,15 @@ public final class CoreSettings {
             RECEIVE_WINDOW,
             MAX_BUFFERED_BYTES,
             HOST_ROOT,
+            TLS_CERTIFICATE,
+            TLS_KEY,
+            TLS_KEY_PASSWORD,
             TLS_KEY_STORE,
             TLS_KEY_STORE_PASSWORD,
             TLS_TRUST_STORE,
-            TLS_TRUST_STORE_PASSWORD);
+            TLS_TRUST_STORE_PASSWORD,
+            TLS_PEER_NAMES,
+            TLS_VERIFY_HOST);
 
     /** Keys that stored settings files may hold, and that no longer have an effect. */
     static final List<Setting<?>> RETIRED = List.of(

@@ -31,6 +31,7 @@ public final class TlsLink implements StreamLink, LinkHandler {
     private static final int ENGINE_BYTES = 12 << 10;
 
     private final SSLEngine engine;
+    private final PeerRules rules;
     private StreamLink wire;
     private LinkHandler above;
     private PortContext context;
@@ -48,12 +49,14 @@ public final class TlsLink implements StreamLink, LinkHandler {
 
     TlsLink(
             SSLEngine engine,
+            PeerRules rules,
             StreamLink wire,
             LinkHandler above,
             PortContext context,
             Scratch scratch,
             MemoryBudget memory) {
         this.engine = engine;
+        this.rules = rules;
         this.wire = wire;
         this.above = above;
         this.context = context;
@@ -228,6 +231,13 @@ public final class TlsLink implements StreamLink, LinkHandler {
             peerCertificates = Arrays.stream(engine.getSession().getPeerCertificates())
                     .map(X509Certificate.class::cast)
                     .toList();
+            try {
+                // A supplied context has its own trust manager, which knows nothing of these.
+                rules.checkDates(peerCertificates.get(0));
+                rules.checkNames(peerCertificates.get(0));
+            } catch (Refusal refusal) {
+                throw new SSLException(refusal);
+            }
             isEstablished = true;
             above.onConnected();
         }

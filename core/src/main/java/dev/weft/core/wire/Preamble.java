@@ -63,7 +63,7 @@ public final class Preamble {
                     tls
                             ? "this node requires TLS, and the peer has it off"
                             : "the peer requires TLS, and this node has it off",
-                    "set tls.key-store and tls.trust-store on both nodes");
+                    "give both nodes a key and tls.trust-store");
         }
         if ((bytes[6] & BUSY) != 0) {
             throw new TransportException(
