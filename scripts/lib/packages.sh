@@ -3,7 +3,7 @@
 
 packages=(
   default-jdk-headless maven shellcheck
-  iproute2 nftables util-linux procps
+  iproute2 nftables openssl util-linux procps
   gcc libc6-dev
   tshark
   libfabric-dev libibumad-dev libibverbs-dev ibsim-utils libumad2sim0 opensm infiniband-diags

@@ -66,6 +66,12 @@ public final class Witness {
 
     private void obey(String[] order) throws IOException, InterruptedException {
         switch (order[0]) {
+            case "peers" ->
+                dialled.stream()
+                        .map(Connection::peer)
+                        .forEach(peer -> System.out.println(
+                                "peer: " + peer.identity().orElse("nobody") + " " + peer.alternativeNames()
+                                        + " chain of " + peer.certificates().size()));
             case "listen" -> {
                 manner = order.length > 2 ? order[2] : manner;
                 System.out.println(
