@@ -42,6 +42,7 @@ static struct qp *pairs[TABLE];
 static unsigned serial;
 static int objects, datagrams_to_drop, datagrams_to_fail, makes_rdmavt_pairs, has_sends_put_off;
 static long bytes_read;
+static unsigned largest_transfer = -1;
 
 static void unlock(int *unused) { pthread_mutex_unlock(&lock); }
 #define LOCKED __attribute__((cleanup(unlock))) int held = pthread_mutex_lock(&lock)
@@ -147,7 +148,7 @@ static int execute(struct qp *qp, struct request *request) {
         datagrams_to_drop >>= 1;
         if (is_dropped) return IBV_WC_SUCCESS;
         if (!peer || peer->attr.qkey != wr->wr.ud.remote_qkey || !peer->receives.size) return IBV_WC_SUCCESS;
-    } else if (!peer || !agree(qp, peer)) {
+    } else if (!peer || !agree(qp, peer) || sge.length > largest_transfer) {
         return IBV_WC_RETRY_EXC_ERR;
     }
     if (wr->opcode == IBV_WR_RDMA_READ) {
@@ -432,6 +433,7 @@ int double_handles_made(void) { return __atomic_load_n(&handles_made, __ATOMIC_S
 int double_secrets_seen(void) { LOCKED; return secrets_seen; }
 long double_bytes_read(void) { LOCKED; return bytes_read; }
 void double_drop_datagrams(int mask) { LOCKED; datagrams_to_drop = mask; }
+void double_drop_larger_than(int bytes) { LOCKED; largest_transfer = bytes; }
 void double_cut_read(int nth) { LOCKED; reads_until_cut = nth; }
 int double_reads_until_cut(void) { LOCKED; return reads_until_cut; }
 void double_imitate_rdmavt(int is_on) { LOCKED; makes_rdmavt_pairs = is_on; }

@@ -89,6 +89,11 @@ final class InfinibandDouble {
         control("double_drop_datagrams").invokeVoid(new Object[] {mask});
     }
 
+    /** Leaves larger sends and reads unacknowledged, like a switch with too small an MTU; -1 for none. */
+    static void dropLargerThan(int bytes) {
+        control("double_drop_larger_than").invokeVoid(new Object[] {bytes});
+    }
+
     /** Makes the {@code nth} read from now succeed without its last packet; 0 for none. */
     static void cutRead(int nth) {
         control("double_cut_read").invokeVoid(new Object[] {nth});

@@ -16,6 +16,7 @@ import dev.weft.Weft;
 import dev.weft.WeftException;
 import dev.weft.ib.LinkRig.End;
 import dev.weft.ib.LinkRig.Side;
+import dev.weft.it.harness.Wait;
 import dev.weft.spi.Binding;
 import dev.weft.testkit.MemoryTransport;
 import dev.weft.verbs.Device;
@@ -27,6 +28,8 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -61,6 +64,7 @@ class InfinibandDoubleLinkTest extends LinkChecks {
     @AfterEach
     void resetDouble() {
         InfinibandDouble.cutRead(0);
+        InfinibandDouble.dropLargerThan(-1);
         InfinibandDouble.imitateRdmavt(false);
     }
 
@@ -313,6 +317,29 @@ class InfinibandDoubleLinkTest extends LinkChecks {
             assertSays("[hca0:1]", assertThrows(WeftException.class, () -> node.listen("ib://mlx5_0:1", (c, m) -> {})));
             assertSays(
                     "ib://ADAPTER", assertThrows(WeftException.class, () -> node.listen("ib://hca0/1", (c, m) -> {})));
+        }
+    }
+
+    @Test
+    void twoPortsThatDropLargePacketsGiveWayToASlowerPath() throws Exception {
+        MemoryTransport slower = MemoryTransport.streams("mem");
+        Supplier<Node> nodes = () -> {
+            NodeBuilder builder = Weft.builder().set("transports", "ib,mem").provider(slower);
+            InfinibandDouble.attach(builder, "hca0,hca1");
+            return builder.set("probe-timeout", "1m").open();
+        };
+        try (Node listener = nodes.get();
+                Node dialler = nodes.get()) {
+            String peer = listener.listen("ib://hca0", (from, message) -> {}).peer();
+            Connection connection = dialler.connect(peer, (from, message) -> {}).join();
+            Wait.until(
+                    () -> connection.path().transport().equals("ib"),
+                    () -> dialler.reach(peer).join().toString());
+            InfinibandDouble.dropLargerThan(1000);
+
+            connection.send(new byte[100_000]).get(9, TimeUnit.SECONDS);
+
+            assertEquals("mem", connection.path().transport());
         }
     }
 

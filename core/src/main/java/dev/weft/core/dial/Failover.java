@@ -101,6 +101,10 @@ final class Failover implements Redialler {
 
     @Override
     public void onLinkLost(String cause, boolean closedByPeer) {
+        if (!closedByPeer && worker.loop().clock().now() - lastRescue < SECOND) {
+            // A path that passes handshakes and fails on data, as RDMA does past its MTU, would win every search.
+            history.onStalled(current);
+        }
         if (purpose != Purpose.RESCUE || (closedByPeer && successor == null)) {
             rescue(cause);
         }
@@ -220,7 +224,7 @@ final class Failover implements Redialler {
             paths.sort(history.stalledLast());
             if (wasSilent) {
                 // A path that has fallen silent is probably a black hole; one that failed loudly answers or fails fast.
-                paths.sort(Comparator.comparing(current::isSamePath));
+                paths.sort(Comparator.comparing(current::isSameWire).thenComparing(current::isSamePath));
             }
             if (paths.stream().noneMatch(known.firstLink()::isSamePath)) {
                 // It may not carry the session, but it tells whether the peer has restarted.

@@ -4,6 +4,7 @@ import dev.weft.core.path.Candidate;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Predicate;
 
 /** The paths on which one session has made no progress. They may pass a handshake and still drop its messages. */
 final class PathHistory {
@@ -13,7 +14,7 @@ final class PathHistory {
     private final List<Candidate> stalled = new ArrayList<>(0);
 
     void onStalled(Candidate path) {
-        forget(path);
+        stalled.removeIf(path::isSamePath);
         stalled.add(path);
         if (stalled.size() > REMEMBERED) {
             stalled.remove(0);
@@ -21,17 +22,20 @@ final class PathHistory {
     }
 
     void forget(Candidate path) {
-        stalled.removeIf(path::isSamePath);
+        stalled.removeIf(path::isSameWire);
     }
 
-    /** Returns an order that puts these paths last, and keeps the others as they are. */
+    /** Returns an order that puts these paths last, behind others on their wires, and keeps the rest as they are. */
     Comparator<Candidate> stalledLast() {
-        return Comparator.comparingInt(path -> {
-            int index = stalled.size() - 1;
-            while (index >= 0 && !stalled.get(index).isSamePath(path)) {
-                index--;
-            }
-            return index;
-        });
+        return Comparator.<Candidate>comparingInt(path -> lastIndexOf(path::isSameWire))
+                .thenComparingInt(path -> lastIndexOf(path::isSamePath));
+    }
+
+    private int lastIndexOf(Predicate<Candidate> matches) {
+        int index = stalled.size() - 1;
+        while (index >= 0 && !matches.test(stalled.get(index))) {
+            index--;
+        }
+        return index;
     }
 }

@@ -45,6 +45,13 @@ public record Candidate(
                         remote.address().bytes(), other.remote.address().bytes());
     }
 
+    /** Returns whether both join the same two interfaces, as IPv4 and IPv6 do, and so are cut together. */
+    public boolean isSameWire(Candidate other) {
+        return transport().equals(other.transport())
+                && local.device().equals(other.local.device())
+                && remote.address().device().equals(other.remote.address().device());
+    }
+
     Candidate ranked(Rank better) {
         return new Candidate(local, remote, remoteName, better, plausibility, restriction);
     }
