@@ -15,6 +15,7 @@ import dev.weft.core.settings.CoreSettings;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
+import java.security.InvalidKeyException;
 import java.security.KeyStore;
 import java.security.PrivateKey;
 import java.security.PublicKey;
@@ -163,7 +164,7 @@ record KeyStores(TlsFile key, TlsFile certificate, TlsFile trust) {
             signature.initVerify(shown);
             signature.update((byte) 0);
             return signature.verify(signed);
-        } catch (SignatureException e) {
+        } catch (InvalidKeyException | SignatureException e) {
             return false;
         }
     }
