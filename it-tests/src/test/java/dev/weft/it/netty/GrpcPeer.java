@@ -30,9 +30,9 @@ import java.util.concurrent.TimeUnit;
 
 /** A grpc-java echo server, or with a host as its argument a client. Each ends when a line or the end of input comes. */
 public final class GrpcPeer {
-    private static final int PORT = 7000;
+    static final int PORT = 7000;
     private static final int IN_FLIGHT = 8;
-    private static final MethodDescriptor<byte[], byte[]> ONCE = method("Once", MethodType.UNARY);
+    static final MethodDescriptor<byte[], byte[]> ONCE = method("Once", MethodType.UNARY);
     private static final MethodDescriptor<byte[], byte[]> EACH = method("Each", MethodType.BIDI_STREAMING);
 
     private GrpcPeer() {}
@@ -54,6 +54,7 @@ public final class GrpcPeer {
         EventLoopGroup boss = new MultiThreadIoEventLoopGroup(1, WeftIoHandler.newFactory());
         ServerServiceDefinition echo = ServerServiceDefinition.builder("Echo")
                 .addMethod(ONCE, ServerCalls.asyncUnaryCall((request, replies) -> {
+                    System.out.println("called");
                     replies.onNext(request);
                     replies.onCompleted();
                 }))
