@@ -75,7 +75,7 @@ class TrafficTest {
     @CsvSource({"latency, 64", "latency, 300000", "rate, 0", "rate, 3", "rate, 44", "rate, 45", "bandwidth, 1048577"})
     void perfVerifiesAndItsFiguresAgree(String test, int size) throws IOException {
         JsonNode json = Run.weft(
-                        "perf --verify --json --seconds 0.1 --warmup 0.02 --set suspect-timeout=60s --test",
+                        "perf --verify --json --seconds 0.1 --warmup 0.02 --test",
                         test,
                         "-s",
                         size,

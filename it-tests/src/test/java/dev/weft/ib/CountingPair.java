@@ -29,7 +29,7 @@ final class CountingPair implements AutoCloseable {
     CountingPair(BiFunction<NodeBuilder, Integer, ObservedIb> attach) {
         for (int i = 0; i < 2; i++) {
             NodeBuilder builder = Weft.builder().set("progress", "manual").set("transports", "ib");
-            for (String wait : List.of("probe", "connect", "suspect")) {
+            for (String wait : List.of("probe", "connect")) {
                 builder.set(wait + "-timeout", "2m");
             }
             plugins[i] = attach.apply(builder, i);

@@ -70,7 +70,7 @@ final class Rig {
 
     private Node open(Side side) {
         NodeBuilder builder = Weft.builder().set("transports", transport());
-        for (String wait : List.of("probe", "connect", "handshake", "suspect", "peer", "send", "close")) {
+        for (String wait : List.of("probe", "connect", "handshake", "peer", "send", "close")) {
             builder.set(wait + "-timeout", contract.patience().toMillis() + "ms");
         }
         contract.configure(side, builder);

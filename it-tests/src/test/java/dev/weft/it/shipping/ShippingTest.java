@@ -199,9 +199,7 @@ class ShippingTest {
 
     /** Keeps a busy machine from making the program settle for TCP, and warn of it. */
     private static Command patient(Command program) {
-        return program.env("WEFT_PATH_TIMEOUT", "30s")
-                .env("WEFT_CONNECT_TIMEOUT", "60s")
-                .env("WEFT_SUSPECT_TIMEOUT", "20s");
+        return program.env("WEFT_PATH_TIMEOUT", "30s").env("WEFT_CONNECT_TIMEOUT", "60s");
     }
 
     private static void assertNoWarning(Result result) {

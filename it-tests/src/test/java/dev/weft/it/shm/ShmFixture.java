@@ -12,8 +12,6 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Hosts with a {@code /dev/shm} of their own, in which whatever is left shows. */
 abstract class ShmFixture {
     static final String LOOPBACK = "tcp://127.0.0.1:7000";
-    /** Keeps a connection on its link while a peer that has just started is slow to answer. */
-    static final String STEADY = "suspect-timeout=20s";
 
     @RegisterExtension
     final Network network = new Network();

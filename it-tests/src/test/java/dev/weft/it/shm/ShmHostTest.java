@@ -50,7 +50,7 @@ class ShmHostTest extends ShmFixture {
         Namespace host = container("36k");
         listening(witness().on(host), LOOPBACK);
         network.start(Command.weft("serve", "shm://named").on(host)).awaitListening();
-        Child client = network.start(witness(STEADY).on(host));
+        Child client = network.start(witness().on(host));
         assertEquals("shm", connect(client, LOOPBACK, 1));
         assertEquals("36", usage(host));
         assertEquals("tcp", connect(client, LOOPBACK, 2));
@@ -67,7 +67,7 @@ class ShmHostTest extends ShmFixture {
     void aListenerWithoutDescriptorsSaysSoAndRecovers() {
         Namespace host = container("64m");
         Child server = listening(witness().fromJars().env("LC_ALL", "C").on(host), "shm://named");
-        Child client = network.start(witness(STEADY).on(host));
+        Child client = network.start(witness().on(host));
         assertEquals("shm", connect(client, "shm://named", 1));
 
         server.limitDescriptors(3);
@@ -103,8 +103,7 @@ class ShmHostTest extends ShmFixture {
     }
 
     private static Command perf(String peer) {
-        return Command.weft("perf", peer, "--test", "bandwidth", "--seconds", "1", "--verify", "--json")
-                .set(STEADY);
+        return Command.weft("perf", peer, "--test", "bandwidth", "--seconds", "1", "--verify", "--json");
     }
 
     private static void assertVerified(Command perf) {

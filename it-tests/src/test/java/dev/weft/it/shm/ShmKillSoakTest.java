@@ -26,15 +26,15 @@ class ShmKillSoakTest extends ShmFixture {
     @Test
     void aKilledEndIsNamedAndNothingIsLeft() {
         for (int round = 0; round < Soak.count(2, 40); round++) {
-            Child server = listening(witness("peer-timeout=4s").on(host), NAME);
-            Child client = network.start(witness("peer-timeout=4s", STEADY).on(host));
+            Child server = listening(witness().on(host), NAME);
+            Child client = network.start(witness().on(host));
             assertEquals("shm", connect(client, NAME, 1));
             client.tell("stream");
             client.await("^streaming");
             Child survivor = round % 2 == 0 ? server : client;
             (round % 2 == 0 ? client : server).kill();
             String end = survivor.await(ENDED).group(1);
-            assertTrue(end.matches("failed: PEER_TIMEOUT.* shm .*"), end);
+            assertTrue(end.matches("failed: PEER_GONE.* shm .*"), end);
             awaitNothingLeft();
             survivor.kill();
             assertEquals("0", usage(host));

@@ -16,18 +16,12 @@ class MeshSoakTest extends TcpFixture {
         int size = Soak.count(4, 32);
         Namespace hub = network.host();
         hub.bridge("br0", "");
-        // Many JVMs share few cores here, so silence means less than it does between machines.
-        String[] patience = {
-            "peer-timeout=" + Soak.count(5, 30) + "s",
-            "connect-timeout=60s",
-            "suspect-timeout=" + Soak.count(1, 10) + "s"
-        };
         List<Child> nodes = new ArrayList<>();
         for (int i = 1; i <= size; i++) {
             Namespace host = network.host();
             host.link("eth0", "10.9.0." + i + "/24", hub, "port" + i, "");
             hub.sh("ip link set port" + i + " master br0");
-            nodes.add(start(witness(patience).jvmOptions("-Xmx48m").on(host), "listen " + EVERYWHERE));
+            nodes.add(start(witness("connect-timeout=60s").jvmOptions("-Xmx48m").on(host), "listen " + EVERYWHERE));
         }
         List<String> addresses = nodes.stream().map(Child::awaitListening).toList();
         for (int from = 0; from < size; from++) {
@@ -45,7 +39,7 @@ class MeshSoakTest extends TcpFixture {
         for (Child node : nodes) {
             node.await("^(dialled|accepted) (closed|failed)", 2 * (size - 1));
             assertEquals(2 * (size - 2), node.count("^(dialled|accepted) closed"), node::toString);
-            assertEquals(2, node.count("^(dialled|accepted) failed: PEER_TIMEOUT .* 10\\.9\\.0\\.1:"), node::toString);
+            assertEquals(2, node.count("^(dialled|accepted) failed: PEER_GONE .* 10\\.9\\.0\\.1:"), node::toString);
             node.tell("exit");
         }
         nodes.forEach(node -> node.awaitExit().expectStatus(0));

@@ -9,7 +9,7 @@ import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Peers that die, stop, restart or vanish, under traffic. */
 class PeerFailureTest extends TcpFixture {
@@ -32,21 +32,21 @@ class PeerFailureTest extends TcpFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"KILL", "STOP"})
-    void aDiallerNamesAListenerThatIsGone(String signal) {
-        connect("4s");
+    @CsvSource({"KILL, 30s, PEER_GONE", "STOP, 4s, PEER_TIMEOUT"})
+    void aDiallerNamesAListenerThatIsGone(String signal, String peerTimeout, String code) {
+        connect(peerTimeout);
         stream();
         server.signal(signal);
-        assertContains(client.await(ENDED).group(), "failed: PEER_TIMEOUT", "10.9.0.2:7000", "peer-timeout");
+        assertContains(client.await(ENDED).group(), "failed: " + code, "10.9.0.2:7000");
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"KILL", "STOP"})
-    void aListenerNamesADiallerThatIsGoneAndServesTheNext(String signal) {
-        connect("4s");
+    @CsvSource({"KILL, 30s, PEER_GONE", "STOP, 4s, PEER_TIMEOUT"})
+    void aListenerNamesADiallerThatIsGoneAndServesTheNext(String signal, String peerTimeout, String code) {
+        connect(peerTimeout);
         stream();
         client.signal(signal);
-        assertContains(server.await(ENDED).group(), "failed: PEER_TIMEOUT", "10.9.0.1:", "peer-timeout");
+        assertContains(server.await(ENDED).group(), "failed: " + code, "10.9.0.1:");
         if (signal.equals("STOP")) {
             client.signal("CONT");
             assertContains(client.await(ENDED).group(), "failed: PEER_", "10.9.0.2:7000");
@@ -76,8 +76,12 @@ class PeerFailureTest extends TcpFixture {
         connect("10m");
         stream();
         Child successor = start(witness().on(b));
+        // An awake dialler would be refused before the successor listens.
+        client.signal("STOP");
         server.kill();
         successor.tell("listen " + B);
+        successor.awaitListening();
+        client.signal("CONT");
         assertContains(client.await(ENDED).group(), "failed: PEER_RESTARTED", "10.9.0.2:7000", "restarted");
         assertEquals(0, successor.count("^accepted"), successor::toString);
     }

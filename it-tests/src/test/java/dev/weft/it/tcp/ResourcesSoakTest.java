@@ -48,7 +48,7 @@ class ResourcesSoakTest extends TcpFixture {
         // A heap that is resident from the start leaves native memory as the only thing that can grow.
         String[] fixedHeap = {"-Xms48m", "-Xmx48m", "-XX:+AlwaysPreTouch", "-XX:MarkSweepAlwaysCompactCount=1"};
         Child server = start(witness().jvmOptions(fixedHeap), "listen " + LOOPBACK);
-        Child client = start(witness("suspect-timeout=20s").jvmOptions(fixedHeap));
+        Child client = start(witness().jvmOptions(fixedHeap));
         int warmUp = Soak.count(300, 2000);
         int cycles = Soak.count(600, 10_000);
 

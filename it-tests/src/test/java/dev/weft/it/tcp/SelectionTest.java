@@ -20,10 +20,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 class SelectionTest extends TcpFixture {
     private static final String OPEN = " open: tcp (\\S+) (\\S+) -> (\\S+) (\\S+): (.*)";
 
-    /** Patient, so that a slow answer makes it neither settle for another path nor move to one. */
+    /** Patient, so that a slow answer does not make it settle for another path. */
     private static JsonNode ping(Namespace from, String peer) {
         return weft("ping", peer, "-c", "1", "--json")
-                .set("path-timeout=5s", "suspect-timeout=20s")
+                .set("path-timeout=5s")
                 .on(from)
                 .run()
                 .expectStatus(0)
@@ -69,8 +69,7 @@ class SelectionTest extends TcpFixture {
         a.sh("ip address add 10.7.0.1/32 dev a1", "ip route replace 10.9.1.0/24 dev a1 src 10.7.0.1");
         b.sh("ip route add 10.7.0.1 dev b1");
         Child server = start(witness("tcp.speed-mbps=b0=1000").on(b), "listen " + EVERYWHERE);
-        Child client = start(witness("path-timeout=20s", "suspect-timeout=20s", "connect-timeout=60s")
-                .on(a));
+        Child client = start(witness("path-timeout=20s", "connect-timeout=60s").on(a));
         server.awaitListening();
         client.tell("connect " + B);
 
