@@ -1,7 +1,5 @@
 package com.example.unix;
 
-import java.nio.file.Files;
-import java.net.ConnectException;
 import dev.weft.spi.Address;
 import dev.weft.spi.Binding;
 import dev.weft.spi.InterfaceDescription;
@@ -11,10 +9,12 @@ import dev.weft.spi.PortContext;
 import dev.weft.spi.StreamLink;
 import dev.weft.spi.StreamPort;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
