@@ -19,6 +19,8 @@ class ContractInGuest extends TransportContract {
         SoftRoce.attach(builder, side == Side.LISTENER ? 1 : 0);
         // So that messages of a size that emulation can afford are lent.
         builder.set("ib.lend-threshold", "32 KiB");
+        // An emulated adapter can take longer than the default to move one frame.
+        builder.set("suspect-timeout", "1m");
     }
 
     @Override
