@@ -1,7 +1,6 @@
 package dev.weft.it.liveness;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertNotEquals;
 
 import dev.weft.it.harness.Soak;
 import dev.weft.it.harness.Wait;
@@ -79,7 +78,9 @@ class LivenessSoakTest extends LivenessFixture {
             }
 
             delays.add(assertPrompt(sender.deliver(64)));
-            assertNotEquals(device, pair.dialler().dialled.status().device());
+            // The listener learns what has arrived a moment before the dialler counts itself as moved.
+            Remote.End dialled = pair.dialler().dialled;
+            Wait.until(FAR_TOO_LONG, () -> !dialled.status().device().equals(device), () -> "still on " + device);
 
             if (way == 3) {
                 hosts.b().sh("ip link set " + farDevice + " up");
@@ -136,11 +137,17 @@ class LivenessSoakTest extends LivenessFixture {
     @Test
     void aKilledPeerIsKnownAtBothEnds() {
         List<Watch> watches = List.of(new Watch(twoHosts(2)), new Watch(oneHost()));
-        for (int round = 0; round < Soak.count(1, 50); round++) {
+        int rounds = Soak.count(2, 50);
+        watches.forEach(Watch::startVictim);
+        for (int round = 0; round < rounds; round++) {
             boolean isBusy = round % 2 == 1;
-            watches.forEach(Watch::startVictim);
             watches.forEach(watch -> watch.connect(isBusy));
             watches.forEach(Watch::kill);
+            if (round + 1 < rounds) {
+                // They start while the listeners wait for the dead to come back.
+                watches.forEach(Watch::startVictim);
+            }
+            watches.forEach(Watch::awaitListener);
         }
         watches.forEach(watch -> watch.atDialler.report());
         watches.forEach(watch -> watch.atListener.report());
@@ -152,6 +159,7 @@ class LivenessSoakTest extends LivenessFixture {
         private final Hosts hosts;
         private final Remote survivor;
         private Remote victim;
+        private long killedAt;
 
         Watch(Hosts hosts) {
             this.hosts = hosts;
@@ -178,12 +186,15 @@ class LivenessSoakTest extends LivenessFixture {
         }
 
         void kill() {
-            long start = victim.kill();
-            atDialler.add(assertEnds(survivor.dialled, "PEER_GONE", start));
-            atListener.add(assertEnds(survivor.accepted, "PEER_GONE", start));
+            killedAt = victim.kill();
+            atDialler.add(assertEnds(survivor.dialled, "PEER_GONE", killedAt));
+            victim.process.close();
+        }
+
+        void awaitListener() {
+            atListener.add(assertEnds(survivor.accepted, "PEER_GONE", killedAt));
             survivor.dialled.hush();
             survivor.accepted.hush();
-            victim.process.close();
         }
     }
 }
