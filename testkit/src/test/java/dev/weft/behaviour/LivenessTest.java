@@ -67,6 +67,24 @@ class LivenessTest {
     }
 
     @Test
+    void aPausedConnectionGetsWhatItAcknowledgedBeforeItHearsThatThePeerIsGone() {
+        Listener listener = world.serve();
+        Connection peer = world.connect();
+        world.accepted().pause();
+        peer.send(message(10));
+        world.await(peer.send(message(100_000)));
+        listener.close();
+        world.one.faults().cutAll(Cut.RESET);
+        world.failure(world.accepted().send(message(1)), ErrorCode.PEER_GONE, "the peer is gone");
+        world.run(60_000);
+        assertEquals(List.of(), world.atServer.events);
+
+        world.accepted().resume();
+        world.failure(world.accepted().closed(), ErrorCode.PEER_GONE, "the peer is gone");
+        assertEquals(2, world.atServer.messages.size());
+    }
+
+    @Test
     void aRefusalAloneIsNoEvidence() {
         Listener listener = world.serve();
         Connection peer = world.connect();

@@ -97,6 +97,10 @@ final class Receiver {
         return delivered == arrived;
     }
 
+    boolean holdsAcknowledged() {
+        return delivered < acknowledged();
+    }
+
     /** Returns whether the peer has sent something that is not acknowledged, and so cannot have ended. */
     boolean hasOpenBytes() {
         return acknowledged() < arrived || window.isDiscarding();

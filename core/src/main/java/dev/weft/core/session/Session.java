@@ -55,6 +55,7 @@ public final class Session {
     /** What will become the failure, once the worker gets to it and has the memory for that. */
     private volatile @Nullable Throwable fault;
 
+    private @Nullable WeftException failureAfterDelivery;
     private Timers.@Nullable Timer closeDeadline;
     private int epoch;
     private boolean watched;
@@ -135,7 +136,7 @@ public final class Session {
     /** Fails the session and tells the peer. The application hears of it at the end of the pass. */
     public void fail(ErrorCode code, String cause, @Nullable Throwable exception) {
         if (state.isLive()) {
-            failure = new WeftException(code, "the connection to " + this + " failed: " + cause, exception);
+            failure = failureOf(code, cause, exception);
             state = SessionState.FAILING;
             data.sender.queue().close();
             receiver.setPaused(true);
@@ -152,6 +153,11 @@ public final class Session {
     public void failUnlessDrained(ErrorCode code, String cause, @Nullable Throwable exception) {
         if (ending.isDrained()) {
             retire();
+        } else if (code == ErrorCode.PEER_GONE && isSound() && receiver.holdsAcknowledged()) {
+            // The peer was told that these have arrived, and a socket would still hand them over.
+            failureAfterDelivery = new WeftException(code, cause, exception);
+            retire();
+            data.sender.discard(failureOf(code, cause, exception));
         } else {
             fail(code, cause, exception);
         }
@@ -421,6 +427,10 @@ public final class Session {
         return state.hasToldApplication();
     }
 
+    private WeftException failureOf(ErrorCode code, String cause, @Nullable Throwable exception) {
+        return new WeftException(code, "the connection to " + this + " failed: " + cause, exception);
+    }
+
     private boolean isSound() {
         return state.isLive() && fault == null;
     }
@@ -548,6 +558,9 @@ public final class Session {
         Sender sender = data.sender;
         if (isSound()) {
             data.deliver();
+        }
+        if (failureAfterDelivery != null && !receiver.holdsAcknowledged()) {
+            throw failureAfterDelivery;
         }
         if (isSound() && ending.hasPeerEnded() && receiver.isEmpty()) {
             callbacks.endOfInput();
