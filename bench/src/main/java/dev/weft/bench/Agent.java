@@ -38,6 +38,7 @@ public final class Agent {
 
     /** Takes the name of a {@link Contender} class. */
     public static void main(String[] args) {
+        Child.killAllAtExit();
         try {
             Agent agent = new Agent(Class.forName(args[0])
                     .asSubclass(Contender.class)

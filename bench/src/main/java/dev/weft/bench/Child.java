@@ -81,6 +81,13 @@ public final class Child implements AutoCloseable {
         process.destroyForcibly().onExit().join();
     }
 
+    /** Has this JVM take its processes with it. One that is stopped would never see its input end. */
+    static void killAllAtExit() {
+        Runtime.getRuntime()
+                .addShutdownHook(new Thread(
+                        () -> ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly)));
+    }
+
     void writeLine(String line) throws IOException {
         process.getOutputStream().write((line + "\n").getBytes(StandardCharsets.UTF_8));
         process.getOutputStream().flush();

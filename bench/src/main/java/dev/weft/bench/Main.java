@@ -95,9 +95,7 @@ public final class Main implements Callable<Integer> {
 
     /** Runs the selected suites. */
     public static void main(String[] args) {
-        Runtime.getRuntime()
-                .addShutdownHook(new Thread(
-                        () -> ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly)));
+        Child.killAllAtExit();
         System.exit(new CommandLine(new Main())
                 .setExecutionExceptionHandler((failure, command, parsed) -> {
                     System.err.println("bench: " + failure);

@@ -22,7 +22,7 @@ final class StalledPeers implements AutoCloseable {
     private static final int SMALLEST = 16 << 10;
     private static final int LARGEST = 64 << 20;
     private static final int SIZES = Integer.numberOfTrailingZeros(LARGEST / SMALLEST) + 1;
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration PATIENCE = Duration.ofSeconds(60);
     private static final int MOST_SAMPLES = 20;
     private static final long STEADY_BYTES = 4 << 20;
 
@@ -36,7 +36,7 @@ final class StalledPeers implements AutoCloseable {
         long before = Usage.retainedBytes();
         String address = node.listen("tcp://127.0.0.1:0", feeder).peer();
         List<String> command = JvmPair.java(
-                List.of("-Dweft.transports=" + transport, "-XX:TieredStopAtLevel=1"),
+                List.of("-Dweft.transports=" + transport, "-Dweft.peer-timeout=1h", "-XX:TieredStopAtLevel=1"),
                 System.getProperty("java.class.path"),
                 StalledPeers.class,
                 address,

@@ -21,7 +21,8 @@ final class StalledSuite implements Suite {
     }
 
     private static Stream<Row> rows(Lab lab, String transport) {
-        Work work = Work.stream(1 << 20).with("transports", transport);
+        // The peers must outlast the run, however long that is.
+        Work work = Work.stream(1 << 20).with("transports", transport).with("peer-timeout", "1h");
         Row borrowed = row(lab, transport + "-borrowed", "sendBorrowed on " + transport, work);
         Row copied = row(
                 lab, transport + "-copied", "send on " + transport, work.with(WeftStalledContender.COPYING, "true"));
