@@ -15,7 +15,7 @@ class ApplicationFaultTest extends LoadFixture {
     @EnumSource(names = {"TCP", "SHM"})
     void aFullHeapEndsNoWorkerAndLeavesNoFutureOpen(Carrier carrier) {
         program(carrier, HeapSpike.class, echo(carrier))
-                .jvmOptions("-Xmx48m")
+                .jvmOptions("-Xmx48m", "-XX:-UseSerialGC", "-XX:+UseG1GC")
                 .run()
                 .expectStatus(0)
                 .expectText("after the spike");

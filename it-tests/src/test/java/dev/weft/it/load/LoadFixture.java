@@ -40,15 +40,16 @@ abstract class LoadFixture {
         }
     }
 
-    /** Returns a JVM with its usual collector and compilers; without the last of them, ciphers are very slow. */
+    /** Returns a JVM that starts quickly or, in the soak, has its usual collector and compilers. */
     Command program(Carrier carrier, Class<?> main, String... arguments) {
         if (host == null) {
             host = network.host();
             host.sh("mount -t tmpfs shm /dev/shm");
         }
-        Command command = Command.java(main, arguments)
-                .jvmOptions("-XX:TieredStopAtLevel=4", "-XX:-UseSerialGC", "-XX:+UseG1GC")
-                .jvmOptions("-Dweft.transports=" + carrier.transport);
+        Command command = Command.java(main, arguments).jvmOptions("-Dweft.transports=" + carrier.transport);
+        if (Soak.isOn()) {
+            command.jvmOptions("-XX:TieredStopAtLevel=4", "-XX:-UseSerialGC", "-XX:+UseG1GC");
+        }
         if (carrier.hasTls) {
             keys().forEach((key, value) -> command.jvmOptions("-Dweft." + key + "=" + value));
         }

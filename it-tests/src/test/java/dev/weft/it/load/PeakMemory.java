@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 
 /** The most memory that this process has held. */
 final class PeakMemory {
-    private static final Duration BETWEEN_SAMPLES = Duration.ofMillis(100);
+    private static final Duration BETWEEN_SAMPLES = Duration.ofMillis(50);
 
     private final AtomicLong peak = new AtomicLong();
 
@@ -22,8 +22,10 @@ final class PeakMemory {
     PeakMemory() {
         Thread sampler = new Thread(() -> {
             while (true) {
+                long start = System.nanoTime();
                 sample();
-                Wait.sleep(BETWEEN_SAMPLES);
+                // On a busy machine, collections at a fixed rate would leave the program no time.
+                Wait.sleep(BETWEEN_SAMPLES.plusNanos(2 * (System.nanoTime() - start)));
             }
         });
         sampler.setDaemon(true);

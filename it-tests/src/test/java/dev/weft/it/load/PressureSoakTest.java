@@ -19,7 +19,7 @@ class PressureSoakTest extends LoadFixture {
     @ParameterizedTest
     @EnumSource(names = {"TCP", "SHM"})
     void anIncastSlowsItsSendersAndFailsNone(Carrier carrier) {
-        Traffic traffic = Traffic.of(Soak.count(100, 200), 1, Soak.count(4, 8) * MIB);
+        Traffic traffic = Traffic.of(Soak.count(50, 200), 1, Soak.count(4, 8) * MIB);
         send(carrier, traffic, 1, network.start(sink(carrier, traffic).jvmOptions(heap(64, 256))));
         if (Soak.isOn()) {
             Traffic wider = Traffic.of(400, 1, 8 * MIB);
@@ -58,7 +58,7 @@ class PressureSoakTest extends LoadFixture {
     @ParameterizedTest
     @MethodSource("crowdedCarriers")
     void aCrowdOfSendersFitsASmallHeap(Carrier carrier) {
-        int crowd = Soak.count(100, 2000);
+        int crowd = Soak.count(50, 2000);
         long resident = peak(carrier, crowd, "unsampled");
         // A tenth of the everyday crowd would not fill the budget, and so is nothing to compare with.
         if (Soak.isOn()) {

@@ -8,13 +8,15 @@ import dev.weft.Node;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.function.Executable;
 import org.slf4j.LoggerFactory;
 
 /** What the main classes of this package share. Their settings come from system properties. */
 final class Program {
+    private static final int CONNECTS_AT_ONCE = 10;
     private static final BufferedReader INPUT = new BufferedReader(new InputStreamReader(System.in, UTF_8));
 
     private Program() {}
@@ -38,9 +40,14 @@ final class Program {
     }
 
     static List<Connection> connect(Node node, String peer, int count) {
-        return Stream.generate(() -> node.connect(peer, (from, message) -> {}).join())
-                .limit(count)
-                .toList();
+        List<CompletableFuture<Connection>> connecting = new ArrayList<>();
+        for (int i = 0; i < count; i++) {
+            if (i >= CONNECTS_AT_ONCE) {
+                connecting.get(i - CONNECTS_AT_ONCE).join();
+            }
+            connecting.add(node.connect(peer, (from, message) -> {}));
+        }
+        return connecting.stream().map(CompletableFuture::join).toList();
     }
 
     /** Waits until the test says a line. */
