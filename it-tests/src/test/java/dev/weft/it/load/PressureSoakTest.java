@@ -16,6 +16,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** More is sent than a node can hold. Outside the soak, both the traffic and the heaps are smaller. */
 class PressureSoakTest extends LoadFixture {
+    private static final int CROWD = Soak.count(50, 2000);
+
     @ParameterizedTest
     @EnumSource(names = {"TCP", "SHM"})
     void anIncastSlowsItsSendersAndFailsNone(Carrier carrier) {
@@ -58,13 +60,12 @@ class PressureSoakTest extends LoadFixture {
     @ParameterizedTest
     @MethodSource("crowdedCarriers")
     void aCrowdOfSendersFitsASmallHeap(Carrier carrier) {
-        int crowd = Soak.count(50, 2000);
-        long resident = peak(carrier, crowd, "unsampled");
+        long resident = peak(carrier, CROWD, "unsampled");
         // A tenth of the everyday crowd would not fill the budget, and so is nothing to compare with.
         if (Soak.isOn()) {
-            double residentRatio = compare(carrier, "resident", peak(carrier, crowd / 10, "unsampled"), resident);
+            double residentRatio = compare(carrier, "resident", peak(carrier, CROWD / 10, "unsampled"), resident);
             double liveRatio =
-                    compare(carrier, "live", peak(carrier, crowd / 10, "sampled"), peak(carrier, crowd, "sampled"));
+                    compare(carrier, "live", peak(carrier, CROWD / 10, "sampled"), peak(carrier, CROWD, "sampled"));
             assertAll(
                     () -> assertTrue(liveRatio <= 1.2, "live heap and direct buffers: " + liveRatio + "x"),
                     () -> assertTrue(residentRatio <= 1.2, "resident size: " + residentRatio + "x"));
@@ -76,7 +77,8 @@ class PressureSoakTest extends LoadFixture {
     }
 
     private long peak(Carrier carrier, int senders, String mode) {
-        Traffic traffic = Traffic.of(senders, Soak.count(1, 2), MIB);
+        // Few senders send as much as many, since a JVM also grows with the work that it has done.
+        Traffic traffic = Traffic.of(senders, CROWD / senders, MIB);
         Child sink = network.start(sink(carrier, traffic).with(mode).jvmOptions(heap(64, 256)));
         return send(carrier, traffic, Soak.count(1, 4), sink);
     }
