@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** More is sent than a node can hold. Outside the soak, both the traffic and the heaps are smaller. */
-class PressureSoakTest extends LoadFixture {
+class OverloadSoakTest extends LoadFixture {
     private static final int CROWD = Soak.count(50, 2000);
 
     @ParameterizedTest
