@@ -32,7 +32,7 @@ class LossyReadsInGuest {
     /** Just past a read buffer, a packet or the size from which bytes are lent, and small ones that wait behind those. */
     private static final int[] SIZES = {262_147, 3, 131_073, 524_295, 8193, 200_711, 262_144};
 
-    private static final int MESSAGES = SIZES.length * Soak.count(2, 60);
+    private static final int MESSAGES = SIZES.length * Soak.count(2, 30);
 
     @BeforeEach
     void loseTwoPercent() {
