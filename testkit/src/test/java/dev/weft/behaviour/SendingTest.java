@@ -264,7 +264,7 @@ class SendingTest {
         CompletableFuture<Void> closed = peer.close();
         world.run(1900);
         world.stopped.remove(world.client);
-        assertEquals(100, world.until(closed::isDone), 2);
+        assertEquals(100.0, (double) world.until(closed::isDone), 2.0);
         world.failure(closed, ErrorCode.CLOSE_TIMEOUT, "close-timeout");
     }
 

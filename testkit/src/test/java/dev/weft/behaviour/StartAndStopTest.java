@@ -41,7 +41,7 @@ class StartAndStopTest {
         world.run(5);
         assertEquals(1, world.server.connections().size());
         assertFalse(stopped.isDone());
-        assertEquals(4000, world.until(stopped::isDone), 50);
+        assertEquals(4000.0, (double) world.until(stopped::isDone), 50.0);
         world.await(lingering.closed());
     }
 
@@ -79,7 +79,7 @@ class StartAndStopTest {
     void aWaitEndsWithTheLastCauseARefusalOrTheNodesClose() {
         Node client = world.node();
         CompletableFuture<Connection> late = client.connect(World.URI, world.atClient, Duration.ofSeconds(2));
-        assertEquals(2000, world.until(late::isDone), 20);
+        assertEquals(2000.0, (double) world.until(late::isDone), 20.0);
         world.failure(late, ErrorCode.NO_PATH, "no path to one://server");
         world.failure(client.connect("uno://server", world.atClient, Duration.ofDays(1)), ErrorCode.BAD_ADDRESS, "");
 

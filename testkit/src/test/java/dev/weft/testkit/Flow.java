@@ -23,7 +23,7 @@ final class Flow {
         this.random = random;
         this.sizes = new int[random.nextInt(1, 24)];
         int scale = random.nextBoolean() ? largest : 40_000;
-        Arrays.setAll(sizes, i -> Integer.BYTES + random.nextInt(Math.max(1, scale >> 2 * random.nextInt(5))));
+        Arrays.setAll(sizes, i -> Integer.BYTES + random.nextInt(Math.max(1, scale >> (2 * random.nextInt(5)))));
     }
 
     static int idOf(Message message) {

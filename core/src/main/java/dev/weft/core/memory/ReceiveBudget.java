@@ -59,10 +59,12 @@ public final class ReceiveBudget {
         SizeClass own = account.sizeClass;
         long eighth = limit.getAsLong() / 8;
         long total = claimed() + parked + account.claimed;
-        return own.granted == 0
-                || (own == inline || own == small
-                        ? total <= 7 * eighth || inline.granted + small.granted + account.claimed <= eighth
-                        : total <= 6 * eighth);
+        if (own == inline || own == small) {
+            return own.granted == 0
+                    || total <= 7 * eighth
+                    || inline.granted + small.granted + account.claimed <= eighth;
+        }
+        return own.granted == 0 || total <= 6 * eighth;
     }
 
     private static void grant(Account account) {
