@@ -69,6 +69,30 @@ class MemoryTest {
     }
 
     @Test
+    void aPipelineOfLargeAndSmallMessagesIsSentOnceBesidePausedAndStoppedPeers() {
+        world.serve("max-buffered-bytes=16MiB");
+        List<Connection> hoarders = connect(30);
+        world.atServer.opened.forEach(Connection::pause);
+        hoarders.forEach(peer -> IntStream.range(0, 40).forEach(i -> peer.send(message(20_000))));
+        world.run(100);
+        Connection stalled = world.connectAgain();
+        Node stopped = world.client;
+        Connection healthy = connect(1).get(0);
+        stalled.sendBorrowed(ByteBuffer.allocate(5_000_000));
+        world.until(() -> world.server.bufferedBytes() > 5_500_000);
+        world.stopped.add(stopped);
+        world.run(100);
+
+        long[] carried = countWireBytes();
+        for (int i = 0; i < 12; i++) {
+            healthy.sendBorrowed(ByteBuffer.allocate(100_000));
+            healthy.send(message(10));
+        }
+        assertTrue(world.until(() -> world.atServer.messages.size() == 24) < 12);
+        assertTrue(carried[0] < 1_210_000, carried[0] + " bytes were carried");
+    }
+
+    @Test
     void aConnectionThatPausesInTheMiddleOfAMessageGivesWay() {
         world.serve("max-buffered-bytes=1MiB");
         List<Connection> peers = connect(2);

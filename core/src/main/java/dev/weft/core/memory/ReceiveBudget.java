@@ -15,6 +15,9 @@ import java.util.function.LongSupplier;
  */
 public final class ReceiveBudget {
     private static final int SMALLEST_SHARE = BufferPool.footprint(0);
+    /** What a connection that is being read can always park: some descriptors, and small messages between them. */
+    private static final int READING_FLOOR = 8 << 10;
+
     private static final int ALWAYS_SMALL = BufferPool.footprint(64 << 10);
 
     private final LongSupplier limit;
@@ -110,6 +113,7 @@ public final class ReceiveBudget {
         private long ticket;
 
         private long ownParked;
+        private boolean isReading = true;
 
         private Account(Runnable onGranted) {
             this.onGranted = onGranted;
@@ -181,13 +185,19 @@ public final class ReceiveBudget {
             return done;
         }
 
+        /** Says whether the application is reading, so that what is parked will soon be delivered. */
+        public void setReading(boolean reading) {
+            isReading = reading;
+        }
+
         public boolean tryPark(long bytes) {
             synchronized (ReceiveBudget.this) {
                 long eighth = limit.getAsLong() / 8;
                 long most = contended ? eighth : Math.max(eighth, Math.min(4 * eighth, 6 * eighth - claimed()));
-                long free = most - parked;
-                if (bytes > free
-                        || ownParked + bytes > Math.max(SMALLEST_SHARE, (free + ownParked) / (2L * parkers + 2))) {
+                // Paused connections cannot reach the last of the memory, which keeps the others' pipelines going.
+                long free = Math.max(most - parked, isReading ? 7 * eighth + eighth / 4 - claimed() - parked : 0);
+                long share = bytes > free ? 0 : Math.max(SMALLEST_SHARE, (free + ownParked) / (2L * parkers + 2));
+                if (ownParked + bytes > Math.max(share, isReading ? READING_FLOOR : 0)) {
                     return false;
                 }
                 park(bytes);

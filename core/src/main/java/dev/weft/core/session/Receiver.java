@@ -127,6 +127,7 @@ final class Receiver {
     /** Stops or allows delivery, from the next message on. */
     void setPaused(boolean byApplication) {
         pausedByApplication = byApplication;
+        account.setReading(!byApplication);
         paused = byApplication || gate.isHolding();
         eviction.onPaused();
     }
