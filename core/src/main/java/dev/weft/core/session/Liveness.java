@@ -3,6 +3,8 @@ package dev.weft.core.session;
 import dev.weft.ErrorCode;
 import dev.weft.WeftException;
 import dev.weft.core.loop.LoopClock;
+import dev.weft.core.wire.Frame;
+import dev.weft.core.wire.FrameHeader;
 import dev.weft.core.wire.Terms;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +34,8 @@ final class Liveness {
     private boolean answerExpected;
     private boolean isUrgent;
     private boolean isSilent;
+    private boolean isPeerUnanswered;
+    private boolean isPeerCrowded;
     private long heardAtRealTime;
     // The other times are awake times.
     private long heardAt;
@@ -59,10 +63,28 @@ final class Liveness {
         heardAtRealTime = clock.now();
         answerExpected = false;
         isUrgent = false;
+        isSilent = false;
         expectedSince = NEVER;
     }
 
+    /** Takes what a header says of its sender's view. */
+    void onFlags(FrameHeader header) {
+        isPeerUnanswered = header.has(Frame.UNANSWERED);
+        isPeerCrowded = header.has(Frame.CROWDED);
+    }
+
+    /** Returns what this end's frames should say of its own view. */
+    int flags() {
+        return isSilent ? Frame.UNANSWERED : 0;
+    }
+
+    boolean isProbeDue() {
+        return !isPeerCrowded && silenceNanos() >= IdleProbes.PERIOD_NANOS / 2;
+    }
+
     void onNewLane() {
+        isPeerUnanswered = false;
+        isSilent = false;
         linkedAt = clock.awake();
         closedByPeerAt = NEVER;
         // What the listener sends again may be lost like the first time.
@@ -166,14 +188,19 @@ final class Liveness {
     boolean check(@Nullable Lane lane, boolean nodeIsClosing) {
         long now = clock.awake();
         isSilent = false;
+        // A link that is cut in one direction goes on bringing the listener's stream, which would hide the cut.
+        boolean isOneWay = isPeerUnanswered && lane != null;
+        if (isOneWay && redialler != null) {
+            redialler.onSuspect("the peer hears nothing on this link");
+        }
         long waitingSince = expectedSince == NEVER
                 ? stuckSince
                 : stuckSince == NEVER ? expectedSince : Math.min(expectedSince, stuckSince);
         if (waitingSince == NEVER) {
-            if (redialler != null) {
+            if (redialler != null && !isOneWay) {
                 redialler.onAnswer();
             }
-            return false;
+            return isOneWay && redialler != null;
         }
         if (closedByPeerAt != NEVER && now - closedByPeerAt >= RETURN_NANOS) {
             throw new WeftException(
@@ -202,7 +229,7 @@ final class Liveness {
         isSilent = waited >= patience && silenceNanos() >= patience;
         if (redialler != null && (isSilent || waited >= ONE_WAY_PATIENCE * patience)) {
             redialler.onSuspect("no answer for " + Limits.readable(waited));
-        } else if (redialler != null && lane.isAttached()) {
+        } else if (redialler != null && lane.isAttached() && !isPeerUnanswered) {
             redialler.onAnswer();
         }
     }

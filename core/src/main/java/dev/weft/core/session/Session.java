@@ -59,7 +59,6 @@ public final class Session {
     private Timers.@Nullable Timer closeDeadline;
     private int epoch;
     private boolean watched;
-    private boolean isPeerCrowded;
 
     /**
      * Makes a session that has no link yet, or throws {@link ErrorCode#LIMIT}.
@@ -248,7 +247,7 @@ public final class Session {
     }
 
     void probeIfIdle() {
-        if (!isPeerCrowded && !watched && liveness.silenceNanos() >= IdleProbes.PERIOD_NANOS / 2) {
+        if (!watched && liveness.isProbeDue()) {
             ping();
         }
     }
@@ -281,7 +280,8 @@ public final class Session {
     void transmit() {
         Lane current = lanes.current();
         if (current != null && current.isAttached() && !current.channel.isBlocked() && fault == null) {
-            data.transmit(current, ending.standingFlags() | (worker.isCrowded() ? Frame.CROWDED : 0));
+            data.transmit(
+                    current, ending.standingFlags() | liveness.flags() | (worker.isCrowded() ? Frame.CROWDED : 0));
             if (current.isReady() && ending.takeGoAway()) {
                 data.signal(current, Frame.GO_AWAY, ending.flagsOf(Frame.GO_AWAY));
                 ping();
@@ -303,7 +303,7 @@ public final class Session {
             ending.onEndSeen(data.isAllAcknowledged());
             requestService();
         }
-        isPeerCrowded = header.has(Frame.CROWDED);
+        liveness.onFlags(header);
         data.completeSends();
         tellLinkIsUp();
     }

@@ -52,6 +52,8 @@ public final class Frame {
     public static final int PAUSED = 8;
     /** Says that the listener has too many peers to answer probes of idle links. */
     public static final int CROWDED = 16;
+    /** Says that the sender is owed an answer and has heard nothing on this link for {@code suspect-timeout}. */
+    public static final int UNANSWERED = 32;
 
     private Frame() {}
 
