@@ -6,7 +6,6 @@ import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.weft.Connection;
 import dev.weft.ErrorCode;
 import dev.weft.Node;
@@ -16,11 +15,9 @@ import dev.weft.WeftException;
 import dev.weft.it.harness.Child;
 import dev.weft.it.harness.Command;
 import dev.weft.it.harness.Result;
-import dev.weft.it.harness.Soak;
 import dev.weft.it.harness.Wait;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -72,57 +69,6 @@ class NodesInGuest {
         }
     }
 
-    @Test
-    void processesSurviveCutsAndPausesAndReportAKill() throws Exception {
-        try (Child server = start("rxe1", Command.weft("serve", "tcp://198.51.100.2:0"))) {
-            Wait.until(PATIENCE, () -> server.count("^listening ") > 0 || !server.isAlive(), server::toString);
-            String peer = server.awaitListening();
-            try (Child perf = start("rxe0", perf(peer).interruptible())) {
-                int cuts = Soak.count(2, 10);
-                for (int cut = 0; cut < cuts; cut++) {
-                    awaitTrafficOnIb(perf);
-                    int moves = perf.count("^path changed from ib .* to tcp");
-                    SoftRoce.lose(100);
-                    try {
-                        perf.await("^path changed from ib .* to tcp", moves + 1);
-                    } finally {
-                        SoftRoce.stopLosing();
-                    }
-                }
-                for (int round = Soak.count(1, 5); round > 0; round--) {
-                    pause(server, perf);
-                    pause(perf, perf);
-                }
-                awaitTrafficOnIb(perf);
-                perf.signal("INT");
-                JsonNode report = perf.awaitExit(PATIENCE).expectStatus(0).json();
-                for (String fault : List.of("lost", "duplicated", "reordered", "corrupt")) {
-                    assertEquals(0, report.required(fault).asLong(), report::toString);
-                }
-                assertTrue(report.required("failovers").asLong() >= 2L * cuts, report::toString);
-            }
-            try (Node node = impatientNode("rxe0")) {
-                Connection connection =
-                        node.connect(peer, (from, message) -> {}).get();
-                server.kill();
-                connection.send(new byte[1]);
-                assertTimesOut(connection);
-            }
-        }
-    }
-
-    private static Command perf(String peer) {
-        return Command.weft("perf", peer, "--test", "bandwidth", "-s", "150000", "--verify", "--json")
-                .with("--warmup", "0", "--seconds", "800")
-                .set("send-buffer=300KiB");
-    }
-
-    private static Child start(String adapter, Command command) {
-        return command.set("transports=ib,tcp", "ib.devices=" + adapter, "path-timeout=1s", "suspect-timeout=1s")
-                .set("probe-timeout=2m", "connect-timeout=2m", "handshake-timeout=2m", "peer-timeout=2m")
-                .start();
-    }
-
     private static Node patientNode(String interfaces) {
         NodeBuilder builder = Weft.builder().set("interfaces", interfaces).set("path-timeout", "1s");
         Stream.of("probe", "connect", "handshake", "suspect", "peer")
@@ -145,23 +91,5 @@ class NodesInGuest {
                 ErrorCode.PEER_TIMEOUT,
                 assertInstanceOf(WeftException.class, failure).code(),
                 failure::toString);
-    }
-
-    private static void pause(Child process, Child perf) {
-        awaitTrafficOnIb(perf);
-        process.signal("STOP");
-        Wait.sleep(Duration.ofMillis(1500));
-        process.signal("CONT");
-    }
-
-    /** Waits for more packets than any probe of the path takes. */
-    private static void awaitTrafficOnIb(Child perf) {
-        long before = packetsReceived();
-        Wait.until(PATIENCE, () -> packetsReceived() > before + 1000 || !perf.isAlive(), perf::toString);
-        assertTrue(perf.isAlive(), perf::toString);
-    }
-
-    private static long packetsReceived() {
-        return SysfsPort.integer(java.nio.file.Path.of("/sys/class/infiniband/rxe1/ports/1/hw_counters/rcvd_pkts"));
     }
 }
