@@ -141,15 +141,12 @@ class ResourcesSoakTest extends TcpFixture {
     }
 
     @Test
-    void runningOutOfDirectMemoryFailsOnlyTheGreedyConnection() {
+    void aMessageLargerThanAllDirectMemoryFailsNoConnection() {
         Child server = start(weft("serve", LOOPBACK).jvmOptions("-XX:MaxDirectMemorySize=2m"));
         String peer = server.awaitListening();
         Child client = streamingClientOf(peer);
 
-        weft("ping", peer, "-c", "1", "-s", "16MiB")
-                .run()
-                .expectStatus(1)
-                .expectText("direct memory", "MaxDirectMemorySize");
+        weft("ping", peer, "-c", "1", "-s", "16MiB").run().expectStatus(0).expectText("1 received, 0 failovers");
 
         assertFinishes(client);
         assertDoesNotSpin(server);
