@@ -132,9 +132,8 @@ final class SendQueue {
         first = null;
         last = null;
         bytes = 0;
-        takenCharge = charged + lease;
+        takenCharge = charged;
         charged = 0;
-        lease = 0;
         occupied = false;
         openAndEmpty = !closed;
         wakeWaiters();
@@ -144,6 +143,14 @@ final class SendQueue {
     /** Returns what had been charged for the last {@link #takeAll}, which is now the worker's to give back. */
     long takenCharge() {
         return takenCharge;
+    }
+
+    /** Gives back what was set aside for messages that have not come. */
+    void returnLease() {
+        long unused = takeLease();
+        if (unused > 0) {
+            share.charge(-unused);
+        }
     }
 
     /** Refuses further messages; those in the queue stay. */

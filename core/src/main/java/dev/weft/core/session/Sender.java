@@ -257,6 +257,7 @@ final class Sender {
     /** Returns whether it needs another tick. */
     boolean tick(long bytesToKeepSpeed) {
         buffer.freeAcknowledged();
+        queue.returnLease();
         settle();
         return share.tick(bytesToKeepSpeed) || waitsForMemory();
     }
@@ -274,6 +275,7 @@ final class Sender {
             buffer.freeAcknowledged();
             takeQueue();
         }
+        queue.returnLease();
         share.close();
         settle();
     }
@@ -331,7 +333,8 @@ final class Sender {
     }
 
     private boolean waitsOnlyForMemory() {
-        return blocked && buffered() <= limit / 2 && queue.isOpenAndEmpty();
+        // A little over half, so that the descriptors of two messages of a quarter each do not hold back the next two.
+        return blocked && buffered() <= limit / 2 + limit / 64 && queue.isOpenAndEmpty();
     }
 
     /** Returns whether there is room for {@code cost}, and else joins the line for what will probably be needed. */
