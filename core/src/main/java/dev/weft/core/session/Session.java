@@ -573,7 +573,12 @@ public final class Session {
             if (sender.needsNewsOfPeer()) {
                 ping();
             }
-            informPeer();
+            // This must not request the service again, or a lost or blocked link would make the worker spin.
+            Lane lane = lanes.current();
+            if (receiver.update() && lane != null) {
+                lane.oweHeader(false);
+                liveness.expectStream();
+            }
         }
         sender.onService();
         transmit();
