@@ -23,6 +23,7 @@
     <dependency>
       <groupId>dev.weft</groupId>
       <artifactId>weft-core</artifactId>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>dev.weft</groupId>

@@ -1,12 +1,10 @@
 package dev.weft.cli.raweth;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.weft.Node;
 import dev.weft.Settings;
 import dev.weft.cli.CommandFailure;
 import dev.weft.cli.CommonOptions;
 import dev.weft.cli.Output;
-import dev.weft.core.host.Hosts;
 import dev.weft.raweth.RawEthSettings;
 import dev.weft.raweth.flow.Field;
 import dev.weft.raweth.flow.FlowRule;
@@ -18,6 +16,7 @@ import dev.weft.raweth.io.Sleep;
 import dev.weft.raweth.io.SocketRequest;
 import dev.weft.spi.Host;
 import dev.weft.spi.NetworkDevice;
+import dev.weft.spi.TransportContext;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -42,10 +41,9 @@ final class Wire {
     private final CompletableFuture<Void> stop;
 
     Wire(CommonOptions options, FrameOptions flags, Traffic traffic) throws IOException {
-        try (Node node = options.builder().set("progress", "manual").open()) {
-            settings = node.settings();
-        }
-        host = Hosts.open(settings);
+        TransportContext context = PluginView.of(options.builder());
+        settings = context.settings();
+        host = context.host();
         if (host.isSaved()) {
             throw CommandFailure.usage("host.root names a saved host, whose devices cannot be opened");
         }
