@@ -23,7 +23,6 @@
     <dependency>
       <groupId>dev.weft</groupId>
       <artifactId>weft-core</artifactId>
-      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>dev.weft</groupId>
