@@ -24,6 +24,9 @@ public final class Libc {
     public static final int MAP_POPULATE = 0x8000;
     public static final int POLLIN = 1;
     public static final int POLLOUT = 4;
+    public static final int POLLFD__FD = 0;
+    public static final int POLLFD__EVENTS = 4;
+    public static final int SIZEOF_POLLFD = 8;
     public static final int RLIMIT_NOFILE = 7;
     public static final int RLIMIT_MEMLOCK = 8;
 

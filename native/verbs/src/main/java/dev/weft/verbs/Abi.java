@@ -22,11 +22,8 @@ final class Abi {
     @InC("AT(ibv_context, async_fd)")
     static final int CONTEXT_ASYNC_FD = 268;
 
-    @InC("AT(ibv_context, abi_compat)")
-    static final int CONTEXT_ABI_COMPAT = 320;
-
-    @InC("SIZE(ibv_context)")
-    static final int CONTEXT_SIZE = 328;
+    @InC("AT(ibv_context, mutex)")
+    static final int CONTEXT_MUTEX = 280;
 
     @InC("AT(ibv_device_attr, max_qp_wr)")
     static final int DEVICE_MAX_QP_WR = 112;

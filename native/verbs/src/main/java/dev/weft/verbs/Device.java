@@ -14,8 +14,8 @@ public final class Device extends Resource {
     Device(Verbs verbs, String name, long context) {
         super(verbs, context);
         this.name = name;
-        long createFlow = extension(context, Abi.BEFORE_CONTEXT_CREATE_FLOW);
-        long destroyFlow = extension(context, Abi.BEFORE_CONTEXT_DESTROY_FLOW);
+        long createFlow = ContextExtensions.slot(context, Abi.BEFORE_CONTEXT_CREATE_FLOW);
+        long destroyFlow = ContextExtensions.slot(context, Abi.BEFORE_CONTEXT_DESTROY_FLOW);
         hasFlowCalls = createFlow != 0 && destroyFlow != 0;
         driver = verbs.driver(Map.of(
                 "pollCq", Struct.longAt(context + Abi.CONTEXT_POLL_CQ),
@@ -26,13 +26,6 @@ public final class Device extends Resource {
                 "createFlow", createFlow,
                 "destroyFlow", destroyFlow));
         verbs.makeNonBlocking(eventDescriptor());
-    }
-
-    /** Reads a slot of the extended table, which lies before the context and grows downwards. */
-    private static long extension(long context, int distance) {
-        boolean present = Struct.longAt(context + Abi.CONTEXT_ABI_COMPAT) == -1
-                && Struct.longAt(context - Abi.BEFORE_CONTEXT_SZ) >= Abi.CONTEXT_SIZE + distance;
-        return present ? Struct.longAt(context - distance) : 0;
     }
 
     /** Returns the name, such as {@code mlx5_0}. */

@@ -9,7 +9,8 @@ import java.nio.ByteOrder;
 /** Lets a thread that has nothing else to wait for sleep on one socket. For one thread at a time. */
 public final class Sleep {
     private final FrameSocket socket;
-    private final ByteBuffer pollDescriptor = ByteBuffer.allocateDirect(8).order(ByteOrder.nativeOrder());
+    private final ByteBuffer pollDescriptor =
+            ByteBuffer.allocateDirect(Libc.SIZEOF_POLLFD).order(ByteOrder.nativeOrder());
     private final long address = Libc.addressOf(pollDescriptor);
 
     /** Prepares to sleep on {@code socket}, which stays the caller's. */
@@ -20,7 +21,8 @@ public final class Sleep {
     /** Returns when a frame may have come, or after {@code millis}. */
     public void untilFrame(int millis) throws IOException {
         if (socket.arm()) {
-            pollDescriptor.putInt(0, socket.descriptor()).putShort(4, (short) Libc.POLLIN);
+            pollDescriptor.putInt(Libc.POLLFD__FD, socket.descriptor()).putShort(Libc.POLLFD__EVENTS, (short)
+                    Libc.POLLIN);
             try {
                 Libc.poll(address, 1, millis);
             } finally {

@@ -13,7 +13,6 @@ import java.util.Optional;
  */
 final class FilterCompiler {
     private static final int WHOLE_FRAME = Integer.MAX_VALUE;
-    private static final int PACKET_OTHERHOST = 3;
     private static final int IP = HEADER_LENGTH;
 
     private final int[] usedBits = new int[WORDS];
@@ -39,7 +38,7 @@ final class FilterCompiler {
         BpfProgram tests = compiler.tests(rules, depth);
         BpfProgram program = code();
         if (ownFramesOnly) {
-            program.add(LOAD_WORD, PACKET_TYPE).when(EQUAL, PACKET_OTHERHOST, code().add(RETURN, 0));
+            program.add(LOAD_WORD, PACKET_TYPE).when(EQUAL, Sockets.PACKET_OTHERHOST, code().add(RETURN, 0));
         }
         program.add(compiler.readKey()).add(tests).add(RETURN, 0);
         return program.size() <= MAX_INSTRUCTIONS ? Optional.of(new Filter(program, compiler.exact)) : Optional.empty();

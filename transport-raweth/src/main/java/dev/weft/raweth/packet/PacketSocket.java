@@ -20,8 +20,6 @@ import org.jspecify.annotations.Nullable;
 
 /** An AF_PACKET socket with TPACKET_V2 rings. Version 3 would hold received frames back for a millisecond. */
 final class PacketSocket implements FrameSocket {
-    private static final int RECEIVED = 1;
-    private static final int VLAN_VALID = 1 << 4;
     private static final int BATCH = 64;
 
     /** The kernel's headers before a received frame, which also leave room to put a VLAN tag back. */
@@ -36,7 +34,8 @@ final class PacketSocket implements FrameSocket {
     private final Region mapping;
     private final Ring received;
     private final SendRing sends;
-    private final ByteBuffer option = ByteBuffer.allocateDirect(12).order(ByteOrder.nativeOrder());
+    private final ByteBuffer option =
+            ByteBuffer.allocateDirect(SIZEOF_TPACKET_STATS + Integer.BYTES).order(ByteOrder.nativeOrder());
     private final long optionAddress = Libc.addressOf(option);
     private int head;
     private long receiveDrops;
@@ -82,12 +81,13 @@ final class PacketSocket implements FrameSocket {
 
     private void join(SocketRequest request) throws Errno {
         NetworkDevice device = request.device();
-        ByteBuffer membership = struct(16).putInt(device.index());
+        ByteBuffer membership = struct(SIZEOF_PACKET_MREQ).putInt(PACKET_MREQ__MR_IFINDEX, device.index());
         if (request.promiscuous()) {
-            membership.putShort((short) PACKET_MR_PROMISC);
+            membership.putShort(PACKET_MREQ__MR_TYPE, (short) PACKET_MR_PROMISC);
         } else if (request.mac() != Ethernet.parseMac(device.hardwareAddress())) {
-            membership.putShort((short) PACKET_MR_UNICAST).putShort((short) 6);
-            membership.order(ByteOrder.BIG_ENDIAN).putLong(request.mac() << 16);
+            membership.putShort(PACKET_MREQ__MR_TYPE, (short) PACKET_MR_UNICAST).putShort(PACKET_MREQ__MR_ALEN, (short)
+                    6);
+            membership.order(ByteOrder.BIG_ENDIAN).putLong(PACKET_MREQ__MR_ADDRESS, request.mac() << 16);
         } else {
             return;
         }
@@ -100,11 +100,11 @@ final class PacketSocket implements FrameSocket {
     }
 
     private static void bindTo(int socket, NetworkDevice device, int receivedType) throws Errno {
-        ByteBuffer address = struct(20)
-                .putShort(0, (short) AF_PACKET)
-                .putInt(4, device.index())
+        ByteBuffer address = struct(SIZEOF_SOCKADDR_LL)
+                .putShort(SOCKADDR_LL__SLL_FAMILY, (short) AF_PACKET)
+                .putInt(SOCKADDR_LL__SLL_IFINDEX, device.index())
                 .order(ByteOrder.BIG_ENDIAN)
-                .putShort(2, (short) receivedType);
+                .putShort(SOCKADDR_LL__SLL_PROTOCOL, (short) receivedType);
         Errno.check(
                 bind(socket, bytesOf(address), address.capacity()), "cannot bind a packet socket to " + device.name());
     }
@@ -143,7 +143,7 @@ final class PacketSocket implements FrameSocket {
         // Looking for a second frame misses the cache, which would delay the answer to a lone one.
         int most = isBacklogged ? BATCH : 1;
         int count = 0;
-        for (int status; count < most && ((status = received.status(head)) & RECEIVED) != 0; count++) {
+        for (int status; count < most && ((status = received.status(head)) & TP_STATUS_USER) != 0; count++) {
             receivedSinceArming = true;
             received.fetch(head);
             try {
@@ -167,7 +167,7 @@ final class PacketSocket implements FrameSocket {
         }
         int start = slot + headers.getChar(slot + Ring.MAC_OFFSET);
         ByteBuffer frames = received.frames.clear();
-        if ((status & VLAN_VALID) != 0) {
+        if ((status & TP_STATUS_VLAN_VALID) != 0) {
             frames.putLong(start - 4, frames.getLong(start))
                     .putInt(start + 4, frames.getInt(start + 8))
                     .putChar(start + 8, headers.getChar(slot + Ring.VLAN_TYPE))
@@ -189,7 +189,7 @@ final class PacketSocket implements FrameSocket {
             readOption(SOL_SOCKET, SO_ERROR);
         }
         receivedSinceArming = false;
-        return (received.status(head) & RECEIVED) == 0;
+        return (received.status(head) & TP_STATUS_USER) == 0;
     }
 
     @Override
@@ -207,13 +207,15 @@ final class PacketSocket implements FrameSocket {
         requireOpen();
         // Reading resets the kernel's counts.
         readOption(SOL_PACKET, PACKET_STATISTICS);
-        receiveDrops += Integer.toUnsignedLong(option.getInt(4));
+        receiveDrops += Integer.toUnsignedLong(option.getInt(TPACKET_STATS__TP_DROPS));
         return OptionalLong.of(receiveDrops);
     }
 
     private void readOption(int level, int name) throws Errno {
-        option.putInt(8, 8);
-        Errno.check(getsockopt(socket, level, name, optionAddress, optionAddress + 8), "cannot read a socket option");
+        option.putInt(SIZEOF_TPACKET_STATS, SIZEOF_TPACKET_STATS);
+        Errno.check(
+                getsockopt(socket, level, name, optionAddress, optionAddress + SIZEOF_TPACKET_STATS),
+                "cannot read a socket option");
     }
 
     private void requireOpen() {

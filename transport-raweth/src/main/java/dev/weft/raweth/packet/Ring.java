@@ -58,11 +58,11 @@ final class Ring {
 
         /** Returns a {@code struct tpacket_req}. */
         ByteBuffer toRequest() {
-            return Sockets.struct(16)
-                    .putInt(BLOCK_SIZE)
-                    .putInt(blocks)
-                    .putInt(slotSize)
-                    .putInt(slots());
+            return Sockets.struct(Sockets.SIZEOF_TPACKET_REQ)
+                    .putInt(Sockets.TPACKET_REQ__TP_BLOCK_SIZE, BLOCK_SIZE)
+                    .putInt(Sockets.TPACKET_REQ__TP_BLOCK_NR, blocks)
+                    .putInt(Sockets.TPACKET_REQ__TP_FRAME_SIZE, slotSize)
+                    .putInt(Sockets.TPACKET_REQ__TP_FRAME_NR, slots());
         }
     }
 

@@ -1,5 +1,8 @@
 package dev.weft.raweth.packet;
 
+import static dev.weft.raweth.packet.Sockets.TP_STATUS_SENDING;
+import static dev.weft.raweth.packet.Sockets.TP_STATUS_SEND_REQUEST;
+
 import dev.weft.linux.Errno;
 import dev.weft.linux.Libc;
 import java.io.IOException;
@@ -9,9 +12,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The sending half of a packet socket. */
 final class SendRing {
-    private static final int SEND_REQUEST = 1;
-    private static final int SENDING = 2;
-
     /** With PACKET_LOSS, the kernel passes over an empty slot. An overlong one it would also write to its log. */
     private static final int SKIP = 0;
 
@@ -50,13 +50,13 @@ final class SendRing {
     }
 
     private boolean isHeadBusy() {
-        return (ring.status(head) & (SEND_REQUEST | SENDING)) != 0;
+        return (ring.status(head) & (TP_STATUS_SEND_REQUEST | TP_STATUS_SENDING)) != 0;
     }
 
     void commit(int length) {
         Objects.checkIndex(length, maxFrameLength + 1);
         ring.headers.putInt(ring.offsetOf(head) + Ring.LENGTH, length);
-        ring.setStatus(head, SEND_REQUEST);
+        ring.setStatus(head, TP_STATUS_SEND_REQUEST);
         head = ring.next(head);
         queued++;
     }
@@ -67,7 +67,7 @@ final class SendRing {
         }
         while (queued > 0) {
             int errno = Sockets.send(socket, 0, 0, Sockets.MSG_DONTWAIT) < 0 ? Libc.errno() : 0;
-            while (queued > 0 && (ring.status(oldestQueued) & SEND_REQUEST) == 0) {
+            while (queued > 0 && (ring.status(oldestQueued) & TP_STATUS_SEND_REQUEST) == 0) {
                 oldestQueued = ring.next(oldestQueued);
                 queued--;
             }
@@ -98,7 +98,7 @@ final class SendRing {
     private void trySendLoneFrame() {
         int slot = oldestQueued;
         int length = ring.headers.getInt(ring.offsetOf(slot) + Ring.LENGTH);
-        boolean wouldOvertake = (ring.status(ring.previous(slot)) & SENDING) != 0;
+        boolean wouldOvertake = (ring.status(ring.previous(slot)) & TP_STATUS_SENDING) != 0;
         if (length <= LONGEST_COPIED
                 && !wouldOvertake
                 && Sockets.send(plainSocket, ring.addressOf(slot) + Ring.HEADER_SIZE, length, Sockets.MSG_DONTWAIT)

@@ -68,8 +68,9 @@ final class SocketFilter {
     private void attach(BpfProgram program) throws Errno {
         byte[] bytes = program.toBytes();
         ByteBuffer instructions = ByteBuffer.allocateDirect(bytes.length).put(bytes);
-        ByteBuffer header =
-                Sockets.struct(16).putShort((short) program.size()).putLong(8, Libc.addressOf(instructions));
+        ByteBuffer header = Sockets.struct(Sockets.SIZEOF_SOCK_FPROG)
+                .putShort(Sockets.SOCK_FPROG__LEN, (short) program.size())
+                .putLong(Sockets.SOCK_FPROG__FILTER, Libc.addressOf(instructions));
         try {
             Sockets.set(socket, Sockets.SOL_SOCKET, Sockets.SO_ATTACH_FILTER, header, "cannot attach a packet filter");
         } finally {

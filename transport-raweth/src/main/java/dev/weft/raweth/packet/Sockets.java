@@ -6,7 +6,10 @@ import dev.weft.linux.Errno;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/** The socket calls of the C library, direct-mapped, and the numbers of {@code linux/if_packet.h}. */
+/**
+ * The socket calls of the C library, direct-mapped, and the numbers of {@code linux/if_packet.h}. {@code A__B} is the
+ * offset of member {@code b} in {@code struct a}, and {@code SIZEOF_A} is that struct's size. A test compiles them all.
+ */
 final class Sockets {
     static final int AF_PACKET = 17;
     static final int SOCK_STREAM = 1;
@@ -31,6 +34,31 @@ final class Sockets {
     static final int PACKET_MR_PROMISC = 1;
     static final int PACKET_MR_UNICAST = 3;
     static final int TPACKET_V2 = 1;
+    static final int PACKET_OTHERHOST = 3;
+    static final int TP_STATUS_USER = 1;
+    static final int TP_STATUS_VLAN_VALID = 1 << 4;
+    static final int TP_STATUS_SEND_REQUEST = 1;
+    static final int TP_STATUS_SENDING = 2;
+
+    static final int SOCKADDR_LL__SLL_FAMILY = 0;
+    static final int SOCKADDR_LL__SLL_PROTOCOL = 2;
+    static final int SOCKADDR_LL__SLL_IFINDEX = 4;
+    static final int SIZEOF_SOCKADDR_LL = 20;
+    static final int PACKET_MREQ__MR_IFINDEX = 0;
+    static final int PACKET_MREQ__MR_TYPE = 4;
+    static final int PACKET_MREQ__MR_ALEN = 6;
+    static final int PACKET_MREQ__MR_ADDRESS = 8;
+    static final int SIZEOF_PACKET_MREQ = 16;
+    static final int TPACKET_REQ__TP_BLOCK_SIZE = 0;
+    static final int TPACKET_REQ__TP_BLOCK_NR = 4;
+    static final int TPACKET_REQ__TP_FRAME_SIZE = 8;
+    static final int TPACKET_REQ__TP_FRAME_NR = 12;
+    static final int SIZEOF_TPACKET_REQ = 16;
+    static final int TPACKET_STATS__TP_DROPS = 4;
+    static final int SIZEOF_TPACKET_STATS = 8;
+    static final int SOCK_FPROG__LEN = 0;
+    static final int SOCK_FPROG__FILTER = 8;
+    static final int SIZEOF_SOCK_FPROG = 16;
 
     static final int ENXIO = 6;
     static final int EAFNOSUPPORT = 97;

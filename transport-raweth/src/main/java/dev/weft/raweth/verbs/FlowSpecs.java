@@ -1,5 +1,7 @@
 package dev.weft.raweth.verbs;
 
+import static dev.weft.raweth.verbs.FlowAbi.*;
+
 import dev.weft.raweth.flow.Field;
 import dev.weft.raweth.flow.FlowRule;
 import dev.weft.raweth.frame.Ethernet;
@@ -14,9 +16,8 @@ import java.util.List;
 /** Compiles a rule to what {@code ibv_create_flow} takes: an {@code ibv_flow_attr} and a specification per header. */
 final class FlowSpecs {
     private static final int NONE = 0;
-    private static final int ATTRIBUTES_SIZE = 20;
-    private static final int ATTRIBUTE_SNIFFER = 3;
-    private static final int LONGEST = ATTRIBUTES_SIZE + 40 + 88 + 16;
+    private static final int LONGEST =
+            SIZEOF_IBV_FLOW_ATTR + SIZEOF_IBV_FLOW_SPEC_ETH + SIZEOF_IBV_FLOW_SPEC_IPV6 + SIZEOF_IBV_FLOW_SPEC_TCP_UDP;
 
     private final FlowRule rule;
     private final ByteBuffer bytes = ByteBuffer.allocate(LONGEST).order(ByteOrder.nativeOrder());
@@ -27,16 +28,25 @@ final class FlowSpecs {
     /** An {@code ibv_flow_spec_*}: its type, its size, and where its values and its masks begin. */
     private record Spec(int type, int size, int values, int masks) {}
 
-    private static final Spec ETHERNET = new Spec(0x20, 40, 6, 22);
-    private static final Spec IPV4 = new Spec(0x30, 24, 8, 16);
-    private static final Spec IPV4_EXTENDED = new Spec(0x32, 32, 8, 20);
-    private static final Spec IPV6 = new Spec(0x31, 88, 8, 48);
-    private static final Spec TCP = new Spec(0x40, 16, 6, 10);
-    private static final Spec UDP = new Spec(0x41, 16, 6, 10);
+    private static final Spec ETHERNET =
+            new Spec(IBV_FLOW_SPEC_ETH, SIZEOF_IBV_FLOW_SPEC_ETH, IBV_FLOW_SPEC_ETH__VAL, IBV_FLOW_SPEC_ETH__MASK);
+    private static final Spec IPV4 =
+            new Spec(IBV_FLOW_SPEC_IPV4, SIZEOF_IBV_FLOW_SPEC_IPV4, IBV_FLOW_SPEC_IPV4__VAL, IBV_FLOW_SPEC_IPV4__MASK);
+    private static final Spec IPV4_EXTENDED = new Spec(
+            IBV_FLOW_SPEC_IPV4_EXT,
+            SIZEOF_IBV_FLOW_SPEC_IPV4_EXT,
+            IBV_FLOW_SPEC_IPV4_EXT__VAL,
+            IBV_FLOW_SPEC_IPV4_EXT__MASK);
+    private static final Spec IPV6 =
+            new Spec(IBV_FLOW_SPEC_IPV6, SIZEOF_IBV_FLOW_SPEC_IPV6, IBV_FLOW_SPEC_IPV6__VAL, IBV_FLOW_SPEC_IPV6__MASK);
+    private static final Spec TCP = new Spec(
+            IBV_FLOW_SPEC_TCP, SIZEOF_IBV_FLOW_SPEC_TCP_UDP, IBV_FLOW_SPEC_TCP_UDP__VAL, IBV_FLOW_SPEC_TCP_UDP__MASK);
+    private static final Spec UDP = new Spec(
+            IBV_FLOW_SPEC_UDP, SIZEOF_IBV_FLOW_SPEC_TCP_UDP, IBV_FLOW_SPEC_TCP_UDP__VAL, IBV_FLOW_SPEC_TCP_UDP__MASK);
 
     private FlowSpecs(FlowRule rule) {
         this.rule = rule;
-        bytes.position(ATTRIBUTES_SIZE);
+        bytes.position(SIZEOF_IBV_FLOW_ATTR);
     }
 
     /** Returns one flow for each IP version and protocol that the rule leaves open, since a flow must name both. */
@@ -57,7 +67,7 @@ final class FlowSpecs {
     private byte[] write(int port, int version, int protocol) {
         if (rule.equals(FlowRule.ANY)) {
             // An ordinary rule would take all traffic away from the kernel. A sniffer gets copies.
-            bytes.putInt(4, ATTRIBUTE_SNIFFER);
+            bytes.putInt(IBV_FLOW_ATTR__TYPE, IBV_FLOW_ATTR_SNIFFER);
         } else {
             writeEthernet(version);
         }
@@ -68,45 +78,48 @@ final class FlowSpecs {
         }
         if (protocol != NONE) {
             begin(protocol == Ethernet.PROTOCOL_TCP ? TCP : UDP);
-            put(0, Field.DESTINATION_PORT, 0);
-            put(2, Field.SOURCE_PORT, 0);
+            put(IBV_FLOW_TCP_UDP_FILTER__DST_PORT, Field.DESTINATION_PORT, 0);
+            put(IBV_FLOW_TCP_UDP_FILTER__SRC_PORT, Field.SOURCE_PORT, 0);
         }
-        bytes.putShort(8, (short) bytes.position()).put(12, (byte) count).put(13, (byte) port);
+        bytes.putShort(IBV_FLOW_ATTR__SIZE, (short) bytes.position())
+                .put(IBV_FLOW_ATTR__NUM_OF_SPECS, (byte) count)
+                .put(IBV_FLOW_ATTR__PORT, (byte) port);
         return Arrays.copyOf(bytes.array(), bytes.position());
     }
 
     private void writeEthernet(int version) {
         begin(ETHERNET);
-        put(0, Field.DESTINATION_MAC, 0);
-        put(6, Field.SOURCE_MAC, 0);
+        put(IBV_FLOW_ETH_FILTER__DST_MAC, Field.DESTINATION_MAC, 0);
+        put(IBV_FLOW_ETH_FILTER__SRC_MAC, Field.SOURCE_MAC, 0);
         if (version == NONE) {
-            put(12, Field.ETHER_TYPE, 0);
+            put(IBV_FLOW_ETH_FILTER__ETHER_TYPE, Field.ETHER_TYPE, 0);
         }
-        put(14, Field.VLAN_ID, 0);
-        put(14, Field.VLAN_PRIORITY, 5);
+        put(IBV_FLOW_ETH_FILTER__VLAN_TAG, Field.VLAN_ID, 0);
+        put(IBV_FLOW_ETH_FILTER__VLAN_TAG, Field.VLAN_PRIORITY, 5);
     }
 
     private void writeIpv4(int protocol) {
         // mlx4 knows only the short form, and no EtherType beside it.
         boolean matchesProtocol = protocol == NONE && rule.matches().containsKey(Field.PROTOCOL);
         begin(matchesProtocol || rule.matches().containsKey(Field.TOS) ? IPV4_EXTENDED : IPV4);
-        put(0, Field.SOURCE_IPV4, 0);
-        put(4, Field.DESTINATION_IPV4, 0);
+        put(IBV_FLOW_IPV4_FILTER__SRC_IP, Field.SOURCE_IPV4, 0);
+        put(IBV_FLOW_IPV4_FILTER__DST_IP, Field.DESTINATION_IPV4, 0);
         if (matchesProtocol) {
-            put(8, Field.PROTOCOL, 0);
+            put(IBV_FLOW_IPV4_EXT_FILTER__PROTO, Field.PROTOCOL, 0);
         }
-        put(9, Field.TOS, 0);
+        put(IBV_FLOW_IPV4_EXT_FILTER__TOS, Field.TOS, 0);
     }
 
     private void writeIpv6(int protocol) {
         begin(IPV6);
-        put(0, Field.SOURCE_IPV6, 0);
-        put(16, Field.DESTINATION_IPV6, 0);
-        put(33, Field.FLOW_LABEL, 0);
+        put(IBV_FLOW_IPV6_FILTER__SRC_IP, Field.SOURCE_IPV6, 0);
+        put(IBV_FLOW_IPV6_FILTER__DST_IP, Field.DESTINATION_IPV6, 0);
+        // The label fills the last three bytes of a big-endian word.
+        put(IBV_FLOW_IPV6_FILTER__FLOW_LABEL + 1, Field.FLOW_LABEL, 0);
         if (protocol == NONE) {
-            put(36, Field.PROTOCOL, 0);
+            put(IBV_FLOW_IPV6_FILTER__NEXT_HDR, Field.PROTOCOL, 0);
         }
-        put(37, Field.TOS, 0);
+        put(IBV_FLOW_IPV6_FILTER__TRAFFIC_CLASS, Field.TOS, 0);
     }
 
     private void begin(Spec spec) {
