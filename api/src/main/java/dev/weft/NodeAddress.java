@@ -1,6 +1,7 @@
 package dev.weft;
 
 import dev.weft.spi.Address;
+import dev.weft.spi.DeviceKind;
 import dev.weft.spi.HostIdentity;
 import dev.weft.spi.Medium;
 import java.util.Base64;
@@ -35,6 +36,7 @@ public record NodeAddress(UUID nodeId, HostIdentity host, List<Entry> entries) {
      * @param latencyNanos the interface's one-way latency
      * @param bytesPerSecond the interface's bandwidth
      * @param defaultRoute whether the interface holds a default route
+     * @param kind what stands behind the interface
      */
     public record Entry(
             String transport,
@@ -42,7 +44,19 @@ public record NodeAddress(UUID nodeId, HostIdentity host, List<Entry> entries) {
             Medium medium,
             long latencyNanos,
             long bytesPerSecond,
-            boolean defaultRoute) {}
+            boolean defaultRoute,
+            DeviceKind kind) {
+        /** Makes the entry of a physical interface. */
+        public Entry(
+                String transport,
+                Address address,
+                Medium medium,
+                long latencyNanos,
+                long bytesPerSecond,
+                boolean defaultRoute) {
+            this(transport, address, medium, latencyNanos, bytesPerSecond, defaultRoute, DeviceKind.PHYSICAL);
+        }
+    }
 
     /**
      * Reads the text form.

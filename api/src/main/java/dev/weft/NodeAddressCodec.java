@@ -1,6 +1,7 @@
 package dev.weft;
 
 import dev.weft.spi.Address;
+import dev.weft.spi.DeviceKind;
 import dev.weft.spi.HostIdentity;
 import dev.weft.spi.Medium;
 import dev.weft.spi.PeerText;
@@ -19,9 +20,13 @@ import java.util.zip.CRC32C;
 final class NodeAddressCodec {
     private static final int VERSION = 1;
     private static final int DEFAULT_ROUTE = 1;
+    private static final int VIRTUAL = 2;
+    private static final int TUNNEL = 4;
     // The index is the code on the wire.
     private static final List<Medium> MEDIA =
             List.of(Medium.SHARED_MEMORY, Medium.LOOPBACK, Medium.RDMA, Medium.NETWORK);
+    /** Room for the fields of fixed size, of the whole or of one entry. */
+    private static final int FIXED_BYTES = 64;
 
     private NodeAddressCodec() {}
 
@@ -40,7 +45,10 @@ final class NodeAddressCodec {
     }
 
     static byte[] encode(NodeAddress node) {
-        ByteBuffer out = ByteBuffer.allocate(NodeAddress.MAX_SIZE);
+        // A listener encodes its address for every link, so the buffer is no larger than it need be.
+        long most = FIXED_BYTES
+                + node.entries().stream().mapToLong(NodeAddressCodec::mostBytes).sum();
+        ByteBuffer out = ByteBuffer.allocate((int) Math.min(most, NodeAddress.MAX_SIZE));
         try {
             out.put((byte) VERSION);
             out.putLong(node.nodeId().getMostSignificantBits())
@@ -53,7 +61,7 @@ final class NodeAddressCodec {
                 putField(out, entry.transport().getBytes(StandardCharsets.UTF_8));
                 putField(out, entry.address().device().getBytes(StandardCharsets.UTF_8));
                 putField(out, entry.address().bytes());
-                out.put((byte) MEDIA.indexOf(entry.medium())).put((byte) (entry.defaultRoute() ? DEFAULT_ROUTE : 0));
+                out.put((byte) MEDIA.indexOf(entry.medium())).put((byte) flags(entry));
                 out.putLong(entry.latencyNanos()).putLong(entry.bytesPerSecond());
                 out.putShort(start, (short) (out.position() - start - Short.BYTES));
             }
@@ -62,6 +70,12 @@ final class NodeAddressCodec {
             throw tooLarge();
         }
         return Arrays.copyOf(out.array(), out.position());
+    }
+
+    private static long mostBytes(NodeAddress.Entry entry) {
+        long characters =
+                (long) entry.transport().length() + entry.address().device().length();
+        return FIXED_BYTES + 3 * characters + entry.address().bytes().length;
     }
 
     static NodeAddress decode(byte[] bytes) {
@@ -95,8 +109,25 @@ final class NodeAddressCodec {
         Address address = new Address(name(in), field(in));
         // A medium from a later release ranks as an ordinary network.
         Medium medium = MEDIA.get(Math.min(Byte.toUnsignedInt(in.get()), MEDIA.size() - 1));
-        boolean defaultRoute = (in.get() & DEFAULT_ROUTE) != 0;
-        return new NodeAddress.Entry(transport, address, medium, in.getLong(), in.getLong(), defaultRoute);
+        int flags = in.get();
+        return new NodeAddress.Entry(
+                transport, address, medium, in.getLong(), in.getLong(), (flags & DEFAULT_ROUTE) != 0, kind(flags));
+    }
+
+    private static int flags(NodeAddress.Entry entry) {
+        int kind = switch (entry.kind()) {
+            case PHYSICAL -> 0;
+            case VIRTUAL -> VIRTUAL;
+            case TUNNEL -> TUNNEL;
+        };
+        return kind | (entry.defaultRoute() ? DEFAULT_ROUTE : 0);
+    }
+
+    private static DeviceKind kind(int flags) {
+        if ((flags & TUNNEL) != 0) {
+            return DeviceKind.TUNNEL;
+        }
+        return (flags & VIRTUAL) != 0 ? DeviceKind.VIRTUAL : DeviceKind.PHYSICAL;
     }
 
     private static String name(ByteBuffer in) {

@@ -3,7 +3,7 @@ package dev.weft.spi;
 import java.util.List;
 
 /**
- * The inventory of the live host or, with {@code host.root}, of a saved one. Each call reads afresh and may block
+ * The inventory of the live host or, with {@code host.root}, of a saved one. A call may block
  * briefly. Any thread may use it. Only Weft implements this interface.
  */
 public interface Host {
@@ -19,6 +19,6 @@ public interface Host {
     /** Returns the kernel's network devices, up or down, sorted by name. */
     List<NetworkDevice> networkDevices();
 
-    /** Returns the IPv4 and IPv6 routes; empty where the system does not show them. */
+    /** Returns the IPv4 and IPv6 routes of all tables; empty where the system does not show them. */
     List<IpRoute> routes();
 }

@@ -3,6 +3,7 @@ package dev.weft.spi;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,8 @@ public final class InterfaceDescription {
     // These are kept as properties, so that a saved description holds them too.
     private static final String OTHER_WIRES = "otherWires";
     private static final String TUNNEL = "tunnel";
+    private static final String VIRTUAL = "virtual";
+    private static final String MTU_ASSUMED = "mtuAssumed";
 
     private final Builder values;
 
@@ -67,6 +70,14 @@ public final class InterfaceDescription {
         return Boolean.parseBoolean(values.properties.get(TUNNEL));
     }
 
+    /** Returns what stands behind it. */
+    public DeviceKind kind() {
+        if (isTunnel()) {
+            return DeviceKind.TUNNEL;
+        }
+        return Boolean.parseBoolean(values.properties.get(VIRTUAL)) ? DeviceKind.VIRTUAL : DeviceKind.PHYSICAL;
+    }
+
     /** Returns whether it can carry links. */
     public boolean isUsable() {
         return values.reason.isEmpty();
@@ -80,6 +91,11 @@ public final class InterfaceDescription {
     /** Returns the largest frame in bytes. */
     public int mtu() {
         return values.mtu;
+    }
+
+    /** Returns whether {@link #mtu} is a guess. */
+    public boolean isMtuAssumed() {
+        return Boolean.parseBoolean(values.properties.get(MTU_ASSUMED));
     }
 
     /** Returns the link's speed. */
@@ -117,6 +133,11 @@ public final class InterfaceDescription {
         return Collections.unmodifiableMap(values.properties);
     }
 
+    /** Returns the plugin's own object, if it is of that type. A description that was read from a file has none. */
+    public <T> Optional<T> attachment(Class<T> type) {
+        return Optional.ofNullable(values.attachment).filter(type::isInstance).map(type::cast);
+    }
+
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof InterfaceDescription that && values.asList().equals(that.values.asList());
@@ -146,6 +167,7 @@ public final class InterfaceDescription {
         private long bytesPerSecond = 12_500_000;
         private boolean defaultRoute;
         private List<Address> addresses = List.of();
+        private @Nullable Object attachment;
 
         private Builder(String device, Medium medium) {
             this.device = device;
@@ -169,6 +191,12 @@ public final class InterfaceDescription {
             return optionalProperty(TUNNEL, tunnel ? "true" : "");
         }
 
+        /** Says what stands behind it, and so also whether it is a {@link #tunnel}. */
+        public Builder kind(DeviceKind kind) {
+            return tunnel(kind == DeviceKind.TUNNEL)
+                    .optionalProperty(VIRTUAL, kind == DeviceKind.VIRTUAL ? "true" : "");
+        }
+
         private Builder optionalProperty(String key, String value) {
             properties.compute(key, (same, old) -> value.isEmpty() ? null : value);
             return this;
@@ -184,6 +212,11 @@ public final class InterfaceDescription {
         public Builder mtu(int mtu) {
             this.mtu = mtu;
             return this;
+        }
+
+        /** Says whether the MTU is a guess. */
+        public Builder mtuAssumed(boolean assumed) {
+            return optionalProperty(MTU_ASSUMED, assumed ? "true" : "");
         }
 
         /** Sets the link's speed, which is only shown; ranking uses {@link #cost}. */
@@ -218,6 +251,12 @@ public final class InterfaceDescription {
             return this;
         }
 
+        /** Attaches an object of the plugin's, which any thread may use. It is neither saved nor compared. */
+        public Builder attachment(Object attachment) {
+            this.attachment = attachment;
+            return this;
+        }
+
         /** Returns the description. The builder may be used again. */
         public InterfaceDescription build() {
             return new InterfaceDescription(copy());
@@ -233,6 +272,7 @@ public final class InterfaceDescription {
                     .defaultRoute(defaultRoute)
                     .addresses(addresses);
             copy.properties.putAll(properties);
+            copy.attachment = attachment;
             return copy;
         }
 

@@ -28,11 +28,21 @@ public interface NetworkDevice {
         return false;
     }
 
+    /** Returns what stands behind it. */
+    default DeviceKind kind() {
+        return isTunnel() ? DeviceKind.TUNNEL : DeviceKind.PHYSICAL;
+    }
+
     /** Returns why it cannot carry traffic of its own (it is down, or a member of a bond or bridge), if so. */
     Optional<String> whyUnusable();
 
     /** Returns the MTU; 1,500 if that is not known. */
     int mtu();
+
+    /** Returns whether {@link #mtu} is a guess, because the host does not show it. */
+    default boolean isMtuAssumed() {
+        return false;
+    }
 
     /** Returns the speed, if the device reports one that makes sense. */
     OptionalInt speedMbps();
@@ -40,6 +50,14 @@ public interface NetworkDevice {
     /** Returns the hardware address in lower case with colons; empty if it has none. */
     String hardwareAddress();
 
-    /** Returns its IP addresses, each with the length of its subnet's prefix. */
+    /**
+     * Returns its IP addresses, each with the length of its subnet's prefix. Those that cannot be used, because
+     * duplicate address detection is under way or has failed, are left out.
+     */
     List<IpPrefix> addresses();
+
+    /** Returns those of {@link #addresses} that will expire: IPv6 addresses that are temporary or deprecated. */
+    default List<IpPrefix> expiringAddresses() {
+        return List.of();
+    }
 }

@@ -43,8 +43,9 @@ public interface TransportProvider {
     Transport probe(TransportContext context) throws IOException;
 
     /**
-     * Judges one path. This is a pure function, which also runs on saved descriptions on other machines, so whatever
-     * it needs of the host or the settings goes into {@link InterfaceDescription#properties}.
+     * Judges one path. This sends nothing, and also runs on saved descriptions on other machines, so whatever it needs
+     * of the host or the settings goes into {@link InterfaceDescription#properties}. Only an {@linkplain
+     * InterfaceDescription#attachment attachment} tells it that it may ask the running kernel.
      *
      * @param local a usable interface
      * @param remote from a peer's listener or from {@link InterfaceDescription#addresses}; if its bytes are malformed,
@@ -52,6 +53,21 @@ public interface TransportProvider {
      * @param locality how close the two nodes are
      */
     Reachability reach(InterfaceDescription local, Address remote, Locality locality);
+
+    /**
+     * Returns what judges this transport's paths for one plan. By default that is {@link #reach}, for every usable
+     * interface. A plugin whose hosts may have hundreds of interfaces looks up the few that matter instead. This is
+     * called for each connect, also on workers, and must not block.
+     *
+     * @param interfaces all that a live or a saved node has of this transport, usable or not; the list never changes
+     */
+    default PathFinder pathFinder(List<InterfaceDescription> interfaces) {
+        List<InterfaceDescription> usable =
+                interfaces.stream().filter(InterfaceDescription::isUsable).toList();
+        return (remote, locality) -> usable.stream()
+                .map(local -> new PathFinder.Verdict(local, reach(local, remote, locality)))
+                .toList();
+    }
 
     /** Returns the readable form of an address. If its bytes are malformed, any runtime exception may be thrown. */
     String format(Address address);

@@ -59,6 +59,9 @@ final class Addresses {
 
     /** Returns the form of RFC 5952, without a zone. */
     static String text(InetAddress ip) {
+        if (ip instanceof Inet4Address) {
+            return ip.getHostAddress();
+        }
         String full = ip.getHostAddress().split("%", -1)[0];
         return ZERO_GROUPS
                 .matcher(full)
