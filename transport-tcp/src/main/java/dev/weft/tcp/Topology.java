@@ -74,8 +74,10 @@ record Topology(List<Held> addresses, List<IpRoute> routes) {
     /** Leaves out the routes of link-local IPv6, which goes by zone, and of IPv4-mapped addresses, which go as IPv4. */
     private static boolean canBeDialled(IpRoute route) {
         InetAddress to = route.destination().address();
-        return !(to instanceof Inet6Address)
-                || (!to.isLinkLocalAddress() && Addresses.parseLiteral(Addresses.text(to)) instanceof Inet6Address);
+        return (!(to instanceof Inet6Address) && !route.device().isEmpty())
+                || (to instanceof Inet6Address
+                        && !to.isLinkLocalAddress()
+                        && Addresses.parseLiteral(Addresses.text(to)) instanceof Inet6Address);
     }
 
     /** Returns the properties that {@link #of(InterfaceDescription)} reads. */

@@ -1,5 +1,6 @@
 package dev.weft.core.host;
 
+import dev.weft.spi.DeviceKind;
 import dev.weft.spi.IpPrefix;
 import dev.weft.spi.NetworkDevice;
 import java.util.List;
@@ -11,12 +12,33 @@ record Device(
         @Override String name,
         @Override int index,
         @Override LinkType linkType,
-        @Override boolean isTunnel,
+        @Override DeviceKind kind,
         @Override Optional<String> whyUnusable,
-        @Override int mtu,
+        OptionalInt shownMtu,
         @Override OptionalInt speedMbps,
         @Override String hardwareAddress,
-        @Override List<IpPrefix> addresses)
+        @Override List<IpPrefix> addresses,
+        @Override List<IpPrefix> expiringAddresses)
         implements NetworkDevice {
-    static final int DEFAULT_MTU = 1500;
+    private static final int DEFAULT_MTU = 1500;
+
+    @Override
+    public boolean isTunnel() {
+        return kind == DeviceKind.TUNNEL;
+    }
+
+    @Override
+    public int mtu() {
+        return shownMtu.orElse(DEFAULT_MTU);
+    }
+
+    @Override
+    public boolean isMtuAssumed() {
+        return shownMtu.isEmpty();
+    }
+
+    Device withAddresses(List<IpPrefix> usable, List<IpPrefix> expiring) {
+        return new Device(
+                name, index, linkType, kind, whyUnusable, shownMtu, speedMbps, hardwareAddress, usable, expiring);
+    }
 }

@@ -1,5 +1,6 @@
 package dev.weft.core.host;
 
+import dev.weft.spi.DeviceKind;
 import dev.weft.spi.Host;
 import dev.weft.spi.HostIdentity;
 import dev.weft.spi.IpPrefix;
@@ -65,18 +66,19 @@ final class LiveHost implements Host {
         Set<String> names = new TreeSet<>(proc.deviceNames());
         names.addAll(fromJdk.keySet());
         SysNet sys = new SysNet(root);
+        AddressStates states = proc.addressStates();
         // sys/ shows the network namespace that mounted it, which need not be this one.
         if (sys.names().equals(names)) {
             List<NetworkDevice> fromSys = names.stream()
-                    .<NetworkDevice>map(name -> sys.read(
-                            name, fromJdk.getOrDefault(name, nameOnly(name)).addresses()))
+                    .<NetworkDevice>map(name -> states.applyTo(sys.read(
+                            name, fromJdk.getOrDefault(name, nameOnly(name)).addresses())))
                     .toList();
             if (fromSys.stream().allMatch(device -> agree(device, fromJdk.get(device.name())))) {
                 return fromSys;
             }
         }
         return names.stream()
-                .<NetworkDevice>map(name -> fromJdk.getOrDefault(name, nameOnly(name)))
+                .<NetworkDevice>map(name -> states.applyTo(fromJdk.getOrDefault(name, nameOnly(name))))
                 .toList();
     }
 
@@ -94,11 +96,12 @@ final class LiveHost implements Host {
                 name,
                 0,
                 name.equals("lo") ? LinkType.LOOPBACK : LinkType.OTHER,
-                false,
+                DeviceKind.VIRTUAL,
                 Optional.of("it has no IP address, and /sys does not show this network namespace"),
-                Device.DEFAULT_MTU,
+                OptionalInt.empty(),
                 OptionalInt.empty(),
                 "",
+                List.of(),
                 List.of());
     }
 
@@ -131,23 +134,27 @@ final class LiveHost implements Host {
                     device.getName(),
                     Math.max(0, device.getIndex()),
                     device.isLoopback() ? LinkType.LOOPBACK : wired,
-                    isTunnel(device, hardware),
+                    kind(device, hardware),
                     device.isUp() ? Optional.empty() : Optional.of("its link is down"),
-                    mtu > 0 ? mtu : Device.DEFAULT_MTU,
+                    mtu > 0 ? OptionalInt.of(mtu) : OptionalInt.empty(),
                     OptionalInt.empty(),
                     HexFormat.ofDelimiter(":").formatHex(hardware),
-                    List.copyOf(addresses)));
+                    List.copyOf(addresses),
+                    List.of()));
         } catch (SocketException removedMeanwhile) {
             return Optional.empty();
         }
     }
 
     /** Without sys/, only its name tells a tap from an Ethernet adapter. */
-    private static boolean isTunnel(NetworkInterface device, byte[] hardware) throws SocketException {
-        return !device.isLoopback()
-                && (hardware.length == 0
-                        || device.isPointToPoint()
-                        || device.getName().startsWith("tap"));
+    private static DeviceKind kind(NetworkInterface device, byte[] hardware) throws SocketException {
+        if (device.isLoopback()) {
+            return DeviceKind.VIRTUAL;
+        }
+        boolean isTunnel = hardware.length == 0
+                || device.isPointToPoint()
+                || device.getName().startsWith("tap");
+        return isTunnel ? DeviceKind.TUNNEL : DeviceKind.PHYSICAL;
     }
 
     private static IpPrefix prefix(InetAddress address, int length) {

@@ -48,6 +48,17 @@ final class ProcNet {
     }
 
     List<IpRoute> routes() {
+        List<IpRoute> routes = routesWithDevices();
+        forEachTrieEntry((table, destination, scope, type) -> {
+            if (table.equals("Id") && type.equals("UNICAST")) {
+                routes.add(new IpRoute("", destination, !scope.equals("link"), 0));
+            }
+        });
+        return List.copyOf(routes);
+    }
+
+    /** Returns IPv4's main table, and all of IPv6's. */
+    private List<IpRoute> routesWithDevices() {
         List<IpRoute> routes = new ArrayList<>();
         forEachRow("route", row -> {
             if (!row[0].endsWith("Iface") && !row[0].equals("*")) {
@@ -62,7 +73,7 @@ final class ProcNet {
                 add(routes, row[9], ipv6(row[0], row[1]), row[8], Long.parseLong(row[5], 16));
             }
         });
-        return List.copyOf(routes);
+        return routes;
     }
 
     private static void add(List<IpRoute> routes, String device, IpPrefix to, String hexFlags, long metric) {
@@ -78,7 +89,7 @@ final class ProcNet {
         Map<String, List<IpPrefix>> byDevice = new HashMap<>();
         BiConsumer<String, IpPrefix> add = (device, address) ->
                 byDevice.computeIfAbsent(device, unused -> new ArrayList<>()).add(address);
-        List<IpRoute> routes = routes();
+        List<IpRoute> routes = routesWithDevices();
         for (InetAddress address : localIpv4Addresses()) {
             if (address.isLoopbackAddress()) {
                 add.accept("lo", new IpPrefix(address, 8));
@@ -88,6 +99,12 @@ final class ProcNet {
         }
         forEachRow("if_inet6", row -> add.accept(row[5], ipv6(row[0], row[2])));
         return byDevice;
+    }
+
+    AddressStates addressStates() {
+        AddressStates states = new AddressStates();
+        forEachRow("if_inet6", row -> states.put(row[5], ipv6(row[0], row[2]).address(), Integer.parseInt(row[4], 16)));
+        return states;
     }
 
     private static void addByRoute(InetAddress address, List<IpRoute> routes, BiConsumer<String, IpPrefix> add) {
@@ -105,9 +122,24 @@ final class ProcNet {
                 });
     }
 
-    /** Finds the leaves of the trie ({@code |-- 10.9.0.1}) that are followed by {@code /32 host LOCAL}. */
     private Set<InetAddress> localIpv4Addresses() {
         Set<InetAddress> local = new LinkedHashSet<>();
+        forEachTrieEntry((table, destination, scope, type) -> {
+            if (destination.length() == 32 && type.equals("LOCAL")) {
+                local.add(destination.address());
+            }
+        });
+        return local;
+    }
+
+    private interface TrieVisitor {
+        /** The table is {@code Main:}, {@code Local:}, or {@code Id} for any other. */
+        void visit(String table, IpPrefix destination, String scope, String type);
+    }
+
+    /** Under a table's heading, each leaf ({@code |-- 10.9.0.1}) is followed by entries ({@code /32 host LOCAL}). */
+    private void forEachTrieEntry(TrieVisitor visitor) {
+        String[] table = {""};
         byte[] leaf = new byte[4];
         forEachRow("fib_trie", row -> {
             if (row[0].equals("|--")) {
@@ -115,11 +147,13 @@ final class ProcNet {
                 for (int i = 0; i < leaf.length; i++) {
                     leaf[i] = (byte) Integer.parseInt(parts[i]);
                 }
-            } else if (row[0].equals("/32") && row[2].equals("LOCAL")) {
-                local.add(address(leaf));
+            } else if (row[0].startsWith("/")) {
+                IpPrefix destination = new IpPrefix(address(leaf), Integer.parseInt(row[0].substring(1)));
+                visitor.visit(table[0], destination, row[1], row[2]);
+            } else if (!row[0].equals("+--")) {
+                table[0] = row[0];
             }
         });
-        return local;
     }
 
     private void forEachRow(String file, Consumer<String[]> action) {

@@ -54,11 +54,12 @@ final class SavedHost implements Host {
     public List<NetworkDevice> networkDevices() {
         SysNet sys = new SysNet(root);
         Map<String, List<IpPrefix>> addresses = proc.addresses();
+        AddressStates states = proc.addressStates();
         return Stream.of(sys.names(), proc.deviceNames(), addresses.keySet())
                 .flatMap(Set::stream)
                 .distinct()
                 .sorted()
-                .<NetworkDevice>map(name -> sys.read(name, addresses.getOrDefault(name, List.of())))
+                .<NetworkDevice>map(name -> states.applyTo(sys.read(name, addresses.getOrDefault(name, List.of()))))
                 .toList();
     }
 

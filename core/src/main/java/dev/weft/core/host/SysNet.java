@@ -1,8 +1,11 @@
 package dev.weft.core.host;
 
+import dev.weft.spi.DeviceKind;
 import dev.weft.spi.IpPrefix;
 import dev.weft.spi.NetworkDevice.LinkType;
 import dev.weft.spi.PeerText;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -14,6 +17,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** One reading of sys/class/net. */
 final class SysNet {
@@ -21,6 +25,11 @@ final class SysNet {
     private static final int ARPHRD_INFINIBAND = 32;
     private static final int ARPHRD_LOOPBACK = 772;
     private static final int IFF_UP = 1;
+    private static final int NET_ADDR_PERM = 0;
+    /** The kernel stacks devices no deeper; a saved copy might hold a loop. */
+    private static final int MAX_NEST_DEV = 8;
+
+    private static final String LOWER = "lower_";
     /** How older drivers spell an unknown speed: -1 in 16 bits. */
     private static final int UNKNOWN_SPEED = 65_535;
 
@@ -58,12 +67,13 @@ final class SysNet {
                 name,
                 (int) KernelFiles.number(device.resolve("ifindex")).orElse(0),
                 linkType(name),
-                isTunnel(name),
+                kind(name, 0),
                 membership(name).or(() -> whyDown(device)),
-                isPositiveInt(mtu) ? (int) mtu : Device.DEFAULT_MTU,
+                isPositiveInt(mtu) ? OptionalInt.of((int) mtu) : OptionalInt.empty(),
                 isPositiveInt(speed) && speed != UNKNOWN_SPEED ? OptionalInt.of((int) speed) : OptionalInt.empty(),
                 KernelFiles.text(device.resolve("address")).toLowerCase(Locale.ROOT),
-                List.copyOf(addresses));
+                List.copyOf(addresses),
+                List.of());
     }
 
     private static boolean isPositiveInt(long value) {
@@ -81,10 +91,44 @@ final class SysNet {
         };
     }
 
-    /** A device without a link layer of its own hands its packets to something else: tun, WireGuard, IPsec or PPP. */
-    private boolean isTunnel(String name) {
+    private DeviceKind kind(String name, int depth) {
+        LinkType type = linkType(name);
+        if (type == LinkType.LOOPBACK) {
+            return DeviceKind.VIRTUAL;
+        }
+        if (isTunnel(name, type)) {
+            return DeviceKind.TUNNEL;
+        }
         Path device = folder.resolve(name);
-        return linkType(name) == LinkType.OTHER
+        // A hardware address from the factory also shows an adapter in a copy that lost its symbolic links.
+        boolean isAdapter =
+                KernelFiles.number(device.resolve("addr_assign_type")).orElse(NET_ADDR_PERM) == NET_ADDR_PERM
+                        || Files.exists(device.resolve("device"), LinkOption.NOFOLLOW_LINKS);
+        return isAdapter
+                        || (depth < MAX_NEST_DEV
+                                && lowerDevices(name).stream()
+                                        .anyMatch(lower -> kind(lower, depth + 1) == DeviceKind.PHYSICAL))
+                ? DeviceKind.PHYSICAL
+                : DeviceKind.VIRTUAL;
+    }
+
+    /** Returns the members of a bond or bridge, or the device under a VLAN or macvlan. */
+    private List<String> lowerDevices(String name) {
+        Stream<String> listed = bondOfMember.keySet().stream().filter(member -> name.equals(bondOfMember.get(member)));
+        try (Stream<Path> entries = Files.list(folder.resolve(name))) {
+            Stream<String> linked = entries.map(entry -> String.valueOf(entry.getFileName()))
+                    .filter(entry -> entry.startsWith(LOWER))
+                    .map(link -> link.substring(LOWER.length()));
+            return Stream.concat(linked, listed).filter(names::contains).toList();
+        } catch (IOException | UncheckedIOException removedMeanwhile) {
+            return List.of();
+        }
+    }
+
+    /** A device without a link layer of its own hands its packets to something else: tun, WireGuard, IPsec or PPP. */
+    private boolean isTunnel(String name, LinkType type) {
+        Path device = folder.resolve(name);
+        return type == LinkType.OTHER
                 || Files.exists(device.resolve("tun_flags"))
                 || ETHERNET_TUNNEL
                         .matcher(KernelFiles.text(device.resolve("uevent")))

@@ -36,7 +36,7 @@ public record Offer(HostIdentity host, List<NodeAddress.Entry> entries, Map<Stri
                 }
             }
         }
-        return new Offer(node.host(), entries, notOffered);
+        return new Offer(node.host(), Shortlist.of(entries), notOffered);
     }
 
     /** Returns the entry that advertises one of an interface's addresses. */
@@ -47,6 +47,7 @@ public record Offer(HostIdentity host, List<NodeAddress.Entry> entries, Map<Stri
                 local.medium(),
                 local.latencyNanos(),
                 local.bytesPerSecond(),
-                local.hasDefaultRoute());
+                local.hasDefaultRoute(),
+                local.kind());
     }
 }

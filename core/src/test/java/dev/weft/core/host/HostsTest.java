@@ -18,9 +18,11 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class HostsTest {
@@ -116,7 +118,72 @@ class HostsTest {
     void aSenselessSpeedIsUnknown(String speed) throws IOException {
         save("sys/class/net/eth0/speed", speed);
         assertEquals(OptionalInt.empty(), device("eth0").speedMbps());
-        assertEquals(1500, device("eth0").mtu());
+    }
+
+    @Test
+    void aMissingMtuIsAssumed() throws IOException {
+        save("sys/class/net/eth0/mtu", "1500");
+        save("sys/class/net/eth1/type", "1");
+        assertFalse(device("eth0").isMtuAssumed());
+        assertTrue(device("eth1").isMtuAssumed());
+        assertEquals(1500, device("eth1").mtu());
+    }
+
+    @Test
+    void aDeviceIsPhysicalIfAnAdapterIsUnderIt() throws IOException {
+        save("sys/class/net/eth0/addr_assign_type", "0");
+        save("sys/class/net/vf0/device/vendor", "0x15b3");
+        save("sys/class/net/bond0/bonding/slaves", "eth0");
+        save("sys/class/net/vxlan0/uevent", "DEVTYPE=vxlan");
+        for (String link : List.of(
+                "bond0.7/lower_bond0",
+                "br0/lower_veth0",
+                "br0/lower_bond0.7",
+                "cni0/lower_veth0",
+                "cni0/lower_vxlan0",
+                "vxlan0/lower_eth0",
+                "loop/lower_loop")) {
+            save("sys/class/net/" + link, "");
+        }
+        for (String name : List.of("vf0", "bond0", "bond0.7", "br0", "cni0", "veth0", "vxlan0", "loop")) {
+            save("sys/class/net/" + name + "/addr_assign_type", "1");
+        }
+        assertEquals(
+                "bond0 PHYSICAL, bond0.7 PHYSICAL, br0 PHYSICAL, cni0 VIRTUAL, eth0 PHYSICAL, loop VIRTUAL,"
+                        + " veth0 VIRTUAL, vf0 PHYSICAL, vxlan0 TUNNEL",
+                open(root).networkDevices().stream()
+                        .map(device -> device.name() + " " + device.kind())
+                        .collect(Collectors.joining(", ")));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"80, 1, 0", "c0, 0, 0", "c8, 0, 0", "44, 1, 0", "01, 1, 1", "a0, 1, 1"})
+    void anIpv6AddressCountsByItsState(String flags, int usable, int expiring) throws IOException {
+        save("proc/net/if_inet6", "fd000000000000000000000000000002 04 40 00 " + flags + " eth0");
+        assertEquals(usable, device("eth0").addresses().size());
+        assertEquals(expiring, device("eth0").expiringAddresses().size());
+    }
+
+    @Test
+    void routesOfOtherTablesHaveNoDevice() throws IOException {
+        save("proc/net/fib_trie", """
+                Id 100:
+                  +-- 0.0.0.0/4 2 0 2
+                     |-- 0.0.0.0
+                        /0 universe UNICAST
+                     |-- 10.9.1.0
+                        /24 link UNICAST
+                     |-- 10.9.2.0
+                        /24 universe BLACKHOLE
+                Main:
+                     |-- 10.9.0.0
+                        /24 link UNICAST
+                """);
+        assertEquals(
+                List.of("'' 0.0.0.0/0 true", "'' 10.9.1.0/24 false"),
+                open(root).routes().stream()
+                        .map(route -> "'" + route.device() + "' " + route.destination() + " " + route.viaGateway())
+                        .toList());
     }
 
     @Test
