@@ -10,6 +10,15 @@ public interface TransportContext {
     /** Returns the host inventory. */
     Host host();
 
+    /**
+     * Returns whether the setting {@code interfaces} allows an interface of this name on that network device's wire.
+     * Weft applies the setting to every description; only a plugin that must choose among several wires need ask. It
+     * may block briefly.
+     */
+    default boolean allows(String device, String wire) {
+        return true;
+    }
+
     /** Returns the node's monotonic clock. Use it instead of {@link System#nanoTime}, so that simulations work. */
     long nanoTime();
 }

@@ -94,6 +94,10 @@ final class InterfaceFilter {
                 .orElse(described);
     }
 
+    boolean allows(String device, String wire) {
+        return whyExcluded(device, wire, false, readDevices()).isEmpty();
+    }
+
     /** Returns why the setting leaves out the network device of that name, if it does. */
     Optional<String> whyExcluded(String device) {
         return whyExcluded(device, device, false, readDevices());

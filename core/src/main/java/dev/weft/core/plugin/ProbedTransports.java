@@ -42,7 +42,13 @@ final class ProbedTransports implements Transports {
     private final SharedReading<List<NetworkDevice>> filteredDevices = new SharedReading<>();
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    private record Context(Settings settings, Host host, LongSupplier clock) implements TransportContext {
+    private record Context(Settings settings, Host host, LongSupplier clock, InterfaceFilter filter)
+            implements TransportContext {
+        @Override
+        public boolean allows(String device, String wire) {
+            return filter.allows(device, wire);
+        }
+
         @Override
         public long nanoTime() {
             return clock.getAsLong();
@@ -55,7 +61,7 @@ final class ProbedTransports implements Transports {
         this.filter = new InterfaceFilter(settings.items(CoreSettings.INTERFACES), host);
         this.configured = settings.get(CoreSettings.TRANSPORTS);
         this.ordered = !configured.contains(CoreSettings.AUTO);
-        TransportContext context = new Context(settings, host, clock);
+        TransportContext context = new Context(settings, host, clock, filter);
         plugins.working()
                 .forEach(plugin -> byName.put(plugin.name(), new ProbedPlugin(plugin, plugins.threads(), context)));
     }
