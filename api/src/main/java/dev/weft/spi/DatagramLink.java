@@ -20,6 +20,14 @@ public interface DatagramLink extends AutoCloseable {
     /** Returns the other end, readably. */
     String remoteAddress();
 
+    /**
+     * Returns what all endpoints on the other end's host have in common, such as its address without the port. Limits on
+     * each source count by it.
+     */
+    default String remoteHost() {
+        return remoteAddress();
+    }
+
     /** Forgets the remote endpoint. */
     @Override
     default void close() {}

@@ -1,5 +1,6 @@
 package dev.weft.core.datagram;
 
+import dev.weft.core.limit.FairPlaces;
 import dev.weft.core.memory.MemoryBudget;
 import dev.weft.spi.Address;
 import dev.weft.spi.DatagramEndpoint;
@@ -36,7 +37,8 @@ final class Multiplexer implements DatagramHandler {
     private final Consumer<Multiplexer> onClosed;
     private final InterfaceDescription local;
     private final LinkTable links;
-    private final Map<Long, ReliableLink> halfOpenByPeerId = new LinkedHashMap<>();
+    private final Map<Long, HalfOpen> halfOpenByPeerId = new LinkedHashMap<>();
+    private final FairPlaces halfOpenPlaces;
     private final Packet incomingHeader = new Packet();
     private final Packet outgoingHeader = new Packet();
     private final byte[] bitmap = new byte[ReceiveWindow.MAX_SPAN / Byte.SIZE];
@@ -49,6 +51,8 @@ final class Multiplexer implements DatagramHandler {
     private boolean closesWhenEmpty;
     private boolean needsFlush;
     private boolean isClosed;
+
+    private record HalfOpen(ReliableLink link, FairPlaces.Place place) {}
 
     /** What the multiplexers of one port have in common. */
     record Shared(
@@ -65,6 +69,7 @@ final class Multiplexer implements DatagramHandler {
         onClosed = shared.onClosed();
         this.local = local;
         links = new LinkTable(random);
+        halfOpenPlaces = new FairPlaces(MAX_HALF_OPEN, HALF_OPEN_GRACE_NANOS, scheduler::now);
         endpoint = shared.port().open(local, uri, this);
         maxSize = Math.min(endpoint.maxDatagramSize(), Packet.MAX_SIZE);
         wantsChecksum = !endpoint.isChecksummed();
@@ -91,7 +96,8 @@ final class Multiplexer implements DatagramHandler {
     /** Stops accepting, and closes the endpoint once its last link has ended. */
     void retire() {
         acceptor = null;
-        List.copyOf(halfOpenByPeerId.values()).forEach(ReliableLink::abandon);
+        List.copyOf(halfOpenByPeerId.values())
+                .forEach(halfOpen -> halfOpen.link().abandon());
         closesWhenEmpty = true;
         if (links.isEmpty()) {
             close();
@@ -151,41 +157,47 @@ final class Multiplexer implements DatagramHandler {
         if (parameters == null || isClosed) {
             return;
         }
-        ReliableLink link = halfOpenByPeerId.get(parameters.connection());
+        HalfOpen known = halfOpenByPeerId.get(parameters.connection());
+        ReliableLink link = known == null ? null : known.link();
         if (link == null) {
-            // The dialler repeats its packet, so a burst of honest ones only has to wait.
-            if (halfOpenByPeerId.size() >= MAX_HALF_OPEN && oldestHalfOpen().ageNanos() < HALF_OPEN_GRACE_NANOS) {
-                return;
-            }
             try {
                 link = newLink(parameters.address());
             } catch (IOException | RuntimeException e) {
                 LOG.debug("{} cannot answer an opening packet from {}", readableAddress, parameters.address(), e);
                 return;
             }
-            halfOpenByPeerId.put(parameters.connection(), link);
+            Optional<FairPlaces.Place> place = halfOpenPlaces.admit(link.remoteHost());
+            if (place.isEmpty()) {
+                // The dialler repeats its packet, so a burst of honest ones only has to wait.
+                link.end();
+                return;
+            }
+            place.get().whenDisplaced(link::end);
+            halfOpenByPeerId.put(parameters.connection(), new HalfOpen(link, place.get()));
         }
         link.answer(incomingHeader, parameters);
         if (acceptor == null) {
             link.abandon();
-        } else if (halfOpenByPeerId.size() > MAX_HALF_OPEN) {
-            oldestHalfOpen().end();
         }
     }
 
-    private ReliableLink oldestHalfOpen() {
-        return halfOpenByPeerId.values().iterator().next();
+    private void releaseHalfOpen(ReliableLink link) {
+        HalfOpen known = halfOpenByPeerId.get(link.peerId());
+        if (known != null && known.link().equals(link)) {
+            halfOpenByPeerId.remove(link.peerId());
+            known.place().release();
+        }
     }
 
     /** Hands over a link whose dialler has proved that it receives at its address. */
     LinkHandler accept(ReliableLink link) {
-        halfOpenByPeerId.remove(link.peerId());
+        releaseHalfOpen(link);
         return Objects.requireNonNull(acceptor).apply(link);
     }
 
     void forget(ReliableLink link, DatagramLink wire) {
         links.remove(link);
-        halfOpenByPeerId.remove(link.peerId(), link);
+        releaseHalfOpen(link);
         flush();
         if (!isClosed) {
             wire.close();

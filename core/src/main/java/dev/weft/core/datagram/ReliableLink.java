@@ -32,8 +32,8 @@ final class ReliableLink extends Scheduler.Entry implements StreamLink {
     private final DatagramLink wire;
     private final Exchange exchange;
     private final long id;
-    private final long createdAt;
     private final String remoteAddress;
+    private final String remoteHost;
     private State state = State.HALF_OPEN;
     private @Nullable LinkHandler handler;
     private @Nullable IOException failure;
@@ -49,16 +49,12 @@ final class ReliableLink extends Scheduler.Entry implements StreamLink {
         this.wire = wire;
         this.exchange = new Exchange(multiplexer, wire, firstSequence);
         this.id = id;
-        this.createdAt = scheduler.now();
         this.remoteAddress = wire.remoteAddress();
+        this.remoteHost = wire.remoteHost();
     }
 
     long id() {
         return id;
-    }
-
-    long ageNanos() {
-        return scheduler.now() - createdAt;
     }
 
     long peerId() {
@@ -367,6 +363,11 @@ final class ReliableLink extends Scheduler.Entry implements StreamLink {
     @Override
     public String remoteAddress() {
         return remoteAddress;
+    }
+
+    @Override
+    public String remoteHost() {
+        return remoteHost;
     }
 
     @Override

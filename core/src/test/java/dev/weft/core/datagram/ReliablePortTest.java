@@ -22,6 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.IntUnaryOperator;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -184,12 +185,13 @@ class ReliablePortTest {
         assertNull(acceptor.failure);
     }
 
-    private void openWithoutFollowingUp(int links) {
+    private void openWithoutFollowingUp(int links, IntUnaryOperator source) {
         for (int id = 0; id < links; id++) {
             Packet opening = new Packet();
             opening.kind = Packet.OPEN;
             opening.flags = Packet.CHECKSUMMED;
-            byte[] parameters = new LinkParameters(id, 1500, true, SimulatedNetwork.addressOf(99)).encode();
+            byte[] parameters =
+                    new LinkParameters(id, 1500, true, SimulatedNetwork.addressOf(source.applyAsInt(id))).encode();
             ByteBuffer packet = ByteBuffer.allocate(100);
             opening.write(packet, parameters, parameters.length);
             network.endpoints.get(0).handler.onDatagram(packet);
@@ -208,8 +210,15 @@ class ReliablePortTest {
     }
 
     @Test
+    void oneSourceWithEveryHalfOpenLinkKeepsNobodyOut() throws IOException {
+        openWithoutFollowingUp(Multiplexer.MAX_HALF_OPEN, id -> 99);
+        Talker other = dial();
+        assertTrue(network.runUntil(() -> other.isConnected, SECOND / 100));
+    }
+
+    @Test
     void aHalfOpenLinkGivesWayAfterASecond() throws IOException {
-        openWithoutFollowingUp(Multiplexer.MAX_HALF_OPEN);
+        openWithoutFollowingUp(Multiplexer.MAX_HALF_OPEN, id -> 99 + id);
         Talker late = dial();
         network.runFor(SECOND / 2);
         assertFalse(late.isConnected);
@@ -270,7 +279,7 @@ class ReliablePortTest {
 
     @Test
     void halfOpenLinksAreBoundedAndExpire() {
-        openWithoutFollowingUp(3 * Multiplexer.MAX_HALF_OPEN);
+        openWithoutFollowingUp(3 * Multiplexer.MAX_HALF_OPEN, id -> 99);
         assertEquals(2 + Multiplexer.MAX_HALF_OPEN, network.openLinks);
         nanosToCarry(dialler, acceptor, 64);
         network.runFor(11 * SECOND);
