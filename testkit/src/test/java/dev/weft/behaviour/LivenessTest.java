@@ -164,6 +164,7 @@ class LivenessTest {
 
         IntStream.range(0, 129).forEach(i -> world.connect());
         world.atClient.opened.forEach(peer -> peer.send(message(1)));
+        world.run(2000);
         assertEquals(0, exchangesInFourSeconds());
     }
 

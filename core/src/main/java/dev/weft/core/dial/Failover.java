@@ -1,17 +1,13 @@
 package dev.weft.core.dial;
 
-import dev.weft.ErrorCode;
-import dev.weft.NodeDescription;
 import dev.weft.PathReport;
-import dev.weft.Peer;
+import dev.weft.core.loop.LoopClock;
 import dev.weft.core.loop.Timers;
 import dev.weft.core.path.Candidate;
-import dev.weft.core.path.Plan;
 import dev.weft.core.path.Rank;
 import dev.weft.core.session.Redialler;
 import dev.weft.core.session.Session;
 import dev.weft.core.session.WorkerContext;
-import dev.weft.core.wire.Welcome;
 import dev.weft.spi.Medium;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -22,15 +18,13 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a dialled session on the best link that works. It searches when the link is lost or silent, and now and then
+ * Keeps a dialled session on the best link that works. It searches when the link is lost or silent, and in its turn
  * while the link is worse than the best that was ever plausible.
  */
-final class Failover implements Redialler {
+final class Failover implements Redialler, ReturnQueue.Member {
     private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
     private static final long FIRST_PAUSE = SECOND / 50;
     private static final long LONGEST_PAUSE = SECOND / 2;
-    private static final long FIRST_RETURN_INTERVAL = SECOND;
-    private static final long LONGEST_RETURN_INTERVAL = 16 * SECOND;
     /** A path that is lost within this time of moving back to it is flapping. */
     private static final long STABLE = 10 * SECOND;
 
@@ -38,89 +32,95 @@ final class Failover implements Redialler {
     private static final long LAST_CHANCE = SECOND / 10;
     /** With the peer's host saying that it is gone, silent paths get this long to show otherwise. */
     private static final long LAST_DOUBT = SECOND / 25;
+    /** A listener whose link was closed does not wait long, so neither can a path that has answered. */
+    private static final long LONGEST_GRACE_AFTER_CLOSE = SECOND / 4;
 
-    /** A better path must answer this many searches in a row before the session moves back. */
+    /** A better path must answer this many searches in a row before the first session moves back. */
     private static final int ANSWERS_TO_RETURN = 2;
 
-    private enum Purpose {
-        NONE,
-        RESCUE,
-        RETURN
-    }
-
     private final WorkerContext worker;
-    private final Greeting hello;
-    private final String scheme;
-    private final KnownPeer known;
-    private final PathHistory history = new PathHistory();
+    private final LoopClock clock;
+    private final Redial.Target target;
     private final Timers.Timer nextSearch;
     private final Timers.Timer lastChance;
 
     @SuppressWarnings("NullAway.Init") // serve() follows the session's constructor, which needs this object.
     private Session session;
 
+    @SuppressWarnings("NullAway.Init")
+    private SharedPeer peer;
+
     private Candidate current;
     private Rank best;
-    private Purpose purpose = Purpose.NONE;
-    private String cause = "";
-    private @Nullable Race race;
+    /** Present while the link is lost or silent. */
+    private @Nullable Diagnosis trouble;
+
+    private @Nullable ReturnQueue returnQueue;
+    private @Nullable Standby standby;
+    private @Nullable Redial search;
     /** The link that will take over, unless the silent one answers first. */
     private @Nullable Attempt successor;
 
+    private String cause = "";
     private List<PathReport> lastSearch = List.of();
-    /** Rises when a search is called off, so that its late description is ignored. */
-    private int search;
-
     private int fruitless;
-    private int answers;
+    private int answersNeeded;
     private long lastRescue = -STABLE;
     private long returnedAt = -STABLE;
-    private long holdDown = FIRST_RETURN_INTERVAL;
-    private long returnInterval = FIRST_RETURN_INTERVAL;
+    private long holdDown = ReturnQueue.FIRST_INTERVAL;
     private long roundTrip;
     private boolean wasSilent;
-    private boolean closedByPeer;
-    private boolean hostGone;
-    private boolean replaced;
+    private boolean isStopped;
 
     Failover(WorkerContext worker, Greeting hello, String scheme, KnownPeer known, Candidate current, Rank best) {
         this.worker = worker;
-        this.hello = hello;
-        this.scheme = scheme;
-        this.known = known;
+        this.clock = worker.loop().clock();
+        this.target = new Redial.Target(worker, hello, scheme, known);
         this.current = current;
         this.best = best;
-        this.nextSearch = worker.loop().timers().create(this::search);
+        this.nextSearch = worker.loop().timers().create(this::onSearchDue);
         this.lastChance = worker.loop().timers().create(this::takeSuccessor);
     }
 
     void serve(Session session) {
         this.session = session;
+        this.peer = SharedPeer.join(worker, target.known().peer().nodeId());
+        joinStandby();
         settle();
     }
 
     @Override
-    public void onLinkLost(String cause, boolean closedByPeer) {
-        if (!closedByPeer && worker.loop().clock().now() - lastRescue < SECOND) {
+    public void onLinkLost(String cause, boolean closedByPeer, long roundTripNanos) {
+        if (!closedByPeer && clock.now() - lastRescue < SECOND) {
             // A path that passes handshakes and fails on data, as RDMA does past its MTU, would win every search.
-            history.onStalled(current);
+            peer.history().onStalled(current);
         }
-        if (purpose != Purpose.RESCUE || (closedByPeer && successor == null)) {
-            rescue(cause);
+        if (trouble == null || (closedByPeer && successor == null)) {
+            rescue(roundTripNanos);
         }
         this.cause = cause;
-        this.closedByPeer = closedByPeer;
+        if (closedByPeer) {
+            Objects.requireNonNull(trouble).onClosedByPeer();
+        }
         if (successor != null) {
             lastChance.start(0);
         }
     }
 
     @Override
-    public void onSuspect(String cause) {
-        if (purpose != Purpose.RESCUE) {
-            rescue(cause);
+    public void onSuspect(String cause, long roundTripNanos) {
+        if (trouble == null) {
+            rescue(roundTripNanos);
+            this.cause = cause;
             wasSilent = true;
             session.ping();
+        }
+    }
+
+    @Override
+    public void onAnswer() {
+        if (trouble != null) {
+            settle();
         }
     }
 
@@ -130,33 +130,21 @@ final class Failover implements Redialler {
         return medium != Medium.SHARED_MEMORY && medium != Medium.LOOPBACK;
     }
 
-    private void rescue(String cause) {
-        stop();
-        roundTrip = Math.max(roundTrip / 2, session.roundTripNanos());
-        this.cause = cause;
-        purpose = Purpose.RESCUE;
-        long now = worker.loop().clock().now();
-        holdDown = now - returnedAt < STABLE ? Math.min(2 * holdDown, LONGEST_RETURN_INTERVAL) : FIRST_RETURN_INTERVAL;
-        returnedAt = -STABLE;
-        // Links that die as soon as they are attached must not be redialled in a tight loop.
-        nextSearch.start(lastRescue + FIRST_PAUSE - now);
-    }
-
     @Override
-    public void onAnswer() {
-        if (purpose == Purpose.RESCUE) {
-            settle();
-        }
+    public boolean relyOnStandby() {
+        return standby != null && standby.rely();
     }
 
     @Override
     public boolean isHostGone() {
-        return hostGone && (race == null || race.attempts().stream().noneMatch(Attempt::hasConnected));
+        return trouble != null
+                && trouble.isHostGone()
+                && (search == null || search.attempts().stream().noneMatch(Attempt::hasConnected));
     }
 
     @Override
     public boolean isPeerReplaced() {
-        return replaced;
+        return trouble != null && trouble.isPeerReplaced();
     }
 
     @Override
@@ -166,116 +154,123 @@ final class Failover implements Redialler {
 
     @Override
     public void stop() {
-        purpose = Purpose.NONE;
-        search++;
+        callOff();
+        leaveStandby();
+        trouble = null;
+        if (!isStopped) {
+            isStopped = true;
+            peer.leave();
+        }
+    }
+
+    @Override
+    public void tryBetterPaths(boolean anotherHasMoved) {
+        answersNeeded = anotherHasMoved ? 1 : ANSWERS_TO_RETURN;
+        searchForBetter();
+    }
+
+    private void callOff() {
         nextSearch.cancel();
         lastChance.cancel();
         if (successor != null) {
             successor.close();
             successor = null;
         }
-        if (race != null) {
-            race.cancel();
-            race = null;
+        if (search != null) {
+            search.cancel();
+            search = null;
+        }
+        if (returnQueue != null) {
+            returnQueue.remove(this);
+            returnQueue = null;
         }
     }
 
-    /** Carries on with the current link, and looks for a better one if there has been any. */
+    /** Carries on with the current link, and will look for a better one if there has been any. */
     private void settle() {
-        stop();
+        callOff();
+        trouble = null;
         fruitless = 0;
-        answers = 0;
         wasSilent = false;
-        closedByPeer = false;
-        hostGone = false;
-        replaced = false;
         lastSearch = List.of();
         if (best.isBetterThan(current.rank())) {
-            purpose = Purpose.RETURN;
-            returnInterval = holdDown;
-            nextSearch.start(returnInterval);
+            nextSearch.start(holdDown);
         }
     }
 
-    private void search() {
-        int mine = search;
-        worker.loop().executeBlocking(() -> {
-            NodeDescription local = worker.node().recentDescription(scheme);
-            worker.loop().execute(() -> {
-                if (mine == search) {
-                    race(known.plan(worker.node(), local, known.welcome().address()));
-                }
-            });
-        });
+    private void rescue(long roundTripNanos) {
+        callOff();
+        if (trouble == null) {
+            trouble = new Diagnosis(target, current);
+        }
+        roundTrip = Math.max(roundTrip / 2, roundTripNanos);
+        long now = clock.now();
+        holdDown = now - returnedAt < STABLE
+                ? Math.min(2 * holdDown, ReturnQueue.LONGEST_INTERVAL)
+                : ReturnQueue.FIRST_INTERVAL;
+        returnedAt = -STABLE;
+        // Links that die as soon as they are attached must not be redialled in a tight loop.
+        nextSearch.start(lastRescue + FIRST_PAUSE - now);
     }
 
-    private void race(Plan plan) {
-        List<Candidate> paths = new ArrayList<>(plan.candidates());
-        if (!paths.isEmpty() && paths.get(0).rank().isBetterThan(best)) {
-            best = paths.get(0).rank();
-        }
-        List<Attempt> attempts;
-        if (purpose == Purpose.RETURN) {
-            attempts = paths.stream()
-                    .filter(path -> path.rank().isBetterThan(current.rank()) && !path.isSamePath(current))
-                    .map(path -> new Attempt(worker, path).withFullSizeProbe())
-                    .toList();
+    private void onSearchDue() {
+        if (trouble != null) {
+            searchForAny(trouble);
+        } else if (returnQueue != null) {
+            searchForBetter();
         } else {
-            paths.sort(history.stalledLast());
-            if (wasSilent) {
-                // A path that has fallen silent is probably a black hole; one that failed loudly answers or fails fast.
-                paths.sort(Comparator.comparing(current::isSameWire).thenComparing(current::isSamePath));
-            }
-            if (paths.stream().noneMatch(known.firstLink()::isSamePath)) {
-                // It may not carry the session, but it tells whether the peer has restarted.
-                paths.add(known.firstLink());
-            }
-            attempts = paths.stream()
-                    .map(path -> new Attempt(worker, path)
-                            .throughBalancer(!scheme.isEmpty() && path.isSamePath(known.firstLink())))
-                    .toList();
+            returnQueue = peer.returnQueue(target, current, best);
+            returnQueue.add(this);
         }
-        // Each search gets longer, so that a slow path has its chance.
-        long timeout = Math.min(
-                Math.max(SECOND, 4 * worker.limits().pathTimeout()) * (1 + fruitless / 2),
-                worker.limits().connectTimeout());
-        race = new Race(
-                worker,
-                attempts,
-                hello,
-                (path, welcome, peer) -> objection(plan, path, welcome, peer),
-                worker.loop().clock()::awake,
-                timeout,
-                winner -> onResult(plan, winner));
-        race.hurryAfter(this::showsPeerGone, LAST_DOUBT + 4 * roundTrip);
     }
 
-    private Optional<PathReport> objection(Plan plan, Candidate path, Welcome welcome, Peer peer) {
-        return known.objection(path, welcome, peer).or(() -> {
-            if (welcome.worker() != known.welcome().worker()) {
-                return Optional.of(path.unreachable("other-worker", "it leads to another of the peer's workers", ""));
-            }
-            return plan.candidates().contains(path)
-                    ? Optional.empty()
-                    : Optional.of(
-                            path.unreachable("disabled", "it may not carry messages", "see transports and interfaces"));
-        });
+    private void searchForAny(Diagnosis diagnosis) {
+        diagnosis.onSearch();
+        long doubt = diagnosis.searches() * LAST_DOUBT + 4 * roundTrip;
+        // Meanwhile the session carries nothing, and it can still move to a better path later.
+        long grace = Math.min(
+                worker.limits().pathTimeout() * 2 / 5 + 2 * roundTrip,
+                diagnosis.wasClosedByPeer() ? LONGEST_GRACE_AFTER_CLOSE : Long.MAX_VALUE);
+        search = new Redial(target, this::rescueAttempts, winner -> onRescueResult(diagnosis, winner))
+                .startRescue(
+                        fruitless,
+                        race -> race.hurryAfter(diagnosis::showsPeerGone, doubt).settleWithin(grace),
+                        diagnosis::onAnswer);
     }
 
-    private void onResult(Plan plan, Optional<Attempt> winner) {
-        Race finished = Objects.requireNonNull(race);
-        race = null;
-        if (purpose == Purpose.RETURN) {
-            onReturnResult(winner);
-        } else if (winner.isPresent()) {
+    private List<Attempt> rescueAttempts(List<Candidate> plausible) {
+        noteBest(plausible);
+        List<Candidate> paths = new ArrayList<>(plausible);
+        paths.sort(peer.history().stalledLast());
+        if (wasSilent) {
+            // A path that has fallen silent is probably a black hole; one that failed loudly answers or fails fast.
+            paths.sort(Comparator.comparing(current::isSameWire).thenComparing(current::isSamePath));
+        }
+        if (paths.stream().noneMatch(target.known().firstLink()::isSamePath)) {
+            // It may not carry the session, but it tells whether the peer has restarted.
+            paths.add(target.known().firstLink());
+        }
+        return paths.stream().map(target::attempt).toList();
+    }
+
+    private void onRescueResult(Diagnosis diagnosis, Optional<Attempt> winner) {
+        Redial finished = Objects.requireNonNull(search);
+        search = null;
+        if (winner.isPresent()) {
             successor = winner.get();
             if (session.hasChannel()) {
-                lastChance.startAwake(LAST_CHANCE + 2 * roundTrip);
+                lastChance.startAwake(LAST_CHANCE + 2 * roundTrip - finished.nanosSinceAnswer());
             } else {
                 takeSuccessor();
             }
+            return;
+        }
+        lastSearch = finished.reports();
+        Optional<Diagnosis.Verdict> verdict = diagnosis.judge(finished.attempts(), cause);
+        if (verdict.isPresent() && !session.hasChannel()) {
+            session.failUnlessDrained(verdict.get().code(), verdict.get().reason(), null);
         } else {
-            onNoRescue(plan, finished);
+            nextSearch.start(Math.min(FIRST_PAUSE << Math.min(fruitless++, 10), LONGEST_PAUSE));
         }
     }
 
@@ -287,67 +282,66 @@ final class Failover implements Redialler {
             return;
         }
         if (wasSilent) {
-            history.onStalled(current);
+            peer.history().onStalled(current);
         }
-        lastRescue = worker.loop().clock().now();
+        lastRescue = clock.now();
         session.onLinkAbandoned(cause);
         move(winner, "failover from " + current + ": " + cause);
     }
 
-    private boolean showsPeerGone(Attempt attempt) {
-        return closedByPeer && attempt.wasRefused() && wasUsed(attempt.candidate());
+    private void searchForBetter() {
+        search = new Redial(target, this::returnAttempts, this::onReturnResult).start();
     }
 
-    private void onNoRescue(Plan plan, Race finished) {
-        lastSearch = plan.after(finished.failures());
-        List<Attempt> attempts = finished.attempts();
-        hostGone = attempts.stream().noneMatch(Attempt::hasConnected)
-                && attempts.stream().anyMatch(attempt -> attempt.isHostSilent() && wasUsed(attempt.candidate()));
-        Optional<PathReport> stranger = attempts.stream()
-                .filter(attempt -> attempt.hasFailed()
-                        && attempt.failure().code().equals(Attempt.OTHER_NODE)
-                        && wasUsed(attempt.candidate()))
-                .map(Attempt::failure)
-                .findFirst();
-        replaced = stranger.isPresent();
-        Optional<Attempt> refused =
-                attempts.stream().filter(this::showsPeerGone).findFirst();
-        if (replaced && !session.hasChannel()) {
-            session.failUnlessDrained(
-                    ErrorCode.PEER_RESTARTED, stranger.orElseThrow().reason(), null);
-        } else if (refused.isPresent() && attempts.stream().noneMatch(Attempt::isUnfinished)) {
-            session.failUnlessDrained(
-                    ErrorCode.PEER_GONE,
-                    "the peer is gone: " + cause + ", and then "
-                            + refused.get().failure().reason(),
-                    null);
-        } else {
-            nextSearch.start(Math.min(FIRST_PAUSE << Math.min(fruitless++, 10), LONGEST_PAUSE));
-        }
-    }
-
-    private boolean wasUsed(Candidate path) {
-        return path.isSamePath(current) || path.isSamePath(known.firstLink());
+    private List<Attempt> returnAttempts(List<Candidate> plausible) {
+        noteBest(plausible);
+        return plausible.stream()
+                .filter(path -> path.rank().isBetterThan(current.rank()) && !path.isSamePath(current))
+                .map(path -> new Attempt(worker, path).withFullSizeProbe())
+                .toList();
     }
 
     private void onReturnResult(Optional<Attempt> winner) {
-        answers = winner.isPresent() ? answers + 1 : 0;
-        if (answers == ANSWERS_TO_RETURN) {
-            returnedAt = worker.loop().clock().now();
-            history.forget(winner.orElseThrow().candidate());
-            move(winner.orElseThrow(), "a better path answers");
-        } else if (winner.isPresent()) {
+        ReturnQueue queue = Objects.requireNonNull(returnQueue);
+        search = null;
+        if (winner.isEmpty()) {
+            queue.onFailed(this);
+        } else if (--answersNeeded > 0) {
             winner.get().close();
-            nextSearch.start(FIRST_RETURN_INTERVAL / 2);
+            nextSearch.start(ReturnQueue.FIRST_INTERVAL / 2);
         } else {
-            returnInterval = Math.min(returnInterval + returnInterval / 4, LONGEST_RETURN_INTERVAL);
-            nextSearch.start(returnInterval);
+            queue.onMoved(this);
+            returnedAt = clock.now();
+            peer.history().forget(winner.get().candidate());
+            move(winner.get(), "a better path answers");
+        }
+    }
+
+    private void noteBest(List<Candidate> plausible) {
+        if (!plausible.isEmpty() && plausible.get(0).rank().isBetterThan(best)) {
+            best = plausible.get(0).rank();
         }
     }
 
     private void move(Attempt winner, String reason) {
+        leaveStandby();
         current = winner.candidate();
+        joinStandby();
         settle();
         session.moveTo(winner.channel(), winner.path(reason));
+    }
+
+    private void joinStandby() {
+        if (canBeCut()) {
+            standby = peer.standby(target, current);
+            standby.add(session, target);
+        }
+    }
+
+    private void leaveStandby() {
+        if (standby != null) {
+            standby.remove(session);
+            standby = null;
+        }
     }
 }

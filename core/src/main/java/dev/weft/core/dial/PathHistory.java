@@ -6,7 +6,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.Predicate;
 
-/** The paths on which one session has made no progress. They may pass a handshake and still drop its messages. */
+/** The paths to one peer on which a session has made no progress. They may pass a handshake and still drop messages. */
 final class PathHistory {
     private static final int REMEMBERED = 16;
 

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * together cost at most {@code path-timeout}, unless the peer is seen to be working on one.
  */
 final class Race {
+    private static final long NEVER = -1;
     private static final long LONGEST_STAGGER_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
     /** How many times longer a path is waited for once the peer's process has shown itself on it. */
     static final int ANSWERING_PATIENCE = 8;
@@ -34,6 +35,8 @@ final class Race {
     private final Consumer<Optional<Attempt>> onResult;
     private Predicate<Attempt> endsTheWait = attempt -> false;
     private long shortPatience;
+    private long grace = NEVER;
+    private long answeredAt = NEVER;
     private long nextStart;
     private long lastStart;
     private boolean done;
@@ -68,9 +71,20 @@ final class Race {
     }
 
     /** Once an attempt meets {@code condition}, all start at once, and those that stay silent get only {@code nanos}. */
-    void hurryAfter(Predicate<Attempt> condition, long nanos) {
+    Race hurryAfter(Predicate<Attempt> condition, long nanos) {
         endsTheWait = condition;
         shortPatience = nanos;
+        return this;
+    }
+
+    /** Once a path is confirmed, better ones get at most {@code nanos} more, or twice that if the peer works on one. */
+    void settleWithin(long nanos) {
+        grace = nanos;
+    }
+
+    /** Returns for how long a path has been confirmed, if one is. */
+    long nanosSinceAnswer() {
+        return worker.loop().clock().awake() - began - answeredAt;
     }
 
     List<Attempt> attempts() {
@@ -105,6 +119,7 @@ final class Race {
         Attempt confirmed = null;
         long patience = 0;
         long wakeAt = Long.MAX_VALUE;
+        boolean isBetterAnswering = false;
         for (Attempt attempt : attempts) {
             if (!attempt.isStarted() && (patience == 0 || elapsed >= nextStart || isHurried())) {
                 attempt.start(hello, check);
@@ -119,6 +134,7 @@ final class Race {
                 wakeAt = Math.min(wakeAt, nextStart);
                 patience = Long.MAX_VALUE;
             } else if (!attempt.hasFailed()) {
+                isBetterAnswering |= attempt.isAnswering();
                 long allowed = attempt.isAnswering() ? ANSWERING_PATIENCE * pathTimeout : pathTimeout;
                 // A path that a stall made late still gets half of its time.
                 patience = Math.max(patience, Math.max(allowed, lastStart + pathTimeout / 2));
@@ -127,6 +143,10 @@ final class Race {
         long spent = timeoutClock.getAsLong() - timeoutBegan;
         // A winner still needs some of the time, to attach its session.
         long left = confirmed == null ? timeout - spent : Math.min(patience - elapsed, timeout * 3 / 4 - spent);
+        answeredAt = confirmed == null ? NEVER : answeredAt == NEVER ? elapsed : answeredAt;
+        if (confirmed != null && grace != NEVER) {
+            left = Math.min(left, answeredAt + (isBetterAnswering ? 2 : 1) * grace - elapsed);
+        }
         if (confirmed == null && isHurried() && attempts.stream().noneMatch(Race::isUnderWay)) {
             left = Math.min(left, lastStart + shortPatience - elapsed);
         }

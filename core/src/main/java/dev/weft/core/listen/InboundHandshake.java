@@ -11,6 +11,7 @@ import dev.weft.core.loop.Timers;
 import dev.weft.core.session.HandshakeLimiter;
 import dev.weft.core.session.Limits;
 import dev.weft.core.session.Session;
+import dev.weft.core.session.StandbyLinks;
 import dev.weft.core.session.WorkerContext;
 import dev.weft.core.tls.Identity;
 import dev.weft.core.wire.Attach;
@@ -196,7 +197,11 @@ final class InboundHandshake implements Channel.Owner {
             }
 
             end();
-            session.follow(channel, path, attach, acknowledged, limit);
+            if (attach.epoch() == StandbyLinks.EPOCH) {
+                worker.standbyLinks().add(session, channel);
+            } else {
+                session.follow(channel, path, attach, acknowledged, limit);
+            }
         } catch (WeftException refusal) {
             LOG.atLevel(level(attach.create(), Channel.describe(refusal)))
                     .log("Refused {} at {}: {}", peer, remoteAddress, refusal.getMessage(), refusal.getCause());

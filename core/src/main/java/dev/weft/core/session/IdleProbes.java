@@ -17,8 +17,7 @@ import java.util.concurrent.TimeUnit;
  * sends: only a dialler can open a new link. Sessions to one peer on one path share their fate, so a few stand for all.
  */
 final class IdleProbes {
-    static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
-
+    private static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
     private static final int PER_GROUP = 4;
     private static final int PER_PERIOD = 32;
     private static final long ALARM_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -91,7 +90,7 @@ final class IdleProbes {
                 Session next = group.sessions.iterator().next();
                 group.sessions.remove(next);
                 group.sessions.add(next);
-                next.probeIfIdle();
+                next.probeIfIdle(turns.size() > PER_PERIOD);
             }
         }
     }

@@ -25,6 +25,9 @@ final class Liveness {
     /** A listener waits this long for a dialler whose host has closed the link. One that lives is back much sooner. */
     private static final long RETURN_NANOS = TimeUnit.MILLISECONDS.toNanos(1750);
 
+    /** An attach that took longer says that the peer was paused, not that the path is slow. */
+    private static final long LONGEST_ATTACH_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
     private final LoopClock clock;
     private final Limits limits;
     private final @Nullable Redialler redialler;
@@ -36,6 +39,10 @@ final class Liveness {
     private boolean isSilent;
     private boolean isPeerUnanswered;
     private boolean isPeerCrowded;
+    private long roundTrip;
+    /** The lane's own estimate starts at nothing, so the time that it took to attach stands in, and fades as that grows. */
+    private long attachNanos;
+
     private long heardAtRealTime;
     // The other times are awake times.
     private long heardAt;
@@ -78,8 +85,15 @@ final class Liveness {
         return isSilent ? Frame.UNANSWERED : 0;
     }
 
-    boolean isProbeDue() {
-        return !isPeerCrowded && silenceNanos() >= IdleProbes.PERIOD_NANOS / 2;
+    /** Returns whether to probe the idle link now; {@code isCrowded} says that its next turn is far off. */
+    boolean isProbeDue(boolean isCrowded) {
+        boolean hasStandby = (isCrowded || isPeerCrowded) && redialler != null && redialler.relyOnStandby();
+        return !(hasStandby && isPeerCrowded) && silenceNanos() >= WorkerContext.TICK_NANOS;
+    }
+
+    /** Returns after how much silence an end that {@link #mustProbe} does: sooner if data has only just stopped. */
+    long nanosBeforeProbe() {
+        return limits.suspectTimeout() * (heardAt <= streamAt ? 2 : 3) / 4;
     }
 
     void onNewLane() {
@@ -87,6 +101,8 @@ final class Liveness {
         isSilent = false;
         linkedAt = clock.awake();
         closedByPeerAt = NEVER;
+        roundTrip = 0;
+        attachNanos = 0;
         // What the listener sends again may be lost like the first time.
         streamAt = lastLoss.isEmpty() && expectedSince == NEVER && stuckSince == NEVER ? streamAt : linkedAt;
     }
@@ -94,7 +110,7 @@ final class Liveness {
     void onLaneLost(String cause, boolean closedByPeer) {
         lastLoss = cause;
         if (redialler != null) {
-            redialler.onLinkLost(cause, closedByPeer);
+            redialler.onLinkLost(cause, closedByPeer, roundTrip + attachNanos / 2);
         } else if (closedByPeer) {
             closedByPeerAt = clock.awake();
         }
@@ -155,6 +171,10 @@ final class Liveness {
         long now = clock.awake();
         if (lane != null && lane.isAttached()) {
             linkedAt = now;
+            if (lane.meter.roundTripNanos() != roundTrip) {
+                roundTrip = lane.meter.roundTripNanos();
+                attachNanos -= attachNanos / 4;
+            }
             boolean progress = lane.meter.tick();
             if (lane.meter.inFlight() > 0) {
                 stuckSince = progress || stuckSince == NEVER ? now : stuckSince;
@@ -164,6 +184,9 @@ final class Liveness {
             }
         } else {
             answerExpected = true;
+            if (lane != null) {
+                attachNanos = Math.min(now - lane.since, LONGEST_ATTACH_NANOS);
+            }
         }
         if (expectedSince == NEVER && answerExpected) {
             expectedSince = now;
@@ -191,7 +214,7 @@ final class Liveness {
         // A link that is cut in one direction goes on bringing the listener's stream, which would hide the cut.
         boolean isOneWay = isPeerUnanswered && lane != null;
         if (isOneWay && redialler != null) {
-            redialler.onSuspect("the peer hears nothing on this link");
+            redialler.onSuspect("the peer hears nothing on this link", roundTrip);
         }
         long waitingSince = expectedSince == NEVER
                 ? stuckSince
@@ -228,7 +251,7 @@ final class Liveness {
         long patience = limits.suspectTimeout() / (isUrgent ? 3 : 1) + 2 * lane.meter.roundTripNanos();
         isSilent = waited >= patience && silenceNanos() >= patience;
         if (redialler != null && (isSilent || waited >= ONE_WAY_PATIENCE * patience)) {
-            redialler.onSuspect("no answer for " + Limits.readable(waited));
+            redialler.onSuspect("no answer for " + Limits.readable(waited), roundTrip);
         } else if (redialler != null && lane.isAttached() && !isPeerUnanswered) {
             redialler.onAnswer();
         }

@@ -5,11 +5,11 @@ import java.util.List;
 
 /** Finds new links for a session that this node dialled. The session calls it on its worker. */
 public interface Redialler {
-    /** Says that the link is gone, and whether the peer's host closed or reset it. */
-    void onLinkLost(String cause, boolean closedByPeer);
+    /** Says that the link is gone, whether the peer's host closed or reset it, and how slow it was. */
+    void onLinkLost(String cause, boolean closedByPeer, long roundTripNanos);
 
     /** Says, again and again, that the link is silent. It is kept until another answers. */
-    void onSuspect(String cause);
+    void onSuspect(String cause, long roundTripNanos);
 
     /** Says that the current link has answered. */
     void onAnswer();
@@ -19,6 +19,9 @@ public interface Redialler {
 
     /** Returns whether the current path leaves this host, and so can fall silent. */
     boolean canBeCut();
+
+    /** Asks for a link by which the listener can report a cut, and returns whether probes of the idle link can stop. */
+    boolean relyOnStandby();
 
     /** Returns whether another node answers where the peer did. */
     boolean isPeerReplaced();

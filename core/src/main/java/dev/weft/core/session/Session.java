@@ -173,10 +173,15 @@ public final class Session {
         watch();
     }
 
-    /** Returns the current link's round trip, as far as it is known. */
-    public long roundTripNanos() {
-        Lane lane = lanes.current();
-        return lane == null ? 0 : lane.meter.roundTripNanos();
+    /** Like {@link #ping}, for a link that is probably cut. */
+    public void probeUrgently() {
+        liveness.expectAnswerSoon();
+        ping();
+    }
+
+    /** Returns the secret that names the session to its listener. */
+    public UUID token() {
+        return token;
     }
 
     /** Tells the log that a silent link is being given up. */
@@ -246,15 +251,10 @@ public final class Session {
         closed.whenComplete((done, cause) -> action.run());
     }
 
-    void probeIfIdle() {
-        if (!watched && liveness.isProbeDue()) {
+    void probeIfIdle(boolean isCrowded) {
+        if (!watched && liveness.isProbeDue(isCrowded)) {
             ping();
         }
-    }
-
-    void probeUrgently() {
-        liveness.expectAnswerSoon();
-        ping();
     }
 
     void closeWithNode() {
@@ -468,6 +468,7 @@ public final class Session {
             String whyDown =
                     isSound() && !callbacks.isLinkDown() && !ending.isDrained() ? liveness.whyDown(lane) : null;
             if (whyDown != null) {
+                worker.standbyLinks().nudge(this);
                 callbacks.linkDown(whyDown);
             }
             return true;
@@ -475,7 +476,7 @@ public final class Session {
         boolean probes = liveness.mustProbe(receiver.isMidMessage() || !data.isAllAcknowledged());
         boolean waits = data.waitsForMemory();
         long silence = liveness.silenceNanos();
-        if ((probes && silence >= worker.limits().suspectTimeout()) || (waits && silence >= MEMORY_PROBE_NANOS)) {
+        if ((probes && silence >= liveness.nanosBeforeProbe()) || (waits && silence >= MEMORY_PROBE_NANOS)) {
             ping();
         }
         return busy || probes || waits;

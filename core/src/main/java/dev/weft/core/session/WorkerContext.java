@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 
 /** What the sessions of one worker share. Worker's thread only, but for the getters. */
 public final class WorkerContext {
@@ -30,6 +31,8 @@ public final class WorkerContext {
     private final List<Session> watched = new ArrayList<>();
     private final ByteBuffer batch = ByteBuffer.allocateDirect(Lane.BATCH_SIZE);
     private final Set<Runnable> whenClosing = new LinkedHashSet<>();
+    private final Map<Class<?>, Object> shared = new HashMap<>();
+    private final StandbyLinks standbyLinks = new StandbyLinks();
     private final HandshakeLimiter handshakeLimiter;
     private final HandshakeWarnings handshakeWarnings;
     private final NodeContext node;
@@ -85,6 +88,15 @@ public final class WorkerContext {
 
     public HandshakeLimiter handshakeLimiter() {
         return handshakeLimiter;
+    }
+
+    public StandbyLinks standbyLinks() {
+        return standbyLinks;
+    }
+
+    /** Returns this worker's one object of {@code type}, for the packages that build on this one. */
+    public <T> T shared(Class<T> type, Function<WorkerContext, T> make) {
+        return type.cast(shared.computeIfAbsent(type, key -> make.apply(this)));
     }
 
     public HandshakeWarnings handshakeWarnings() {
