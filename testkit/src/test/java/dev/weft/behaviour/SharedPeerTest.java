@@ -63,6 +63,25 @@ class SharedPeerTest {
     }
 
     @Test
+    void aBusyPeerIsNotDialledByEveryConnectionAndACutMovesThemAll() {
+        world.connect(BOTH);
+        IntStream.range(1, 100).forEach(i -> world.connectAgain());
+        world.stopped.add(world.server);
+        world.atClient.opened.forEach(peer -> peer.send(message(1)));
+        for (int step = 0; step < 200; step++) {
+            world.run(10);
+            assertTrue(world.two.faults().openLinks() <= 2 * 100 + 4);
+        }
+        world.stopped.clear();
+        world.run(1000);
+        assertEquals(List.of(), world.atClient.events);
+
+        world.two.faults().unplug();
+        world.atClient.opened.forEach(peer -> peer.send(message(1)));
+        assertTrue(world.until(() -> world.atServer.messages.size() == 200) < 800);
+    }
+
+    @Test
     void aPathThatStalledOneConnectionIsTriedLastByAnother() {
         Connection first = world.connect("transports=one,two,three");
         Connection second = world.connectAgain();

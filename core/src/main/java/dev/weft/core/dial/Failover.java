@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * Keeps a dialled session on the best link that works. It searches when the link is lost or silent, and in its turn
  * while the link is worse than the best that was ever plausible.
  */
-final class Failover implements Redialler, ReturnQueue.Member {
+final class Failover implements Redialler, ReturnQueue.Member, SuspectQueue.Member {
     private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
     private static final long FIRST_PAUSE = SECOND / 50;
     private static final long LONGEST_PAUSE = SECOND / 2;
@@ -104,6 +104,8 @@ final class Failover implements Redialler, ReturnQueue.Member {
         }
         if (successor != null) {
             lastChance.start(0);
+        } else if (peer.suspects(target).remove(this)) {
+            tryAnyPath();
         }
     }
 
@@ -149,7 +151,7 @@ final class Failover implements Redialler, ReturnQueue.Member {
 
     @Override
     public List<PathReport> lastSearch() {
-        return lastSearch;
+        return lastSearch.isEmpty() && wasSilent ? peer.suspects(target).lastSearch() : lastSearch;
     }
 
     @Override
@@ -170,6 +172,7 @@ final class Failover implements Redialler, ReturnQueue.Member {
     }
 
     private void callOff() {
+        peer.suspects(target).remove(this);
         nextSearch.cancel();
         lastChance.cancel();
         if (successor != null) {
@@ -214,8 +217,10 @@ final class Failover implements Redialler, ReturnQueue.Member {
     }
 
     private void onSearchDue() {
-        if (trouble != null) {
-            searchForAny(trouble);
+        if (trouble != null && session.hasChannel()) {
+            peer.suspects(target).add(this);
+        } else if (trouble != null) {
+            tryAnyPath();
         } else if (returnQueue != null) {
             searchForBetter();
         } else {
@@ -224,7 +229,9 @@ final class Failover implements Redialler, ReturnQueue.Member {
         }
     }
 
-    private void searchForAny(Diagnosis diagnosis) {
+    @Override
+    public void tryAnyPath() {
+        Diagnosis diagnosis = Objects.requireNonNull(trouble);
         diagnosis.onSearch();
         long doubt = diagnosis.searches() * LAST_DOUBT + 4 * roundTrip;
         // Meanwhile the session carries nothing, and it can still move to a better path later.
@@ -266,6 +273,8 @@ final class Failover implements Redialler, ReturnQueue.Member {
             return;
         }
         lastSearch = finished.reports();
+        peer.suspects(target).onFruitless(lastSearch);
+        peer.suspects(target).remove(this);
         Optional<Diagnosis.Verdict> verdict = diagnosis.judge(finished.attempts(), cause);
         if (verdict.isPresent() && !session.hasChannel()) {
             session.failUnlessDrained(verdict.get().code(), verdict.get().reason(), null);
@@ -278,11 +287,13 @@ final class Failover implements Redialler, ReturnQueue.Member {
         Attempt winner = successor;
         successor = null;
         if (winner == null || !winner.isConfirmed()) {
+            peer.suspects(target).remove(this);
             nextSearch.start(0);
             return;
         }
         if (wasSilent) {
             peer.history().onStalled(current);
+            peer.suspects(target).onCut();
         }
         lastRescue = clock.now();
         session.onLinkAbandoned(cause);

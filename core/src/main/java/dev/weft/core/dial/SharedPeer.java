@@ -33,6 +33,7 @@ final class SharedPeer {
     private final PathHistory history = new PathHistory();
     private final Map<Return, ReturnQueue> returns = new HashMap<>();
     private final Map<Route, Standby> standbys = new HashMap<>();
+    private final Map<Integer, SuspectQueue> suspectsByWorker = new HashMap<>();
     private final Timers timers;
     private final Runnable onUnused;
     private int sessions;
@@ -59,6 +60,12 @@ final class SharedPeer {
 
     PathHistory history() {
         return history;
+    }
+
+    SuspectQueue suspects(Redial.Target target) {
+        return suspectsByWorker.computeIfAbsent(
+                target.known().welcome().worker(),
+                key -> new SuspectQueue(target.worker().loop().clock()));
     }
 
     ReturnQueue returnQueue(Redial.Target target, Candidate current, Rank best) {
