@@ -7,16 +7,19 @@ import dev.weft.core.memory.SendBudget;
  * overdraws before it can pause, so without this a node would hold one answer for every connection.
  */
 final class DeliveryGate {
+    private static final long NONE = -1;
+
     private final SendBudget.Share share;
     private final MutableCounters counters;
     /** How many messages had been received when the last large one was sent. */
     private long receivedAtAnswer;
+    /** The number of the last message that was let through, counted from 0. */
+    private long admitted = NONE;
 
     /** False while the budget need not be asked, which keeps shared state out of a run of small messages. */
     private boolean isAlert;
 
     private boolean isHolding;
-    private boolean hasPass;
     private boolean isRemoved;
 
     DeliveryGate(SendBudget.Share share, MutableCounters counters) {
@@ -35,38 +38,33 @@ final class DeliveryGate {
 
     /** Looks at the budget, before a run of deliveries. */
     void refresh() {
-        isAlert = hasPass || share.isGated();
+        isAlert = share.isGated();
     }
 
-    /** Returns whether a message may be delivered now. If not, it holds until {@link #reopen}. */
+    /**
+     * Returns whether the next message may be delivered. A yes stands until that has happened; after a no, it holds until
+     * {@link #reopen}.
+     */
     boolean admits() {
-        return !isAlert || ask();
+        if (isAlert && admitted != counters.messagesReceived && share.isGated()) {
+            return reopen();
+        }
+        admitted = counters.messagesReceived;
+        return true;
     }
 
-    private boolean ask() {
-        if (!hasPass && !share.isGated()) {
-            return true;
-        }
-        isHolding = !hasPass && !isRemoved && !share.mayDeliver(mayAnswer());
-        hasPass = false;
+    /** Asks the budget, and returns whether it does not hold. If it did, {@link #endTurn} follows the deliveries. */
+    boolean reopen() {
+        isHolding = !isRemoved && !share.mayDeliver(mayAnswer());
+        admitted = isHolding ? NONE : counters.messagesReceived;
         return !isHolding;
     }
 
-    /** Keeps the answer of {@link #admits} for its next call. */
-    void keepPass(boolean admitted) {
-        hasPass = admitted;
-    }
-
-    /** Returns whether it has stopped holding. {@link #endTurn} follows the deliveries that this allows. */
-    boolean reopen() {
-        hasPass = isRemoved || share.mayDeliver(mayAnswer());
-        isHolding = !hasPass;
-        return hasPass;
-    }
-
-    /** Lets the next in line go. A pass for a peer that does not read is rare, so it lasts until a message is there. */
+    /** Lets the next in line go. A yes for a peer that does not read is rare, so it lasts until a message is there. */
     void endTurn() {
-        hasPass &= !share.isPeerReading();
+        if (share.isPeerReading()) {
+            admitted = NONE;
+        }
         share.endDelivery();
     }
 

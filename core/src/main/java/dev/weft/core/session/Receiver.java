@@ -417,7 +417,8 @@ final class Receiver {
     }
 
     private void endRecord() {
-        if (backlog.isClaimed() && (paused || !passesGateAhead()) && !backlog.parkClaimed()) {
+        // The gate is asked before the message is acknowledged, since only parked memory may be held for long.
+        if (backlog.isClaimed() && (paused || !passesGate()) && !backlog.parkClaimed()) {
             dropFrom(boundary, backlogAtBoundary);
             account.release();
             return;
@@ -487,13 +488,6 @@ final class Receiver {
         view.forgetChunks();
         backlog.removeFirst(size);
         eviction.onDelivered();
-    }
-
-    /** Asks for a message in claimed memory before it is acknowledged, since only parked memory may be held for long. */
-    private boolean passesGateAhead() {
-        boolean passes = passesGate();
-        gate.keepPass(passes);
-        return passes;
     }
 
     private boolean passesGate() {
