@@ -9,7 +9,10 @@ public interface Listener extends AutoCloseable {
     /** Returns the URI as bound: port 0 has become the real port. */
     URI uri();
 
-    /** Returns the node address, which reaches this listener on every transport that it offers. */
+    /**
+     * Returns the node address, which reaches this listener on every transport that it offers. It follows the host's
+     * addresses as they come and go; an earlier value works for as long as one of its addresses does.
+     */
     NodeAddress address();
 
     /** Returns the text to give to {@link Node#connect}: the URI if peers can dial it, else the node address. */

@@ -1,5 +1,6 @@
 package dev.weft.spi;
 
+import java.io.IOException;
 import java.net.URI;
 import java.util.List;
 import java.util.Optional;
@@ -35,6 +36,17 @@ public interface Binding extends AutoCloseable {
      */
     default Future<?> readiness(Address address) {
         return CompletableFuture.completedFuture(true);
+    }
+
+    /**
+     * Follows a change of the host: {@code interfaces} replaces those of the request, and {@link #addresses} then has their
+     * addresses. An address that both have must stay as it is, since peers hold it.
+     *
+     * @return false if this binding cannot follow. Weft then asks the port to listen on the new interfaces as well, unless
+     *     the request's URI names one address.
+     */
+    default boolean update(List<InterfaceDescription> interfaces) throws IOException {
+        return false;
     }
 
     /** Stops accepting. Links that were accepted stay open. */

@@ -7,8 +7,8 @@ import java.util.List;
 /** A probed plugin, for one node. Its methods may be called from several threads at once. */
 public interface Transport extends AutoCloseable {
     /**
-     * Reads the host again and returns every interface, usable or not. Called off the workers, at most once
-     * for each connect: those that are made together share a call.
+     * Reads the host again and returns every interface, usable or not. Called off the workers. Weft keeps the
+     * result, and asks again when the host's networks change, when a path fails, and about every ten seconds.
      *
      * @throws TransportException with the reason that there are none, and a remedy
      */
@@ -17,7 +17,8 @@ public interface Transport extends AutoCloseable {
     /**
      * Returns the ways to dial {@code uri}, best first. Called off the workers, so it may look up a name.
      *
-     * @param interfaces what {@link #interfaces} has returned since the connect was made
+     * @param interfaces what {@link #interfaces} last returned. For a URI with an IP address, Weft keeps the result
+     *     for as long as it keeps these.
      * @throws IllegalArgumentException if the URI is malformed, or this transport is dialled by node address only
      * @throws IOException if it is well-formed but leads nowhere
      */

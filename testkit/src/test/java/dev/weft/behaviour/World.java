@@ -13,6 +13,7 @@ import dev.weft.NodeBuilder;
 import dev.weft.Weft;
 import dev.weft.WeftException;
 import dev.weft.Worker;
+import dev.weft.spi.TransportProvider;
 import dev.weft.testkit.MemoryTransport;
 import java.net.URI;
 import java.util.ArrayList;
@@ -48,15 +49,17 @@ final class World implements AfterEachCallback {
     Node client;
 
     Node node(String... settings) {
+        return node(List.of(one, two, three), settings);
+    }
+
+    Node node(List<TransportProvider> providers, String... settings) {
         NodeBuilder builder = Weft.builder()
                 .discovery(false)
-                .provider(one)
-                .provider(two)
-                .provider(three)
                 .clock(this::read)
                 .blockingExecutor(Runnable::run)
                 .set("progress", "manual")
                 .set("transports", "one");
+        providers.forEach(builder::provider);
         for (String setting : settings) {
             builder.set(setting.substring(0, setting.indexOf('=')), setting.substring(setting.indexOf('=') + 1));
         }

@@ -16,22 +16,36 @@ import java.net.SocketException;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The listening sockets of one request, and the addresses that they offer. */
 final class TcpBinding implements Binding {
+    private static final Logger LOG = LoggerFactory.getLogger(TcpBinding.class);
+
     private final TcpPort port;
     private final Function<StreamLink, LinkHandler> acceptor;
-    private final List<Acceptor> sockets = new ArrayList<>();
+    /** By the address that each is bound to, with its zone if it needs one. */
+    private final Map<String, Acceptor> sockets = new HashMap<>();
+
     private final List<Address> addresses = new ArrayList<>();
     private final Map<InetAddress, String> devices = new HashMap<>();
+    private List<InterfaceDescription> interfaces = List.of();
+    private @Nullable Named named;
     private @Nullable URI uri;
     private boolean isUriDialable;
     private boolean isWildcard;
+
+    /** The socket of a URI. */
+    private record Named(TcpUri uri, InetAddress ip, int number) {}
 
     private TcpBinding(TcpPort port, Function<StreamLink, LinkHandler> acceptor) {
         this.port = port;
@@ -44,9 +58,8 @@ final class TcpBinding implements Binding {
         try {
             if (request.uri().isPresent()) {
                 binding.listenAt(TcpUri.parse(request.uri().get()), request);
-            } else {
-                binding.listenOnEach(request.interfaces());
             }
+            binding.update(request.interfaces());
             return binding;
         } catch (IOException | RuntimeException e) {
             binding.close();
@@ -54,38 +67,68 @@ final class TcpBinding implements Binding {
         }
     }
 
-    private void listenAt(TcpUri named, ListenRequest request) throws IOException {
-        InetAddress ip = named.lookUp().get(0);
-        Optional<InterfaceDescription> holder = request.interfaces().stream()
-                .filter(local -> named.admits(local)
-                        && (ip.isLoopbackAddress()
-                                ? local.medium() == Medium.LOOPBACK
-                                : Topology.of(local).holdersOf(ip).contains(local.device())))
-                .findFirst();
+    private void listenAt(TcpUri parts, ListenRequest request) throws IOException {
+        InetAddress ip = parts.lookUp().get(0);
+        Optional<InterfaceDescription> holder = holder(parts, ip, request.interfaces());
         if (Addresses.needsZone(ip) && holder.isEmpty()) {
             throw new TransportException(
                     "cannot listen on " + Addresses.text(ip) + ": no usable interface holds that address",
                     "check the address and its zone");
         }
         int number = listen(
-                holder.isPresent() ? Addresses.inZoneOf(holder.get(), ip) : ip, request.secondary() ? 0 : named.port());
-        if (ip.isAnyLocalAddress()) {
-            for (InterfaceDescription local : request.interfaces()) {
-                ipsOf(local).forEach(held -> offer(local, held, number));
-            }
-        } else {
-            holder.ifPresent(local -> offer(local, ip, number));
-        }
-        uri = named.withPort(number);
+                holder.isPresent() ? Addresses.inZoneOf(holder.get(), ip) : ip, request.secondary() ? 0 : parts.port());
+        named = new Named(parts, ip, number);
+        uri = parts.withPort(number);
         isWildcard = ip.isAnyLocalAddress();
         isUriDialable = !ip.isAnyLocalAddress() && !Addresses.needsZone(ip);
     }
 
-    private void listenOnEach(List<InterfaceDescription> interfaces) throws IOException {
+    private static Optional<InterfaceDescription> holder(
+            TcpUri parts, InetAddress ip, List<InterfaceDescription> interfaces) {
+        return interfaces.stream()
+                .filter(local -> parts.admits(local)
+                        && (ip.isLoopbackAddress()
+                                ? local.medium() == Medium.LOOPBACK
+                                : Topology.of(local).holdersOf(ip).contains(local.device())))
+                .findFirst();
+    }
+
+    @Override
+    public boolean update(List<InterfaceDescription> now) throws IOException {
+        interfaces = now;
+        addresses.clear();
+        devices.clear();
+        Named one = named;
+        if (one == null) {
+            listenOnEach();
+        } else if (isWildcard) {
+            now.forEach(local -> ipsOf(local).forEach(held -> offer(local, held, one.number())));
+        } else {
+            holder(one.uri(), one.ip(), now).ifPresent(local -> offer(local, one.ip(), one.number()));
+        }
+        return true;
+    }
+
+    /** An address may have gone since the host was read, which is no reason to give up the others. */
+    private void listenOnEach() throws IOException {
+        Set<String> gone = new HashSet<>(sockets.keySet());
+        IOException failure = null;
         for (InterfaceDescription local : interfaces) {
             for (InetAddress ip : ipsOf(local)) {
-                offer(local, ip, listen(Addresses.inZoneOf(local, ip), 0));
+                InetAddress zoned = Addresses.inZoneOf(local, ip);
+                gone.remove(zoned.getHostAddress());
+                Acceptor open = sockets.get(zoned.getHostAddress());
+                try {
+                    offer(local, ip, open != null ? open.portNumber() : listen(zoned, 0));
+                } catch (IOException e) {
+                    LOG.warn("An address of {} is not offered: {}", local.device(), e.getMessage());
+                    failure = e;
+                }
             }
+        }
+        gone.forEach(ip -> Objects.requireNonNull(sockets.remove(ip)).close());
+        if (failure != null && addresses.isEmpty()) {
+            throw failure;
         }
     }
 
@@ -97,7 +140,7 @@ final class TcpBinding implements Binding {
 
     private int listen(InetAddress ip, int number) throws IOException {
         Acceptor socket = new Acceptor(port, new InetSocketAddress(ip, number), this::deviceOf, acceptor);
-        sockets.add(socket);
+        sockets.put(ip.getHostAddress(), socket);
         return socket.portNumber();
     }
 
@@ -112,9 +155,16 @@ final class TcpBinding implements Binding {
         if (known != null) {
             return known;
         }
+        InetAddress held = ip.isLoopbackAddress() ? InetAddress.getLoopbackAddress() : ip;
+        Optional<String> described = interfaces.stream()
+                .limit(1)
+                .flatMap(any -> Topology.of(any).holdersOf(held).stream())
+                .findFirst();
+        if (described.isPresent()) {
+            return described.get();
+        }
         try {
-            NetworkInterface holder =
-                    NetworkInterface.getByInetAddress(ip.isLoopbackAddress() ? InetAddress.getLoopbackAddress() : ip);
+            NetworkInterface holder = NetworkInterface.getByInetAddress(held);
             return holder != null ? holder.getName() : Addresses.text(ip);
         } catch (SocketException unknown) {
             return Addresses.text(ip);
@@ -143,7 +193,7 @@ final class TcpBinding implements Binding {
 
     @Override
     public void close() {
-        sockets.forEach(Acceptor::close);
+        sockets.values().forEach(Acceptor::close);
         port.closed(this);
     }
 }

@@ -136,8 +136,9 @@ final class TcpLink implements BorrowingLink {
         }
         // The kernel has the last word on the route, and shows it by the source address that it picks.
         List<String> holders = Topology.of(from).holdersOf(local.getAddress());
-        if (!holders.isEmpty() && !holders.contains(device)) {
-            device = holders.get(0);
+        if (!holders.contains(device) && !local.getAddress().isLoopbackAddress()) {
+            // An address that no device held when the host was read belongs to one that is not known yet.
+            device = holders.isEmpty() ? Addresses.text(local.getAddress()) : holders.get(0);
         }
         diallingFrom = null;
         setInterests(OP_READ);

@@ -25,7 +25,7 @@ public final class Connector extends Approach<Connection> {
     private @Nullable Session opening;
 
     private Connector(WorkerContext worker, DialQueue queue, String peer, MessageHandler handler) {
-        super(worker, queue, peer, Hello.NEW_CONNECTION);
+        super(worker, queue, peer, Hello.NEW_CONNECTION, true);
         this.handler = handler;
     }
 
@@ -48,8 +48,7 @@ public final class Connector extends Approach<Connection> {
                     ErrorCode.REFUSED, "this node's application refused " + known.peer() + " at " + destination.text());
         }
         Welcome welcome = known.welcome();
-        Plan plan = known.plan(
-                worker.node(), destination.local(), welcome.suggestion().orElse(welcome.address()));
+        Plan plan = recent.plan(worker.node(), destination, known);
         List<Attempt> attempts = plan.candidates().stream()
                 .map(path -> {
                     if (path.isSamePath(first.candidate())
@@ -63,7 +62,12 @@ public final class Connector extends Approach<Connection> {
                 })
                 .toList();
         first.close();
-        race(plan, attempts, known::objection, (race, winner) -> open(destination, known, plan, race, winner));
+        race(
+                plan,
+                later -> recent.plan(worker.node(), later, known),
+                attempts,
+                known::objection,
+                (race, winner) -> open(destination, known, plan, race, winner));
     }
 
     @Override

@@ -17,6 +17,7 @@ public final class DialQueue {
     private static final long LONGEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
     private final Queue<Runnable> waiting = new ArrayDeque<>();
+    private final RecentPlans recent = new RecentPlans();
     private final EventLoop loop;
     private final EventLoop.Step nextBatch;
     private final Timers.Timer pause;
@@ -27,6 +28,10 @@ public final class DialQueue {
         this.loop = loop;
         this.nextBatch = loop.step(this::startBatch);
         this.pause = loop.timers().create(nextBatch::request);
+    }
+
+    RecentPlans recent() {
+        return recent;
     }
 
     /** Runs {@code dial} in its turn, which may be at once. */

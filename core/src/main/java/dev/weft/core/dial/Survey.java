@@ -18,7 +18,7 @@ public final class Survey extends Approach<List<PathReport>> {
     private Timers.@Nullable Timer deadline;
 
     private Survey(WorkerContext worker, DialQueue queue, String peer) {
-        super(worker, queue, peer, 0);
+        super(worker, queue, peer, 0, false);
     }
 
     /** Any thread. */

@@ -3,6 +3,7 @@ package dev.weft.core.listen;
 import dev.weft.core.link.Channel;
 import dev.weft.core.link.MovingChannel;
 import dev.weft.core.link.OpenPort;
+import dev.weft.core.plugin.Inventory;
 import dev.weft.core.session.HandshakeLimiter;
 import dev.weft.core.session.SessionGroup;
 import dev.weft.core.session.WorkerContext;
@@ -10,8 +11,11 @@ import dev.weft.core.wire.Hello;
 import dev.weft.spi.Binding;
 import dev.weft.spi.ListenRequest;
 import java.io.IOException;
+import java.net.URI;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -28,21 +32,24 @@ final class Acceptor {
     /** Bindings at addresses of their own choice, which nobody else needs, so that they can outlast the listener. */
     private final List<Binding> sideBindings = new ArrayList<>();
 
+    private final Map<String, BindingSet> byTransport = new HashMap<>();
     private final SessionGroup sessions;
     private final List<InboundHandshake> early = new ArrayList<>();
     private final Set<String> adopted = ConcurrentHashMap.newKeySet();
     private final WorkerContext worker;
     private final int index;
     private final Dispatcher dispatcher;
-    private volatile @Nullable Advertisement advertisement;
+    private final Advertiser advertiser;
     private boolean answers;
     private boolean closed;
 
-    Acceptor(WorkerContext worker, int index, Dispatcher dispatcher) {
-        this.worker = worker;
+    /** @param site null unless another worker has bound the URI for the same listener */
+    Acceptor(WorkerHandle handle, int index, Dispatcher dispatcher, URI requested, Offering.@Nullable Site site) {
+        this.worker = handle.worker();
         this.index = index;
         this.dispatcher = dispatcher;
         this.sessions = new SessionGroup(worker);
+        this.advertiser = new Advertiser(this, handle, new Offering(this, requested, site));
     }
 
     WorkerContext worker() {
@@ -53,9 +60,8 @@ final class Acceptor {
         return dispatcher;
     }
 
-    /** Returns what this worker shows to diallers, once all that it needs is bound. */
-    Optional<Advertisement> advertisement() {
-        return Optional.ofNullable(advertisement);
+    Advertiser advertiser() {
+        return advertiser;
     }
 
     /** Returns whether this worker gets the transport's links from the first, and has no address of its own for it. */
@@ -71,32 +77,38 @@ final class Acceptor {
         return !closed && !worker.isClosing();
     }
 
+    /** Binds a transport, or updates its binding to the interfaces of a later request. */
     Binding bind(String transport, ListenRequest request) throws IOException {
         if (!isOpen()) {
             throw new IOException("the node or the listener is closed");
         }
         OpenPort port = worker.ports().get(transport);
         SharedBinding shared = dispatcher.sharedBindings().get(transport);
-        if (shared != null && port.handOverType().equals(Optional.of(shared.portType()))) {
+        BindingSet binding = byTransport.get(transport);
+        if (binding == null && shared != null && port.handOverType().equals(Optional.of(shared.portType()))) {
             adopted.add(transport);
             return shared;
         }
-        Binding binding = port.listen(request, this::onAccepted);
-        (request.uri().isPresent() && !request.secondary() ? bindings : sideBindings).add(binding);
-        if (index == 0) {
-            port.handOverType()
-                    .ifPresent(type -> dispatcher.sharedBindings().put(transport, SharedBinding.of(type, binding)));
+        if (binding == null) {
+            binding = new BindingSet(some -> port.listen(some, this::onAccepted), request);
+            byTransport.put(transport, binding);
+            (request.uri().isPresent() && !request.secondary() ? bindings : sideBindings).add(binding);
+        } else {
+            binding.update(request.interfaces());
+        }
+        if (index == 0 && port.handOverType().isPresent()) {
+            dispatcher
+                    .sharedBindings()
+                    .put(transport, SharedBinding.of(port.handOverType().get(), binding));
         }
         return binding;
     }
 
-    /** Any thread, before {@link #open}. */
-    void advertise(Advertisement advertisement) {
-        this.advertisement = advertisement;
-    }
-
     /** Starts to answer, now that every worker's addresses are known. */
-    void open() {
+    void open(Inventory boundFrom) {
+        if (!closed) {
+            advertiser.start(boundFrom);
+        }
         answers = true;
         early.forEach(this::answer);
         early.clear();
@@ -136,6 +148,7 @@ final class Acceptor {
     /** Frees the URI at once. The other bindings stay for as long as a session may want to come back through them. */
     void close() {
         closed = true;
+        advertiser.stop();
         unbind(bindings);
         sessions.close().thenRun(() -> unbind(sideBindings));
         if (index == 0) {

@@ -6,7 +6,6 @@ import dev.weft.core.wire.Terms;
 import dev.weft.core.wire.Welcome;
 import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.StreamLink;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BinaryOperator;
@@ -17,13 +16,13 @@ import java.util.function.BinaryOperator;
  * @param address the addresses that lead to this worker
  * @param notOffered why a transport has no address, by name
  * @param objections given a transport and a device, why their links may not carry messages; empty if they may
- * @param interfaces those of the URI's transport
+ * @param interfaces those of the URI's transport, by device
  */
 record Advertisement(
         NodeAddress address,
         Map<String, String> notOffered,
         BinaryOperator<String> objections,
-        List<InterfaceDescription> interfaces) {
+        Map<String, InterfaceDescription> interfaces) {
     /** Answers a dialler with the limits of the worker's own node, and the id of the listener's. */
     Welcome welcome(Terms own, int worker, String transport, StreamLink link, Optional<NodeAddress> suggestion) {
         String device = link.localDevice();
@@ -39,7 +38,7 @@ record Advertisement(
     }
 
     private boolean isTunnel(String device) {
-        return interfaces.stream()
-                .anyMatch(local -> local.isTunnel() && local.device().equals(device));
+        InterfaceDescription local = interfaces.get(device);
+        return local != null && local.isTunnel();
     }
 }

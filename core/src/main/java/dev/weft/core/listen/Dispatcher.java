@@ -8,6 +8,7 @@ import dev.weft.core.session.Session;
 import dev.weft.core.session.WorkerContext;
 import dev.weft.core.wire.Hello;
 import java.io.IOException;
+import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -15,6 +16,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Knows a listener's workers, and decides which of them answers a link. Any thread, unless a method says otherwise. */
 final class Dispatcher {
@@ -47,8 +49,8 @@ final class Dispatcher {
         this.onNodeClosing = requests::close;
     }
 
-    synchronized Acceptor add(WorkerContext worker) {
-        Acceptor acceptor = new Acceptor(worker, acceptors.size(), this);
+    synchronized Acceptor add(WorkerHandle worker, URI requested, Offering.@Nullable Site site) {
+        Acceptor acceptor = new Acceptor(worker, acceptors.size(), this, requested, site);
         acceptors.add(acceptor);
         return acceptor;
     }
@@ -64,6 +66,11 @@ final class Dispatcher {
     /** Returns the first worker's bindings that serve all workers, by transport. */
     Map<String, SharedBinding> sharedBindings() {
         return sharedBindings;
+    }
+
+    /** Has the other workers offer what the first has bound by now. */
+    void onSharedBindingsChanged() {
+        acceptors.stream().skip(1).forEach(other -> other.advertiser().onHostChanged());
     }
 
     /** On the first worker: has a link answered where it belongs, now or once the application has chosen. */

@@ -51,6 +51,7 @@ final class InboundHandshake implements Channel.Owner {
     private long acknowledged;
     private long limit;
     private int probes;
+    private boolean hasCaughtUp;
 
     InboundHandshake(Acceptor acceptor, Channel channel, HandshakeLimiter.Place place) {
         this.place = place;
@@ -85,14 +86,23 @@ final class InboundHandshake implements Channel.Owner {
 
     /** Hands the link to {@code target}'s worker. If it cannot go, this worker answers and suggests that one's addresses. */
     void answerAt(Acceptor target) {
-        Optional<Advertisement> elsewhere = target.advertisement()
+        Optional<Advertisement> elsewhere = target.advertiser()
+                .current()
                 .filter(other ->
                         !target.equals(acceptor) && !target.worker().loop().isStopped());
         if (elsewhere.isPresent() && target.adopts(channel.port().name())) {
             // Not now, since the link may be in the middle of a read.
             worker.loop().execute(() -> moveTo(target));
         } else if (!channel.isClosed()) {
-            welcome = acceptor.advertisement()
+            String device = channel.wire().localDevice();
+            if (!hasCaughtUp && acceptor.advertiser().misses(channel.port().name(), device)) {
+                // The device may be a tunnel, or one that the settings exclude.
+                hasCaughtUp = true;
+                acceptor.advertiser().catchUp(device, () -> answerAt(target));
+                return;
+            }
+            welcome = acceptor.advertiser()
+                    .current()
                     .orElseThrow()
                     .welcome(
                             worker.node().terms(),

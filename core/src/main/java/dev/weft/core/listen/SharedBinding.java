@@ -2,6 +2,7 @@ package dev.weft.core.listen;
 
 import dev.weft.spi.Address;
 import dev.weft.spi.Binding;
+import dev.weft.spi.InterfaceDescription;
 import java.net.URI;
 import java.util.List;
 import java.util.Optional;
@@ -35,6 +36,12 @@ record SharedBinding(
     @Override
     public Future<?> readiness(Address address) {
         return readinesses.get(addresses.indexOf(address));
+    }
+
+    /** Does nothing: the first worker updates the real one, and shares it anew. */
+    @Override
+    public boolean update(List<InterfaceDescription> interfaces) {
+        return true;
     }
 
     /** Does nothing: the first worker closes the real one. */

@@ -99,8 +99,8 @@ final class InterfaceFilter {
     }
 
     /** Returns why the setting leaves out the network device of that name, if it does. */
-    Optional<String> whyExcluded(String device) {
-        return whyExcluded(device, device, false, readDevices());
+    Optional<String> whyExcluded(String device, List<NetworkDevice> devices) {
+        return whyExcluded(device, device, false, devices);
     }
 
     private Optional<String> whyExcluded(

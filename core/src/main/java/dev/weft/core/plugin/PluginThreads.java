@@ -49,6 +49,11 @@ final class PluginThreads implements AutoCloseable {
         return new Call<>(what, timeout, System.nanoTime() + timeout.toNanos(), result, running);
     }
 
+    /** Runs work that has no deadline, and ends when it is interrupted. */
+    void execute(Runnable work) {
+        pool.execute(work);
+    }
+
     static TransportException explain(String what, Throwable failure) {
         if (failure instanceof TransportException explained) {
             return explained;

@@ -17,7 +17,6 @@ final class ProbedPlugin {
     private final PluginThreads threads;
     private final TransportContext context;
     private final Duration timeout;
-    private final SharedReading<PluginThreads.Call<List<InterfaceDescription>>> listings = new SharedReading<>();
     private PluginThreads.@Nullable Call<Transport> probe;
     private volatile PluginThreads.@Nullable Call<List<InterfaceDescription>> stuckListing;
 
@@ -32,6 +31,10 @@ final class ProbedPlugin {
         return plugin;
     }
 
+    synchronized boolean isProbed() {
+        return probe != null;
+    }
+
     /** Starts the probe unless it has been started. */
     synchronized PluginThreads.Call<Transport> probe() {
         if (probe == null) {
@@ -40,19 +43,14 @@ final class ProbedPlugin {
         return probe;
     }
 
-    /**
-     * Returns a listing of the interfaces that was started after {@code askedNanos}. While an earlier listing hangs, it
-     * fails at once instead of hanging again.
-     */
-    PluginThreads.Call<List<InterfaceDescription>> list(long askedNanos) throws TransportException {
+    /** Starts to list the interfaces. While an earlier listing hangs, it fails at once instead of hanging again. */
+    PluginThreads.Call<List<InterfaceDescription>> list() throws TransportException {
         PluginThreads.Call<List<InterfaceDescription>> stuck = stuckListing;
         if (stuck != null && stuck.isOverdue()) {
             return stuck;
         }
         Transport transport = probe().await();
-        return listings.after(
-                askedNanos,
-                () -> threads.start("listing its interfaces", timeout, () -> List.copyOf(transport.interfaces())));
+        return threads.start("listing its interfaces", timeout, () -> List.copyOf(transport.interfaces()));
     }
 
     List<InterfaceDescription> await(PluginThreads.Call<List<InterfaceDescription>> listing) throws TransportException {

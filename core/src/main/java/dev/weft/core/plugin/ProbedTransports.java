@@ -5,10 +5,12 @@ import dev.weft.NodeDescription;
 import dev.weft.Settings;
 import dev.weft.TransportStatus;
 import dev.weft.WeftException;
+import dev.weft.core.host.ChangeSigns;
 import dev.weft.core.settings.CheckedSettings;
 import dev.weft.core.settings.CoreSettings;
 import dev.weft.core.settings.Spelling;
 import dev.weft.spi.Host;
+import dev.weft.spi.HostIdentity;
 import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.NetworkDevice;
 import dev.weft.spi.PeerText;
@@ -22,7 +24,9 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
@@ -34,12 +38,13 @@ final class ProbedTransports implements Transports {
     private static final Logger LOG = LoggerFactory.getLogger(ProbedTransports.class);
 
     private final Plugins plugins;
-    private final Host host;
+    private final HostIdentity identity;
     private final InterfaceFilter filter;
     private final List<String> configured;
     private final boolean ordered;
     private final Map<String, ProbedPlugin> byName = new LinkedHashMap<>();
-    private final SharedReading<List<NetworkDevice>> filteredDevices = new SharedReading<>();
+    private final InventoryCache cache;
+    private final HostWatch watch;
     private final AtomicBoolean closed = new AtomicBoolean();
 
     private record Context(Settings settings, Host host, LongSupplier clock, InterfaceFilter filter)
@@ -57,11 +62,13 @@ final class ProbedTransports implements Transports {
 
     ProbedTransports(Plugins plugins, CheckedSettings settings, Host host, LongSupplier clock) {
         this.plugins = plugins;
-        this.host = host;
+        this.identity = host.identity();
         this.filter = new InterfaceFilter(settings.items(CoreSettings.INTERFACES), host);
         this.configured = settings.get(CoreSettings.TRANSPORTS);
         this.ordered = !configured.contains(CoreSettings.AUTO);
         TransportContext context = new Context(settings, host, clock, filter);
+        this.cache = new InventoryCache(this::readHost, new ChangeSigns(host.root()));
+        this.watch = new HostWatch(cache, plugins.threads()::execute, HostWatch.Pace.USUAL);
         plugins.working()
                 .forEach(plugin -> byName.put(plugin.name(), new ProbedPlugin(plugin, plugins.threads(), context)));
     }
@@ -85,37 +92,79 @@ final class ProbedTransports implements Transports {
     }
 
     @Override
-    public NodeDescription describe(String named, long askedNanos) {
-        List<TransportStatus> statuses = new ArrayList<>();
-        Map<ProbedPlugin, PluginThreads.Call<List<InterfaceDescription>>> listings = new LinkedHashMap<>();
-        for (ProbedPlugin probed : startProbes(named)) {
+    public Inventory read(String scheme, long askedNanos) {
+        startProbes(scheme);
+        return cache.read(latest -> latest.beganAfter(askedNanos) && covers(latest, scheme));
+    }
+
+    @Override
+    public Optional<Inventory> cached(String scheme) {
+        return watch.current().filter(latest -> covers(latest, scheme));
+    }
+
+    private boolean covers(Inventory inventory, String scheme) {
+        ProbedPlugin probed = byName.get(scheme);
+        return probed == null
+                || inventory.listings().containsKey(scheme)
+                || !(probed.isProbed() || isEnabled(probed.plugin(), scheme));
+    }
+
+    @Override
+    public Inventory latest() {
+        return cache.latest().orElseThrow();
+    }
+
+    @Override
+    public void doubt() {
+        watch.doubt();
+    }
+
+    @Override
+    public void subscribe(Runnable onChange) {
+        cache.subscribers().add(onChange);
+        watch.current();
+    }
+
+    @Override
+    public void unsubscribe(Runnable onChange) {
+        cache.subscribers().remove(onChange);
+    }
+
+    private Inventory readHost() {
+        long began = System.nanoTime();
+        Map<String, Listing> listings = new TreeMap<>();
+        Map<ProbedPlugin, PluginThreads.Call<List<InterfaceDescription>>> calls = new LinkedHashMap<>();
+        for (ProbedPlugin probed : byName.values()) {
             try {
-                listings.put(probed, probed.list(askedNanos));
+                // Also one that is not enabled, once a URI has named it.
+                if (probed.isProbed()) {
+                    calls.put(probed, probed.list());
+                }
             } catch (TransportException e) {
-                statuses.add(unavailable(probed.plugin(), e));
+                listings.put(probed.plugin().name(), Listing.of(e));
             }
         }
-        List<NetworkDevice> devices = filteredDevices.after(askedNanos, filter::readDevices);
-        listings.forEach((probed, listing) -> {
+        List<NetworkDevice> devices = filter.readDevices();
+        calls.forEach((probed, call) -> {
             try {
-                statuses.add(listed(probed.plugin(), probed.await(listing), devices));
+                listings.put(probed.plugin().name(), Listing.of(probed.await(call)));
             } catch (TransportException e) {
-                statuses.add(unavailable(probed.plugin(), e));
+                listings.put(probed.plugin().name(), Listing.of(e));
             }
         });
-        plugins.working().stream()
-                .filter(plugin -> !isEnabled(plugin, named))
-                .forEach(plugin -> statuses.add(disabled(plugin)));
+        return new Inventory(began, listings, filter, devices, this::describe);
+    }
+
+    private NodeDescription describe(Inventory inventory, String scheme) {
+        List<TransportStatus> statuses = new ArrayList<>();
+        for (Plugin plugin : plugins.working()) {
+            statuses.add(isEnabled(plugin, scheme) ? listed(plugin, inventory) : disabled(plugin));
+        }
         statuses.sort(Comparator.comparing((TransportStatus status) -> !status.enabled())
                 .thenComparingInt(status -> configured.indexOf(status.name()))
                 .thenComparing(TransportStatus::name));
         statuses.addAll(plugins.broken());
-        return new NodeDescription(host.identity(), statuses, ordered);
-    }
-
-    @Override
-    public Optional<String> whyExcluded(String device) {
-        return filter.whyExcluded(device);
+        return new NodeDescription(identity, statuses, ordered);
     }
 
     @Override
@@ -132,12 +181,6 @@ final class ProbedTransports implements Transports {
     @Override
     public Transport transport(String name) throws IOException {
         return plugin(name).probe().await();
-    }
-
-    @Override
-    public List<InterfaceDescription> interfaces(String name, long askedNanos) throws IOException {
-        ProbedPlugin probed = plugin(name);
-        return probed.await(probed.list(askedNanos));
     }
 
     private ProbedPlugin plugin(String name) throws TransportException {
@@ -174,23 +217,29 @@ final class ProbedTransports implements Transports {
         plugins.close();
     }
 
-    private List<ProbedPlugin> startProbes(String named) {
+    private List<ProbedPlugin> startProbes(String scheme) {
         List<ProbedPlugin> enabled = byName.values().stream()
-                .filter(probed -> isEnabled(probed.plugin(), named))
+                .filter(probed -> isEnabled(probed.plugin(), scheme))
                 .toList();
         enabled.forEach(ProbedPlugin::probe);
         return enabled;
     }
 
-    private boolean isEnabled(Plugin plugin, String named) {
+    private boolean isEnabled(Plugin plugin, String scheme) {
         return ordered
                 ? configured.contains(plugin.name())
-                : !plugin.optIn() || plugin.name().equals(named);
+                : !plugin.optIn() || plugin.name().equals(scheme);
     }
 
-    private TransportStatus listed(Plugin plugin, List<InterfaceDescription> all, List<NetworkDevice> devices) {
+    private static TransportStatus listed(Plugin plugin, Inventory inventory) {
+        Listing listing = Objects.requireNonNull(inventory.listings().get(plugin.name()));
+        if (listing.failed()) {
+            return new TransportStatus(
+                    plugin.name(), plugin.source(), true, false, listing.reason(), listing.remedy(), List.of());
+        }
+        List<InterfaceDescription> all = listing.interfaces();
         List<InterfaceDescription> filtered =
-                all.stream().map(one -> filter.apply(one, devices)).toList();
+                all.stream().map(inventory::filtered).toList();
         if (filtered.stream().anyMatch(InterfaceDescription::isUsable)) {
             return new TransportStatus(plugin.name(), plugin.source(), true, true, "", "", filtered);
         }
@@ -201,11 +250,6 @@ final class ProbedTransports implements Transports {
                         .collect(Collectors.joining("; ", "no interface is usable (", ")"));
         String remedy = filtered.equals(all) ? "" : "add one of its interfaces to the setting interfaces";
         return new TransportStatus(plugin.name(), plugin.source(), true, false, reason, remedy, filtered);
-    }
-
-    private static TransportStatus unavailable(Plugin plugin, TransportException failure) {
-        return new TransportStatus(
-                plugin.name(), plugin.source(), true, false, failure.reason(), failure.remedy(), List.of());
     }
 
     private TransportStatus disabled(Plugin plugin) {

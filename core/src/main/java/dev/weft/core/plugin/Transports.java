@@ -1,11 +1,9 @@
 package dev.weft.core.plugin;
 
 import dev.weft.NodeDescription;
-import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.Transport;
 import dev.weft.spi.TransportProvider;
 import java.io.IOException;
-import java.util.List;
 import java.util.Optional;
 
 /** A node's plugins, probed and filtered by its settings. Any thread may use it. */
@@ -25,16 +23,30 @@ public interface Transports extends AutoCloseable {
      * Like {@link #describe(String)}, but shares any reading that began after {@code askedNanos}, a value of {@link
      * System#nanoTime}.
      */
-    NodeDescription describe(String named, long askedNanos);
+    default NodeDescription describe(String named, long askedNanos) {
+        return read(named, askedNanos).describe(named);
+    }
+
+    /** Returns a reading that began after {@code askedNanos} and covers the transport {@code named}, if that is enabled or has been probed. It may block. */
+    Inventory read(String named, long askedNanos);
 
     /**
-     * Returns the interfaces of {@link #transport}, unfiltered, from a reading that began after {@code askedNanos}. It
-     * may block briefly, and throws as that method does, or with the reason that there are no interfaces.
+     * Returns the latest reading, if it covers the transport {@code named} and the host has not been seen to change since.
+     * It does not block, and has the host watched for some minutes.
      */
-    List<InterfaceDescription> interfaces(String name, long askedNanos) throws IOException;
+    Optional<Inventory> cached(String named);
 
-    /** Returns why {@code interfaces} leaves out that network device, if it does. Only a CIDR makes it read the host. */
-    Optional<String> whyExcluded(String device);
+    /** Returns the latest reading, however old. There must have been one. */
+    Inventory latest();
+
+    /** Says that a path has failed, so that the host is read again soon. It does not block. */
+    void doubt();
+
+    /** Watches the host, and runs {@code onChange} after each reading that differs. It must not block. */
+    void subscribe(Runnable onChange);
+
+    /** Undoes {@link #subscribe}. */
+    void unsubscribe(Runnable onChange);
 
     /** Returns whether {@code interfaces} names what to use, rather than being empty or only excluding. */
     boolean namesInterfaces();

@@ -26,6 +26,7 @@ import dev.weft.spi.NetworkDevice;
 import dev.weft.spi.TransportException;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -38,6 +39,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -47,7 +49,8 @@ class ProbedTransportsTest {
     private final FakeProvider other = new FakeProvider("other");
 
     @BeforeEach
-    void describeHost() throws IOException {
+    void describeHost(@TempDir Path root) throws IOException {
+        when(host.root()).thenReturn(root);
         List<NetworkDevice> devices =
                 List.of(device("bond0", "10.1.0.1"), device("bond0.7", "fd00::1"), device("lo", "127.0.0.1"));
         when(host.identity()).thenReturn(new HostIdentity(1, 2));
@@ -170,14 +173,20 @@ class ProbedTransportsTest {
                 Thread.onSpinWait();
             }
             for (int i = 0; i < 100; i++) {
-                assertEquals("eth11", transports.interfaces("tcp", asked).get(0).device());
+                assertEquals(
+                        "eth11",
+                        transports.read("tcp", asked).interfaces("tcp").get(0).device());
                 transports.describe("tcp", asked);
             }
             assertEquals(11, listings.get());
             verify(host).networkDevices();
             assertEquals(
                     "eth12",
-                    transports.interfaces("tcp", System.nanoTime()).get(0).device());
+                    transports
+                            .read("tcp", System.nanoTime())
+                            .interfaces("tcp")
+                            .get(0)
+                            .device());
         }
     }
 
