@@ -207,6 +207,7 @@ final class InboundHandshake implements Channel.Owner {
             }
 
             end();
+            channel.whenClosed(() -> {}); // Or the link would keep this handshake and its frames on the heap.
             if (attach.epoch() == StandbyLinks.EPOCH) {
                 worker.standbyLinks().add(session, channel);
             } else {
