@@ -60,7 +60,10 @@ final class SendQueue {
     SendResult offer(PendingSend send, Object source, int from, boolean borrowed) {
         long cost = Sender.cost(send.size, borrowed);
         if (send.size > COPIED_FIRST) {
-            SendResult result = reserve(cost);
+            SendResult result;
+            synchronized (this) {
+                result = reserve(cost);
+            }
             return result == SendResult.SENT ? fillAndAdd(send, source, from, borrowed, cost) : result;
         }
         fill(send, source, from, borrowed);
@@ -136,7 +139,9 @@ final class SendQueue {
         charged = 0;
         occupied = false;
         openAndEmpty = !closed;
-        wakeWaiters();
+        if (waiters > 0) {
+            wakeWaiters();
+        }
         return taken;
     }
 
@@ -167,8 +172,8 @@ final class SendQueue {
         }
     }
 
-    /** Returns {@code SENT} if the memory is now the caller's. */
-    private synchronized SendResult reserve(long cost) {
+    /** Under the lock: returns {@code SENT} if the memory is now the caller's. */
+    private SendResult reserve(long cost) {
         if (closed) {
             return SendResult.CLOSED;
         }

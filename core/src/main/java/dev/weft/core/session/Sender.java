@@ -98,6 +98,15 @@ final class Sender {
         return room > 0 && size <= Records.MAX_INLINE && queue.isOpenAndEmpty();
     }
 
+    /** Returns whether a message is the first of its pass and so small that no limit applies, as a reply often is. */
+    boolean isBelowEveryLimit(int size) {
+        return unflushed == 0
+                && settled + size <= SendBudget.FLOOR - PendingSend.OVERHEAD
+                && buffer.buffered() == 0
+                && !blocked
+                && queue.isOpenAndEmpty();
+    }
+
     /** Returns whether a message may be appended now, behind all that other threads have queued. */
     boolean admits(long cost) {
         admitQueued(promised);

@@ -28,10 +28,14 @@ final class SessionConnection implements Connection {
     private final WorkerContext worker;
     private final EventLoop loop;
     private final Sender sender;
+    /** Not read through the sender, whose cache line the worker writes for each message. */
+    private final SendQueue queue;
+
     private final SessionStats stats;
     private final CompletableFuture<Void> closed;
     private final int maxMessageSize;
     private final int maxTrySendSize;
+    private final long sendTimeout;
     private volatile boolean wantsPause;
     private volatile @Nullable Object attachment;
 
@@ -46,10 +50,12 @@ final class SessionConnection implements Connection {
         this.worker = worker;
         this.loop = worker.loop();
         this.sender = sender;
+        this.queue = sender.queue();
         this.stats = stats;
         this.closed = closed;
         this.maxMessageSize = Math.min(worker.limits().maxMessageSize(), peer.maxMessageSize());
         this.maxTrySendSize = Math.min(maxMessageSize, MAX_TRY_SEND_SIZE);
+        this.sendTimeout = worker.limits().sendTimeout();
     }
 
     @Override
@@ -86,7 +92,7 @@ final class SessionConnection implements Connection {
         if (loop.isCurrentThread()) {
             return offerOnWorker(message, message.position(), size);
         }
-        return resultOf(sender.queue().offer(new PendingSend(loop, size, false), message, message.position(), false));
+        return resultOf(queue.offer(new PendingSend(loop, size, false), message, message.position(), false));
     }
 
     @Override
@@ -97,7 +103,7 @@ final class SessionConnection implements Connection {
         }
         PendingSend send = new PendingSend(loop, checkedSize(message.remaining()), false);
         return resultOf(
-                sender.queue().offer(send, message, message.position(), false, TimeUnit.NANOSECONDS.convert(timeout)));
+                queue.offer(send, message, message.position(), false, TimeUnit.NANOSECONDS.convert(timeout)));
     }
 
     @Override
@@ -132,7 +138,7 @@ final class SessionConnection implements Connection {
 
     private SendResult offerOnWorker(Object source, int from, int size) {
         if (!sender.hasRoom(size) && !admits(size, false, false)) {
-            return sender.queue().isClosed() ? SendResult.CLOSED : SendResult.BACK_PRESSURED;
+            return queue.isClosed() ? SendResult.CLOSED : SendResult.BACK_PRESSURED;
         }
         if (!append(source, from, size, false)) {
             return SendResult.CLOSED;
@@ -157,12 +163,16 @@ final class SessionConnection implements Connection {
 
     private boolean admits(int size, boolean borrowed, boolean mayOverdraw) {
         session.requestService();
+        return sender.isBelowEveryLimit(size) || admitsByLimits(size, borrowed, mayOverdraw);
+    }
+
+    private boolean admitsByLimits(int size, boolean borrowed, boolean mayOverdraw) {
         long cost = Sender.cost(size, borrowed);
         try {
             if (sender.admits(cost)) {
                 return true;
             }
-            if (!mayOverdraw || sender.queue().isClosed()) {
+            if (!mayOverdraw || queue.isClosed()) {
                 return false;
             }
             if (sender.overdraw(cost)) {
@@ -197,17 +207,15 @@ final class SessionConnection implements Connection {
     }
 
     private boolean sendThroughQueue(PendingSend send, Object source, int from, boolean borrowed) {
-        SendQueue queue = sender.queue();
         if (!loop.callerMustNotWait()) {
-            long timeout = worker.limits().sendTimeout();
             try {
-                SendResult result = timeout == Long.MAX_VALUE && !borrowed && send.size > Records.MAX_INLINE
+                SendResult result = sendTimeout == Long.MAX_VALUE && !borrowed && send.size > Records.MAX_INLINE
                         ? copyOrLend(send, source, from)
-                        : queue.offer(send, source, from, borrowed, timeout);
+                        : queue.offer(send, source, from, borrowed, sendTimeout);
                 if (result == SendResult.BACK_PRESSURED) {
                     failFromAnyThread(new WeftException(
                             ErrorCode.QUEUE_FULL,
-                            "send found no room within send-timeout, " + Limits.readable(timeout)
+                            "send found no room within send-timeout, " + Limits.readable(sendTimeout)
                                     + ", because the peer reads slowly or not at all"));
                 }
                 return result == SendResult.SENT;
@@ -224,7 +232,6 @@ final class SessionConnection implements Connection {
 
     /** Where stalled peers hold all the memory, it sends from the caller's buffer and waits, as a blocking socket does. */
     private SendResult copyOrLend(PendingSend send, Object source, int from) throws InterruptedException {
-        SendQueue queue = sender.queue();
         while (!queue.isCopyBarred(send.size)) {
             SendResult result = queue.offer(send, source, from, false, BARRED_CHECK_NANOS);
             if (result != SendResult.BACK_PRESSURED) {
@@ -241,7 +248,7 @@ final class SessionConnection implements Connection {
 
     private SendResult resultOf(SendResult result) {
         if (result == SendResult.BACK_PRESSURED) {
-            sender.queue().noteRefusal();
+            queue.noteRefusal();
         }
         return result;
     }
@@ -320,13 +327,13 @@ final class SessionConnection implements Connection {
 
     @Override
     public void shutdownOutput() {
-        sender.queue().close();
+        queue.close();
         loop.runOrOffer(session::requestService);
     }
 
     @Override
     public CompletableFuture<Void> close() {
-        sender.queue().close();
+        queue.close();
         loop.runOrOffer(session::close);
         return closed();
     }
