@@ -1,7 +1,7 @@
 package dev.weft;
 
 /**
- * Live totals. Any thread may read them, without a lock; two values need not be from the same instant. Only Weft
+ * Live totals. A request and its answer, of a call or a remote access, each count as a message. Any thread may read them, without a lock; two values need not be from the same instant. Only Weft
  * implements this interface.
  */
 public interface Counters {
@@ -25,4 +25,7 @@ public interface Counters {
 
     /** Returns how often a connection moved to a new link; for an interface, how often one moved away. */
     long failovers();
+
+    /** Returns what links have carried in both directions, with repeats. For an interface, it includes its work as a rail. */
+    long bytesCarried();
 }

@@ -28,7 +28,10 @@ public enum ErrorCode {
     LIMIT,
     /** The message exceeds {@link Connection#maxMessageSize}. */
     MESSAGE_TOO_LARGE,
-    /** {@code send} went on without room up to the node's ceiling, or waited longer than {@code send-timeout}. */
+    /**
+     * {@code send} went on without room up to the node's ceiling, or waited longer than {@code send-timeout}. Or a
+     * thread that cannot wait found no room for a call or a remote access, which alone fails.
+     */
     QUEUE_FULL,
     /** Draining took longer than {@code close-timeout}. */
     CLOSE_TIMEOUT,
@@ -39,5 +42,11 @@ public enum ErrorCode {
     /** An unexpected error interrupted Weft's work on the connection; it is the cause. */
     INTERNAL,
     /** The peer's host closed the link, and the peer cannot be found again: its process has probably ended. */
-    PEER_GONE
+    PEER_GONE,
+    /** The peer's handler answered a call with an error, or threw. */
+    CALL_FAILED,
+    /** A call had no reply by its deadline. The peer may still have handled it. */
+    DEADLINE_EXCEEDED,
+    /** The peer refused a remote access: a wrong key, a closed region, a range outside it, or a missing right. */
+    ACCESS_DENIED
 }

@@ -3,9 +3,9 @@ package dev.weft;
 import java.nio.ByteBuffer;
 
 /**
- * A read-only view of a received message, lent for one call of {@link MessageHandler#onMessage}. Outside that
+ * A read-only view of a received message, lent for one call of {@link MessageHandler#onMessage} or {@code onCall}. Outside that
  * callback, or on another thread, every method throws {@link IllegalStateException}. The view object is used again
- * for the connection's next message, so copy what you keep. Numbers are big-endian. An offset outside the message
+ * for the connection's next message, so copy or {@linkplain #retain retain} what you keep. Numbers are big-endian. An offset outside the message
  * throws {@link IndexOutOfBoundsException}. Only Weft implements this interface.
  */
 public interface Message {
@@ -29,4 +29,10 @@ public interface Message {
 
     /** Returns a copy of the whole message. */
     byte[] toByteArray();
+
+    /**
+     * Keeps the message beyond the callback, until the result is closed. One of more than 32 KiB is not copied. While
+     * retained messages take much of the node's memory, connections that hold some get no more until they close them.
+     */
+    Payload retain();
 }

@@ -13,7 +13,15 @@ public interface MessageHandler {
     void onMessage(Connection from, Message message);
 
     /**
-     * Asks where to put the next message. Weft asks once for every message of more than 32 KiB, and for no other. A direct
+     * Takes one request, exactly once. {@code request} is valid only until this returns, while {@code call} can be answered
+     * later. An exception fails only this call.
+     */
+    default void onCall(Connection from, Message request, Call call) {
+        call.fail("the handler takes no calls");
+    }
+
+    /**
+     * Asks where to put the next message. Weft asks once for every message of more than 32 KiB, and for nothing else. A direct
      * buffer is fastest, since a link can read straight into it. {@code size} is so far only the peer's claim.
      *
      * @return null for Weft's own memory, or a writable buffer with at least {@code size} bytes remaining. The message

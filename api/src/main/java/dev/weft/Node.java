@@ -65,6 +65,14 @@ public interface Node extends AutoCloseable {
      */
     Map<String, Counters> interfaceCounters();
 
+    /**
+     * Returns zeroed memory for {@link Connection#share(Block, Access)}. It is the application's, so it does not count against
+     * {@link #maxBufferedBytes}. It may block.
+     *
+     * @throws WeftException with {@link ErrorCode#LIMIT} if there is not that much
+     */
+    Block allocate(long size);
+
     /** Returns the memory that the node holds and counts against {@link #maxBufferedBytes}. */
     long bufferedBytes();
 

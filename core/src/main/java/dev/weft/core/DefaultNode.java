@@ -1,5 +1,6 @@
 package dev.weft.core;
 
+import dev.weft.Block;
 import dev.weft.Connection;
 import dev.weft.Counters;
 import dev.weft.ErrorCode;
@@ -13,6 +14,7 @@ import dev.weft.WeftException;
 import dev.weft.Worker;
 import dev.weft.core.listen.NodeListener;
 import dev.weft.core.loop.EventLoop;
+import dev.weft.core.memory.DirectBlock;
 import dev.weft.core.path.Offer;
 import dev.weft.core.path.Plan;
 import dev.weft.core.path.Planner;
@@ -154,6 +156,11 @@ final class DefaultNode implements Node {
     @Override
     public Map<String, Counters> interfaceCounters() {
         return context.interfaceCounters();
+    }
+
+    @Override
+    public Block allocate(long size) {
+        return new DirectBlock(size);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.weft.behaviour;
 
+import dev.weft.Call;
 import dev.weft.Connection;
 import dev.weft.ConnectionPath;
 import dev.weft.Message;
@@ -9,6 +10,7 @@ import dev.weft.WeftException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -22,6 +24,7 @@ final class Recorder implements MessageHandler {
     final List<String> linkEvents = new ArrayList<>();
 
     MessageHandler alsoOnMessage = (from, message) -> {};
+    BiConsumer<Message, Call> onCall = (request, call) -> call.reply(request);
     Consumer<Connection> alsoOnWritable = connection -> {};
     Predicate<Peer> accepting = peer -> true;
     BiFunction<Connection, Integer, ByteBuffer> buffers = (from, size) -> null;
@@ -45,6 +48,11 @@ final class Recorder implements MessageHandler {
     public void onMessage(Connection from, Message message) {
         messages.add(message.toByteArray());
         alsoOnMessage.onMessage(from, message);
+    }
+
+    @Override
+    public void onCall(Connection from, Message request, Call call) {
+        onCall.accept(request, call);
     }
 
     @Override

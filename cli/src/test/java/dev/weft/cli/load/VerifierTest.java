@@ -56,6 +56,11 @@ class VerifierTest {
 
     private record Bytes(ByteBuffer bytes) implements Message {
         @Override
+        public dev.weft.Payload retain() {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
         public int size() {
             return bytes.limit();
         }

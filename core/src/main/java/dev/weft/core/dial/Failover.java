@@ -57,6 +57,7 @@ final class Failover implements Redialler, ReturnQueue.Member, SuspectQueue.Memb
 
     private @Nullable ReturnQueue returnQueue;
     private @Nullable Standby standby;
+    private @Nullable RailSearch railSearch;
     private @Nullable Redial search;
     /** The link that will take over, unless the silent one answers first. */
     private @Nullable Attempt successor;
@@ -70,6 +71,9 @@ final class Failover implements Redialler, ReturnQueue.Member, SuspectQueue.Memb
     private long holdDown = ReturnQueue.FIRST_INTERVAL;
     private long roundTrip;
     private boolean wasSilent;
+    /** A rail was heard while the link was silent, so there is no pause to wait out. */
+    private boolean wasCut;
+
     private boolean isStopped;
 
     Failover(WorkerContext worker, Greeting hello, String scheme, KnownPeer known, Candidate current, Rank best) {
@@ -116,6 +120,27 @@ final class Failover implements Redialler, ReturnQueue.Member, SuspectQueue.Memb
             this.cause = cause;
             wasSilent = true;
             session.ping();
+        }
+    }
+
+    @Override
+    public void onCut(String cause) {
+        if (!wasCut) {
+            rescue(0);
+            this.cause = cause;
+            wasSilent = true;
+            wasCut = true;
+            session.ping();
+        }
+    }
+
+    @Override
+    public void onBulk() {
+        if (trouble == null && canBeCut()) {
+            if (railSearch == null) {
+                railSearch = new RailSearch(target, session);
+            }
+            railSearch.onBulk(current);
         }
     }
 
@@ -175,6 +200,9 @@ final class Failover implements Redialler, ReturnQueue.Member, SuspectQueue.Memb
         peer.suspects(target).remove(this);
         nextSearch.cancel();
         lastChance.cancel();
+        if (railSearch != null) {
+            railSearch.cancel();
+        }
         if (successor != null) {
             successor.close();
             successor = null;
@@ -195,6 +223,7 @@ final class Failover implements Redialler, ReturnQueue.Member, SuspectQueue.Memb
         trouble = null;
         fruitless = 0;
         wasSilent = false;
+        wasCut = false;
         lastSearch = List.of();
         if (best.isBetterThan(current.rank())) {
             nextSearch.start(holdDown);
@@ -217,7 +246,7 @@ final class Failover implements Redialler, ReturnQueue.Member, SuspectQueue.Memb
     }
 
     private void onSearchDue() {
-        if (trouble != null && session.hasChannel()) {
+        if (trouble != null && session.hasChannel() && !wasCut) {
             peer.suspects(target).add(this);
         } else if (trouble != null) {
             tryAnyPath();
@@ -253,6 +282,10 @@ final class Failover implements Redialler, ReturnQueue.Member, SuspectQueue.Memb
             // A path that has fallen silent is probably a black hole; one that failed loudly answers or fails fast.
             paths.sort(Comparator.comparing(current::isSameWire).thenComparing(current::isSamePath));
         }
+        RailSearch rails = railSearch;
+        if (rails != null) {
+            paths.sort(Comparator.comparing(path -> !rails.carries(path)));
+        }
         if (paths.stream().noneMatch(target.known().firstLink()::isSamePath)) {
             // It may not carry the session, but it tells whether the peer has restarted.
             paths.add(target.known().firstLink());
@@ -265,7 +298,7 @@ final class Failover implements Redialler, ReturnQueue.Member, SuspectQueue.Memb
         search = null;
         if (winner.isPresent()) {
             successor = winner.get();
-            if (session.hasChannel()) {
+            if (session.hasChannel() && !wasCut) {
                 lastChance.startAwake(LAST_CHANCE + 2 * roundTrip - finished.nanosSinceAnswer());
             } else {
                 takeSuccessor();

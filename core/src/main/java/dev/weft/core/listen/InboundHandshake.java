@@ -210,6 +210,8 @@ final class InboundHandshake implements Channel.Owner {
             channel.whenClosed(() -> {}); // Or the link would keep this handshake and its frames on the heap.
             if (attach.epoch() == StandbyLinks.EPOCH) {
                 worker.standbyLinks().add(session, channel);
+            } else if (attach.rail() != 0) {
+                session.acceptRail(channel, path, attach);
             } else {
                 session.follow(channel, path, attach, acknowledged, limit);
             }
@@ -222,7 +224,7 @@ final class InboundHandshake implements Channel.Owner {
     }
 
     private Session create(Attach attach, Peer peer, Terms terms, ConnectionPath path) {
-        if (!attach.create() || attach.epoch() < 1) {
+        if (!attach.create() || attach.epoch() < 1 || attach.rail() != 0) {
             throw new WeftException(
                     ErrorCode.PEER_ABORTED,
                     "the connection is no longer known; it has failed or timed out on that side");

@@ -41,7 +41,7 @@ public final class LoopClock {
     }
 
     /** Reads the time without keeping it. Any thread. */
-    long peek() {
+    public long peek() {
         return source.getAsLong() - origin;
     }
 

@@ -21,9 +21,14 @@ public final class ApplicationBuffers {
 
     /** Checks that a buffer, which is not empty, can be read up to its end. */
     public static void check(ByteBuffer buffer) {
+        check(buffer, buffer.capacity() - 1);
+    }
+
+    /** Checks that the byte at {@code index} can be read. */
+    public static void check(ByteBuffer buffer, int index) {
         if (buffer.isDirect() || !buffer.hasArray()) {
             try {
-                raisePendingFault(buffer.get(buffer.capacity() - 1));
+                raisePendingFault(buffer.get(index));
             } catch (RuntimeException | InternalError e) {
                 throw fault(e);
             }

@@ -58,6 +58,11 @@ public final class BufferPool {
         }
     }
 
+    /** Leaves a chunk from {@link #take} to the collector. */
+    synchronized void forget(Chunk chunk) {
+        inUse -= chunk.footprint();
+    }
+
     private synchronized @Nullable Chunk takeIdle(int sizeClass) {
         Chunk chunk = free[sizeClass];
         if (chunk != null) {

@@ -1,6 +1,9 @@
 package dev.weft.core.memory;
 
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -40,15 +43,31 @@ public final class MessageBuffer {
         borrowed = chunk;
     }
 
-    /** Returns the application's buffer, if that is what it uses. */
+    /** Like {@link #borrow(ByteBuffer)}, for one buffer after the other. */
+    public void borrow(ByteBuffer[] parts) {
+        borrow(parts[0]);
+        Chunk last = Objects.requireNonNull(borrowed);
+        for (int i = 1; i < parts.length; i++) {
+            Chunk next = Chunk.borrow(parts[i]);
+            next.offset = last.offset + last.length();
+            last.next = next;
+            last = next;
+        }
+    }
+
+    /** Returns the application's first buffer, if that is what it uses. */
     public @Nullable ByteBuffer borrowed() {
         return borrowed == null ? null : borrowed.data;
     }
 
     /** Returns the chunk that holds, or will hold, the byte at {@code offset}. */
     public Chunk chunkAt(int offset) {
-        if (borrowed != null) {
-            return borrowed;
+        Chunk lent = borrowed;
+        if (lent != null) {
+            while (lent.next != null && offset >= lent.next.offset) {
+                lent = lent.next;
+            }
+            return lent;
         }
         int slot = offset / BufferPool.LARGEST;
         Chunk chunk = chunks[slot];
@@ -80,6 +99,25 @@ public final class MessageBuffer {
             }
         }
         borrowed = null;
+        size = 0;
+    }
+
+    BufferPool pool() {
+        return pool;
+    }
+
+    /** Returns the pooled chunks of a complete message. */
+    List<Chunk> chunks() {
+        List<Chunk> all = new ArrayList<>();
+        for (long offset = 0; offset < size; offset += BufferPool.LARGEST) {
+            all.add(chunkAt((int) offset));
+        }
+        return all;
+    }
+
+    /** Like {@link #release}, for chunks that another has taken over. */
+    void forgetChunks() {
+        Arrays.fill(chunks, null);
         size = 0;
     }
 }

@@ -29,6 +29,7 @@ public final class ReceiveBudget {
     private final SizeClass large = classes[2];
     private final SizeClass oversize = classes[3];
     private long parked;
+    private volatile long retained;
     private int parkers;
     private long tickets;
     private volatile boolean contended;
@@ -42,12 +43,24 @@ public final class ReceiveBudget {
         return new Account(onGranted);
     }
 
+    /** Counts what the application keeps, whether or not there is room; a negative amount gives it back. */
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Under the lock.
+    public synchronized void retain(long bytes) {
+        retained += bytes;
+        grantInTurn();
+    }
+
+    boolean isMuchRetained() {
+        return retained > 0 && retained >= limit.getAsLong() / 2;
+    }
+
     synchronized long used() {
         return claimed() + parked;
     }
 
+    /** Returns what cannot be taken back to make room for parking. */
     private long claimed() {
-        return inline.granted + small.granted + large.granted + oversize.granted;
+        return inline.granted + small.granted + large.granted + oversize.granted + retained;
     }
 
     private SizeClass classOf(long bytes, boolean isTransfer) {

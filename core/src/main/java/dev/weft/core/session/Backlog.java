@@ -8,7 +8,7 @@ import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Small messages that are incomplete or cannot be delivered yet. Each lies in one chunk, behind its length. */
+/** Small messages and operations' records that are incomplete or cannot be delivered yet. Each lies in one chunk, behind its length. */
 final class Backlog {
     private final BufferPool pool;
     private final ReceiveBudget.Account account;
@@ -38,18 +38,20 @@ final class Backlog {
     }
 
     /** Starts the message that is to be delivered next, or returns false if it must wait for memory. Only while empty. */
-    boolean startNext(int size) {
+    boolean startNext(int word) {
+        int size = Records.lengthOf(word);
         if (!claim(size)) {
             return false;
         }
         link(pool.take(size));
         isClaimed = true;
-        putLength(size);
+        putLength(word);
         return true;
     }
 
     /** Starts a message that must wait, or returns false if it cannot be parked. */
-    boolean startParked(int size) {
+    boolean startParked(int word) {
+        int size = Records.lengthOf(word);
         if (tail == null || tail.room() < Records.LENGTH_SIZE + size) {
             long wanted = head == null ? size : Math.max(size, Math.min(end - head.offset, Records.MAX_INLINE));
             if (!account.tryPark(BufferPool.footprint(wanted))) {
@@ -57,7 +59,7 @@ final class Backlog {
             }
             link(pool.take(wanted));
         }
-        putLength(size);
+        putLength(word);
         return true;
     }
 
@@ -123,9 +125,9 @@ final class Backlog {
         pool.give(chunk);
     }
 
-    private void putLength(int size) {
+    private void putLength(int word) {
         Chunk chunk = Objects.requireNonNull(tail);
-        chunk.data.putInt(chunk.end, size);
+        chunk.data.putInt(chunk.end, word);
         chunk.end += Records.LENGTH_SIZE;
         end += Records.LENGTH_SIZE;
     }

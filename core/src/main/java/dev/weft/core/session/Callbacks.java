@@ -1,5 +1,6 @@
 package dev.weft.core.session;
 
+import dev.weft.Call;
 import dev.weft.Connection;
 import dev.weft.ConnectionPath;
 import dev.weft.ErrorCode;
@@ -52,6 +53,18 @@ final class Callbacks {
         }
     }
 
+    /** Returns null, or what the caller should hear if the handler threw. */
+    @Nullable
+    String call(Message request, Call call) {
+        try {
+            handler.onCall(connection, request, call);
+            return null;
+        } catch (Throwable e) {
+            LOG.warn("onCall threw, which fails a call of {}", connection.peer(), e);
+            return "onCall threw " + e.getClass().getName();
+        }
+    }
+
     /** Returns exactly the application's room for the next message, if it gives any. */
     @Nullable
     ByteBuffer bufferFor(int size) {
@@ -76,18 +89,18 @@ final class Callbacks {
     void open(Connection opened) {
         connection = opened;
         told = Told.OPEN;
-        call("onOpen", MessageHandler::onOpen);
+        run("onOpen", MessageHandler::onOpen);
     }
 
     void writable() {
-        call("onWritable", MessageHandler::onWritable);
+        run("onWritable", MessageHandler::onWritable);
     }
 
     /** Only the first call has an effect. */
     void endOfInput() {
         if (told == Told.OPEN) {
             told = Told.END_OF_INPUT;
-            call("onEndOfInput", MessageHandler::onEndOfInput);
+            run("onEndOfInput", MessageHandler::onEndOfInput);
         }
     }
 
@@ -95,7 +108,7 @@ final class Callbacks {
     void linkDown(String cause) {
         if (!isLinkDown && told != Told.NOTHING) {
             isLinkDown = true;
-            call("onLinkDown", (target, down) -> target.onLinkDown(down, cause));
+            run("onLinkDown", (target, down) -> target.onLinkDown(down, cause));
         }
     }
 
@@ -105,19 +118,19 @@ final class Callbacks {
 
     void linkUp() {
         isLinkDown = false;
-        call("onLinkUp", MessageHandler::onLinkUp);
+        run("onLinkUp", MessageHandler::onLinkUp);
     }
 
     /** Only the first call has an effect. */
     void goAway() {
         if (!hasToldGoAway) {
             hasToldGoAway = true;
-            call("onGoAway", MessageHandler::onGoAway);
+            run("onGoAway", MessageHandler::onGoAway);
         }
     }
 
     void pathChanged(ConnectionPath previous) {
-        call("onPathChanged", (target, changed) -> target.onPathChanged(changed, previous));
+        run("onPathChanged", (target, changed) -> target.onPathChanged(changed, previous));
     }
 
     /** Only the first call has an effect, and only after {@link #open}. It throws nothing of the handler's. */
@@ -137,7 +150,7 @@ final class Callbacks {
         }
     }
 
-    private void call(String name, BiConsumer<MessageHandler, Connection> callback) {
+    private void run(String name, BiConsumer<MessageHandler, Connection> callback) {
         try {
             callback.accept(handler, connection);
         } catch (Throwable e) {

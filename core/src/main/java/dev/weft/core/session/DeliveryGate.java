@@ -1,15 +1,18 @@
 package dev.weft.core.session;
 
+import dev.weft.core.memory.Retention;
 import dev.weft.core.memory.SendBudget;
 
 /**
  * Holds back a session's next message while its node's sends have overdrawn the budget. A handler that answers each message
- * overdraws before it can pause, so without this a node would hold one answer for every connection.
+ * overdraws before it can pause, so without this a node would hold one answer for every connection. It also
+ * holds while the application has retained too much.
  */
 final class DeliveryGate {
     private static final long NONE = -1;
 
     private final SendBudget.Share share;
+    private final Retention retention;
     private final MutableCounters counters;
     /** How many messages had been received when the last large one was sent. */
     private long receivedAtAnswer;
@@ -22,7 +25,8 @@ final class DeliveryGate {
     private boolean isHolding;
     private boolean isRemoved;
 
-    DeliveryGate(SendBudget.Share share, MutableCounters counters) {
+    DeliveryGate(SendBudget.Share share, Retention retention, MutableCounters counters) {
+        this.retention = retention;
         this.share = share;
         this.counters = counters;
     }
@@ -38,7 +42,7 @@ final class DeliveryGate {
 
     /** Looks at the budget, before a run of deliveries. */
     void refresh() {
-        isAlert = share.isGated();
+        isAlert = mayHold();
     }
 
     /**
@@ -46,7 +50,7 @@ final class DeliveryGate {
      * {@link #reopen}.
      */
     boolean admits() {
-        if (isAlert && admitted != counters.messagesReceived && share.isGated()) {
+        if (isAlert && admitted != counters.messagesReceived && mayHold()) {
             return reopen();
         }
         admitted = counters.messagesReceived;
@@ -55,7 +59,12 @@ final class DeliveryGate {
 
     /** Asks the budget, and returns whether it does not hold. If it did, {@link #endTurn} follows the deliveries. */
     boolean reopen() {
-        isHolding = !isRemoved && !share.mayDeliver(mayAnswer());
+        if (!isRemoved && retention.isExcessive()) {
+            isHolding = true;
+            share.endDelivery();
+        } else {
+            isHolding = !isRemoved && !share.mayDeliver(mayAnswer());
+        }
         admitted = isHolding ? NONE : counters.messagesReceived;
         return !isHolding;
     }
@@ -75,5 +84,9 @@ final class DeliveryGate {
 
     private boolean mayAnswer() {
         return counters.messagesReceived == receivedAtAnswer;
+    }
+
+    private boolean mayHold() {
+        return share.isGated() || retention.isExcessive();
     }
 }

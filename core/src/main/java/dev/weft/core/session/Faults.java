@@ -24,4 +24,9 @@ final class Faults {
         return new WeftException(
                 ErrorCode.INTERNAL, "an unexpected " + fault.getClass().getName() + " interrupted it", fault);
     }
+
+    /** Returns what a part throws when the peer breaks the rules in the middle of a delivery. */
+    static WeftException protocol(String cause) {
+        return new WeftException(ErrorCode.PROTOCOL, cause);
+    }
 }

@@ -9,7 +9,7 @@ import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** A large message that is being received. Its pieces may come in any order. */
+/** A large message or payload that is being received. Its pieces may come in any order. */
 final class InboundTransfer {
     /** What one costs the heap. */
     static final int OVERHEAD = 256;
@@ -21,7 +21,7 @@ final class InboundTransfer {
         /** In memory that its connection has claimed for its next message. */
         CLAIMED,
         PARKED,
-        /** In a buffer from {@code bufferFor}. */
+        /** In a buffer from {@code bufferFor}, in that of a get, or in a region. */
         APPLICATION
     }
 
@@ -112,6 +112,12 @@ final class InboundTransfer {
         onPlaced(Place.APPLICATION);
     }
 
+    /** Gives it memory of the application's, before anything has come. */
+    void place(ByteBuffer[] parts) {
+        bytes.borrow(parts);
+        onPlaced(Place.APPLICATION);
+    }
+
     /** Drops what it holds, and tells the peer to stop until it has a place. */
     void defer() {
         if (!isDeferred) {
@@ -161,7 +167,9 @@ final class InboundTransfer {
     @Nullable
     ByteBuffer target(int offset, int limit) {
         Chunk chunk = bytes.chunkAt(offset);
-        checkBuffer();
+        if (chunk.isBorrowed()) {
+            ApplicationBuffers.check(chunk.data);
+        }
         int at = chunk.indexOf(offset);
         return chunk.data.isDirect() ? chunk.view(at, at + Math.min(limit, chunk.end - at)) : null;
     }

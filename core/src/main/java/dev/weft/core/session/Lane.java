@@ -7,6 +7,7 @@ import dev.weft.core.memory.ApplicationBuffers;
 import dev.weft.core.memory.BufferPool;
 import dev.weft.core.memory.Chunk;
 import dev.weft.core.wire.Frame;
+import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +28,16 @@ final class Lane {
     /** The awake time at which the session took it. */
     final long since;
 
+    /** 0 for the primary lane, which carries the stream; else its number among the rails. */
+    final int rail;
+
+    private final LoopClock clock;
     private final ByteBuffer batch;
+    private @Nullable LaneWindow window;
+    private boolean sharesTransfers;
+    private long headers;
+    private long writtenAtReport;
+    private long arrivedAtReport;
     private boolean attached;
     private long retransmitsSeen;
 
@@ -35,8 +45,8 @@ final class Lane {
     private long acknowledged;
     private long limit;
     private int standingFlags;
-    private int arrived;
-    private int announcedArrived;
+    private long arrived;
+    private long announcedArrived;
     private boolean answerDue;
     private boolean askDue;
     private boolean announced;
@@ -48,7 +58,9 @@ final class Lane {
     /** The id of the transfer that the frame is a piece of, or {@link #STREAM}. */
     private long restTransfer;
 
-    Lane(Channel channel, ConnectionPath path, LoopClock clock, ByteBuffer batch) {
+    Lane(Channel channel, ConnectionPath path, int rail, LoopClock clock, ByteBuffer batch) {
+        this.rail = rail;
+        this.clock = clock;
         this.channel = channel;
         this.path = path;
         this.meter = new LaneMeter(clock);
@@ -71,9 +83,42 @@ final class Lane {
 
     /** Returns the place in the stream beyond which nothing may be freed, because the link has yet to read it. */
     long pinned() {
-        return rest == null
-                ? Long.MAX_VALUE
-                : restTransfer == STREAM ? rest.offset + restIndex - rest.start : restTransfer;
+        if (rest != null && restTransfer == STREAM) {
+            return rest.offset + restIndex - rest.start;
+        }
+        return rest == null || sharesTransfers ? Long.MAX_VALUE : restTransfer;
+    }
+
+    /** Says that another lane may complete a transfer of which this one is still writing a piece. */
+    void shareTransfers() {
+        sharesTransfers = true;
+    }
+
+    /** Returns whether the link has no more use for the frames up to this {@linkplain LaneMeter#written count}. */
+    boolean isPast(long written) {
+        return channel.isClosed() || (meter.seen() >= written && (rest == null || meter.written() > written));
+    }
+
+    /** Returns its window, which is made when pieces are first paced. */
+    LaneWindow window() {
+        if (window == null) {
+            window = new LaneWindow(meter, clock);
+        }
+        return window;
+    }
+
+    /** Takes what a header says that the peer has seen here. */
+    void onHeader(int seen) throws ProtocolException {
+        headers++;
+        meter.onSeen(seen);
+        if (window != null) {
+            window.onSeen();
+        }
+    }
+
+    /** Returns a number that rises whenever the link brings something. */
+    long heard() {
+        return headers + arrived;
     }
 
     /** Counts body bytes that the link has brought. */
@@ -149,6 +194,7 @@ final class Lane {
             ApplicationBuffers.check(chunk.data);
         }
         Frame.putTransfer(batch, addHeader(Frame.PIECE, flags, length), transfer.id, offset, transfer.round, 0);
+        transfer.marks.note(this);
         int index = chunk.indexOf(offset);
         int headSize = batch.position();
         if (!chunk.isBorrowed() && index == chunk.start && headSize <= BufferPool.HEADROOM) {
@@ -192,6 +238,20 @@ final class Lane {
         long before = retransmitsSeen;
         retransmitsSeen = channel.wire().retransmits();
         return retransmitsSeen - before;
+    }
+
+    /** Returns how many body bytes have been written since the last call. */
+    long newlyWritten() {
+        long before = writtenAtReport;
+        writtenAtReport = meter.written();
+        return writtenAtReport - before;
+    }
+
+    /** Returns how many body bytes have arrived since the last call. */
+    long newlyArrived() {
+        long before = arrivedAtReport;
+        arrivedAtReport = arrived;
+        return arrived - before;
     }
 
     private void writeWithHead(Chunk chunk, int headIndex, int index, int length, long transfer) {
@@ -258,7 +318,7 @@ final class Lane {
 
     private void putHeader(ByteBuffer out, int index, int type, int flags, int length) {
         int all = flags | standingFlags | (askDue ? Frame.ACK_NOW : 0);
-        Frame.putHeader(out, index, type, all, length, acknowledged, limit, arrived);
+        Frame.putHeader(out, index, type, all, length, acknowledged, limit, (int) arrived);
         meter.onWritten(type == Frame.DATA || type == Frame.PIECE ? length : 0, (all & Frame.ACK_NOW) != 0);
         announcedArrived = arrived;
         answerDue = false;

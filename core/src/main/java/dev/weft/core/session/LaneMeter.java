@@ -25,6 +25,14 @@ final class LaneMeter {
         this.tickAt = clock.now();
     }
 
+    long written() {
+        return written;
+    }
+
+    long seen() {
+        return seen;
+    }
+
     long inFlight() {
         return written - seen;
     }

@@ -6,13 +6,14 @@ import dev.weft.core.wire.FrameHeader;
 import dev.weft.core.wire.FrameParser;
 import dev.weft.core.wire.Reset;
 import dev.weft.core.wire.Resume;
+import dev.weft.core.wire.Subject;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns what arrives on one lane into events, as {@link SessionConnection} does for the application's calls. Message bytes
+ * Turns what arrives on the primary lane into events, as {@link SessionConnection} does for the application's calls. Message bytes
  * go straight to the receiver, and all else to the session. Whatever they throw fails the session, not the link.
  */
 final class LaneReader implements Channel.Owner {
@@ -20,14 +21,16 @@ final class LaneReader implements Channel.Owner {
     private final Receiver receiver;
     private final Lane lane;
     private final FrameHeader frame;
-    /** Where in its message the next byte of the current piece belongs. */
-    private int pieceOffset;
+    private final DataPlane data;
+    private final PieceReader pieces;
 
-    LaneReader(Session session, Receiver receiver, Lane lane) {
+    LaneReader(Session session, DataPlane data, Lane lane) {
         this.session = session;
-        this.receiver = receiver;
+        this.data = data;
+        this.receiver = data.receiver;
         this.lane = lane;
         this.frame = lane.channel.header();
+        this.pieces = new PieceReader(data, frame);
     }
 
     @Override
@@ -45,8 +48,7 @@ final class LaneReader implements Channel.Owner {
             if (frame.type == Frame.DATA) {
                 receiver.checkCredit(frame.length);
             } else if (frame.type == Frame.PIECE) {
-                receiver.onPieceHeader(frame.transfer, frame.round, frame.offset, frame.length);
-                pieceOffset = (int) frame.offset;
+                pieces.onHeader();
             }
         } catch (RuntimeException | Error e) {
             session.onFault(e);
@@ -60,8 +62,7 @@ final class LaneReader implements Channel.Owner {
             if (frame.type == Frame.DATA) {
                 receiver.onData(bytes, index, length);
             } else {
-                receiver.onPiece(frame.transfer, frame.round, pieceOffset, bytes, index, length);
-                pieceOffset += length;
+                pieces.onBytes(bytes, index, length);
             }
             session.onReceived();
         } catch (RuntimeException | Error e) {
@@ -72,7 +73,7 @@ final class LaneReader implements Channel.Owner {
     @Override
     public @Nullable ByteBuffer receiveTarget(int limit) {
         try {
-            return frame.type == Frame.PIECE ? receiver.target(frame.transfer, frame.round, pieceOffset, limit) : null;
+            return frame.type == Frame.PIECE ? pieces.target(limit) : null;
         } catch (RuntimeException | Error e) {
             session.onFault(e);
             return null;
@@ -83,8 +84,7 @@ final class LaneReader implements Channel.Owner {
     public void onTargetFilled(int count) throws ProtocolException {
         try {
             lane.onArrived(count);
-            receiver.onTargetFilled(frame.transfer, frame.round, pieceOffset, count);
-            pieceOffset += count;
+            pieces.onTargetFilled(count);
             session.onReceived();
         } catch (RuntimeException | Error e) {
             session.onFault(e);
@@ -110,14 +110,10 @@ final class LaneReader implements Channel.Owner {
                             frame.acknowledged,
                             frame.limit,
                             Resume.decode("ATTACHED", body).offset());
-                case Frame.ADMIT -> session.onAdmit(frame);
-                case Frame.REWIND ->
-                    session.onRewind(Resume.decode("REWIND", body).offset(), frame.limit);
-                case Frame.REWOUND -> receiver.onRewound();
                 case Frame.GO_AWAY -> session.onGoAway();
                 case Frame.END -> session.onPeerEnded(frame.has(Frame.CLOSE));
                 case Frame.BYE -> session.onBye();
-                default -> throw FrameParser.unexpected(type);
+                default -> onFlowFrame(type, body);
             }
             onDataEnd(flags);
         } catch (RuntimeException | Error e) {
@@ -138,5 +134,20 @@ final class LaneReader implements Channel.Owner {
         } catch (RuntimeException | Error e) {
             session.onFault(e);
         }
+    }
+
+    private void onFlowFrame(int type, byte[] body) throws ProtocolException {
+        switch (type) {
+            case Frame.ADMIT -> data.onAdmit(frame);
+            case Frame.REWIND -> data.onRewind(Resume.decode("REWIND", body).offset(), frame.limit);
+            case Frame.REWOUND -> data.onRewound();
+            case Frame.DONE ->
+                data.operations().outbound.onDone(Subject.decode("DONE", body).id());
+            case Frame.QUERY ->
+                data.operations().inbound.onQuery(Subject.decode("QUERY", body).id());
+            case Frame.DROP -> data.onDrop(Subject.decode("DROP", body).id());
+            default -> throw FrameParser.unexpected(type);
+        }
+        session.requestService();
     }
 }

@@ -3,9 +3,10 @@ package dev.weft.core.session;
 import dev.weft.core.link.Channel;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The links that a session holds: its lane, and those that it has left but cannot let go of yet. */
+/** The links that a session holds: its lane, its rails, and those that it has left but cannot let go of yet. */
 final class Lanes {
     private static final int MOST_LEFT = 8;
 
@@ -14,6 +15,8 @@ final class Lanes {
     private final List<Channel> left = new ArrayList<>(0);
 
     private @Nullable Lane current;
+    /** Present once the current lane has had a rail. */
+    private @Nullable Rails rails;
     /** The last link of a session that has ended, which may still read a borrowed buffer. */
     private @Nullable Channel borrower;
 
@@ -26,6 +29,23 @@ final class Lanes {
         return current;
     }
 
+    @Nullable
+    Rails rails() {
+        return rails;
+    }
+
+    boolean hasRails() {
+        return rails != null && !rails.lanes().isEmpty();
+    }
+
+    /** Returns the rails of the current lane, to add one. */
+    Rails openRails() {
+        if (rails == null) {
+            rails = new Rails(stats, Objects.requireNonNull(current));
+        }
+        return rails;
+    }
+
     /** Returns whether a link may still read a buffer of the application's, after {@link #retire}. */
     boolean isBorrowing() {
         return borrower != null && !borrower.isClosed();
@@ -33,7 +53,7 @@ final class Lanes {
 
     /** Makes {@code next} the lane. The one before is no longer read, and is closed once a lane is attached. */
     void replace(Lane next) {
-        report();
+        leave();
         if (current != null) {
             current.channel.mute();
             left.add(current.channel);
@@ -52,7 +72,7 @@ final class Lanes {
 
     /** Closes the lane at once. */
     void drop() {
-        report();
+        leave();
         if (current != null) {
             current.channel.close();
             current = null;
@@ -61,7 +81,7 @@ final class Lanes {
 
     /** Gives the lane's last frames time to arrive. If it is borrowing, {@code onReturned} runs when that is over. */
     void retire(boolean borrowing, Runnable onReturned) {
-        report();
+        leave();
         closeLeft();
         if (current != null) {
             if (borrowing) {
@@ -75,6 +95,17 @@ final class Lanes {
 
     /** Brings the counters up to date. */
     void report() {
-        stats.report(current == null ? 0 : current.newRetransmits());
+        stats.report(current);
+    }
+
+    private void leave() {
+        report();
+        if (current != null) {
+            stats.left(current);
+        }
+        if (rails != null) {
+            rails.dropAll();
+            rails = null;
+        }
     }
 }

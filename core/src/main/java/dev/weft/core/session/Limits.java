@@ -18,6 +18,7 @@ public record Limits(
         int maxAddressSize,
         int maxConnections,
         int maxHandshakes,
+        int maxLanes,
         long sendBuffer,
         long receiveWindow) {
 
@@ -34,6 +35,7 @@ public record Limits(
                 settings.get(CoreSettings.MAX_ADDRESS_SIZE).intValue(),
                 settings.get(CoreSettings.MAX_CONNECTIONS),
                 settings.get(CoreSettings.MAX_HANDSHAKES),
+                settings.get(CoreSettings.MAX_LANES),
                 settings.get(CoreSettings.SEND_BUFFER),
                 settings.get(CoreSettings.RECEIVE_WINDOW));
     }

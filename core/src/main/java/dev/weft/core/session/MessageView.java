@@ -1,8 +1,13 @@
 package dev.weft.core.session;
 
 import dev.weft.Message;
+import dev.weft.Payload;
 import dev.weft.core.loop.EventLoop;
+import dev.weft.core.memory.ApplicationBuffers;
 import dev.weft.core.memory.Chunk;
+import dev.weft.core.memory.MessageBuffer;
+import dev.weft.core.memory.Retained;
+import dev.weft.core.memory.Retention;
 import java.nio.BufferOverflowException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
@@ -13,7 +18,12 @@ final class MessageView implements Message {
     private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
 
     private final EventLoop loop;
+    private final Retention retention;
     private int size = -1;
+    private @Nullable MessageBuffer whole;
+    /** Keeps the bytes of a retained message until the callback is over. */
+    private @Nullable Payload held;
+
     private @Nullable Chunk first;
     private @Nullable Chunk current;
 
@@ -23,8 +33,9 @@ final class MessageView implements Message {
     private int windowEnd;
     private int shift;
 
-    MessageView(EventLoop loop) {
+    MessageView(EventLoop loop, Retention retention) {
         this.loop = loop;
+        this.retention = retention;
     }
 
     /** Sets the buffer for the following calls of {@link #lend(int, int)}. */
@@ -42,21 +53,36 @@ final class MessageView implements Message {
         size = length;
     }
 
-    /** Lends the message that starts at the first byte of {@code chunk}, which is null if the message is empty. */
-    void lend(@Nullable Chunk chunk, int length) {
+    /** Lends a complete large message. */
+    void lend(MessageBuffer message, int length) {
+        Chunk chunk = message.linked();
+        whole = message;
         first = chunk;
         size = length;
-        if (chunk != null) {
-            enter(chunk, 0);
-        }
+        enter(chunk, 0);
+    }
+
+    /** Takes the first bytes off a message that lies in one buffer. */
+    void skip(int count) {
+        lend(shift + count, size - count);
+    }
+
+    /** Copies from a message that lies in one buffer into the application's memory, which may have gone bad. */
+    void writeTo(int offset, ByteBuffer target, int at, int length) {
+        ApplicationBuffers.write(buffer, shift + offset, target, at, length);
     }
 
     void revoke() {
         size = -1;
+        if (held != null) {
+            held.close();
+            held = null;
+        }
     }
 
     /** Lets go of chunks that are going back to the pool. */
     void forgetChunks() {
+        whole = null;
         first = null;
         current = null;
         buffer = NOTHING;
@@ -66,7 +92,7 @@ final class MessageView implements Message {
     public int size() {
         if (!loop.isCurrentThread() || size < 0) {
             throw new IllegalStateException(
-                    "a message can be read only inside onMessage, on that thread; copy what you keep");
+                    "a message can be read only inside its callback, on that thread; copy or retain what you keep");
         }
         return size;
     }
@@ -121,6 +147,15 @@ final class MessageView implements Message {
         byte[] copy = new byte[size()];
         copyTo(0, copy, 0, copy.length);
         return copy;
+    }
+
+    @Override
+    public Payload retain() {
+        size();
+        if (held == null) {
+            held = (whole == null ? Retained.of(toByteArray(), retention) : Retained.of(whole, retention)).hold();
+        }
+        return held.retain();
     }
 
     private boolean isInWindow(int offset, int length) {

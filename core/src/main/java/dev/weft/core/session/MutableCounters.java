@@ -15,6 +15,15 @@ final class MutableCounters implements Counters {
     long retransmits;
     long backPressureEvents;
     long failovers;
+    long bytesCarried;
+    /** The bytes of pieces in both directions; only a connection's. */
+    long pieceBytes;
+
+    /** Adds what a lane has done, which {@link #addDifference} leaves out. */
+    synchronized void addCarried(long bytes, long repeats) {
+        bytesCarried += bytes;
+        retransmits += repeats;
+    }
 
     /** Adds how far {@code now} is ahead of {@code before}. Several workers may call it on an interface's counters. */
     synchronized void addDifference(MutableCounters now, MutableCounters before) {
@@ -22,7 +31,6 @@ final class MutableCounters implements Counters {
         bytesSent += now.bytesSent - before.bytesSent;
         messagesReceived += now.messagesReceived - before.messagesReceived;
         bytesReceived += now.bytesReceived - before.bytesReceived;
-        retransmits += now.retransmits - before.retransmits;
         backPressureEvents += now.backPressureEvents - before.backPressureEvents;
         failovers += now.failovers - before.failovers;
     }
@@ -60,6 +68,11 @@ final class MutableCounters implements Counters {
     @Override
     public long failovers() {
         return fresh(failovers);
+    }
+
+    @Override
+    public long bytesCarried() {
+        return fresh(bytesCarried);
     }
 
     /** Keeps the compiler from lifting the read out of a caller's loop. */

@@ -113,6 +113,11 @@ public final class NodeContext {
         return new UUID(random.nextLong(), random.nextLong());
     }
 
+    /** Returns a key for a region, which no peer can guess. */
+    long newKey() {
+        return random.nextLong();
+    }
+
     /** Counts one more connection, or throws {@link ErrorCode#LIMIT}. */
     void addConnection() {
         if (connections.incrementAndGet() > limits.maxConnections()) {

@@ -3,22 +3,31 @@ package dev.weft.core.session;
 import dev.weft.core.memory.BufferPool;
 import dev.weft.core.memory.Chunk;
 import dev.weft.core.memory.MessageBuffer;
-import dev.weft.core.wire.Records;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** A large message that is being sent. Any thread may fill it; from then on it is its worker's. */
+/** A large message or payload that is being sent. Any thread may fill it; from then on it is its worker's. */
 final class OutboundTransfer {
     /** What one costs the heap. */
-    static final int OVERHEAD = 256;
+    static final int OVERHEAD = 320;
+
+    /** Only admitted bytes can take a rail, so with rails little goes unasked, and only if nothing is ahead of it. */
+    static final int EAGER_WITH_RAILS = 64 << 10;
 
     final MessageBuffer bytes;
+    final LinkMarks marks = new LinkMarks();
     /** What the peer has asked for, or will take unasked, and has not been sent. */
     final Ranges due = new Ranges();
 
-    /** The place of its descriptor in the stream. */
+    /** For a message, the place of its descriptor in the stream. */
     long id;
+
+    /** The place in the stream after the record that announces it. */
+    long recordEnd;
+
+    /** The peer has read that record, so that pieces may overtake the stream. */
+    boolean isAdmitted;
 
     int size;
     /** Rises whenever the peer voids what was asked for or sent before. */
@@ -66,8 +75,15 @@ final class OutboundTransfer {
         }
     }
 
-    void start(long place, int eagerBytes) {
-        id = place;
+    /** Uses the application's memory, one part after the other. */
+    void borrow(ByteBuffer[] parts, int length) {
+        size = length;
+        bytes.borrow(parts);
+    }
+
+    void start(long number, long end, int eagerBytes) {
+        id = number;
+        recordEnd = end;
         eager = eagerBytes;
         isAwaited = false;
         next = null;
@@ -77,12 +93,13 @@ final class OutboundTransfer {
     /** Starts over, because the peer will read the descriptor anew. */
     void restart() {
         round = 0;
+        isAdmitted = false;
         due.reset(eager);
         awaitsAdmission = eager < size;
     }
 
-    long descriptorEnd() {
-        return id + Records.DESCRIPTOR_SIZE;
+    int eager() {
+        return eager;
     }
 
     void admit(int newRound, long offset, int count) throws ProtocolException {
@@ -93,6 +110,7 @@ final class OutboundTransfer {
             round = newRound;
             due.reset(0);
         }
+        isAdmitted = true;
         awaitsAdmission = count == 0;
         if (count > 0) {
             due.append((int) offset, (int) offset + count);

@@ -38,8 +38,9 @@ final class OutboundTransfers {
         return footprint;
     }
 
-    int eagerPartOf(int size) {
-        return (int) Math.min(size, eager);
+    int eagerPartOf(int size, boolean hasRails) {
+        long most = !hasRails ? eager : first == null ? Math.min(eager, OutboundTransfer.EAGER_WITH_RAILS) : 0;
+        return (int) Math.min(size, most);
     }
 
     /** Notes that a future waits for the newest. */
@@ -66,7 +67,7 @@ final class OutboundTransfers {
     @Nullable
     OutboundTransfer due(long streamSent) {
         for (OutboundTransfer transfer = first;
-                transfer != null && transfer.descriptorEnd() <= streamSent;
+                transfer != null && transfer.recordEnd <= streamSent;
                 transfer = transfer.next) {
             if (!transfer.due.isEmpty()) {
                 return transfer;
@@ -80,7 +81,7 @@ final class OutboundTransfers {
 
     void onAdmit(FrameHeader admit, long streamSent) throws ProtocolException {
         for (OutboundTransfer transfer = first; transfer != null; transfer = transfer.next) {
-            if (transfer.id == admit.transfer && transfer.descriptorEnd() <= streamSent) {
+            if (transfer.id == admit.transfer && transfer.recordEnd <= streamSent) {
                 transfer.admit(admit.round, admit.offset, admit.count);
                 if (admit.count == 0) {
                     eager = 0;
@@ -91,9 +92,16 @@ final class OutboundTransfers {
         throw new ProtocolException("the peer asked for a message that is not under way");
     }
 
-    void acknowledge(long offset) {
-        while (first != null && first.descriptorEnd() <= offset) {
+    /**
+     * Frees those before {@code offset}, and returns up to where that has been done. One lane's pieces can be outdated by
+     * another's, so a link may still be reading a message that has arrived.
+     */
+    long acknowledge(long offset) {
+        while (first != null && first.recordEnd <= offset) {
             OutboundTransfer done = first;
+            if (!done.marks.isClear()) {
+                return done.id;
+            }
             if (done.round == 0) {
                 eager = Math.min(mostEager, Math.max(SMALLEST_EAGER, 2 * eager));
             }
@@ -105,12 +113,20 @@ final class OutboundTransfers {
             done.bytes.release();
             recycler.give(done);
         }
+        return offset;
+    }
+
+    void discard() {
+        for (OutboundTransfer transfer = first; transfer != null; transfer = transfer.next) {
+            transfer.marks.forget();
+        }
+        acknowledge(Long.MAX_VALUE);
     }
 
     /** Starts over those whose descriptors are sent again. On a new lane, the others wait to be asked for what is missing. */
     void rewind(long offset, boolean isNewLane) {
         for (OutboundTransfer transfer = first; transfer != null; transfer = transfer.next) {
-            if (transfer.descriptorEnd() > offset) {
+            if (transfer.recordEnd > offset) {
                 transfer.restart();
             } else if (isNewLane) {
                 transfer.due.reset(0);

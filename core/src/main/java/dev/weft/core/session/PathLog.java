@@ -48,6 +48,10 @@ public final class PathLog {
         }
     }
 
+    void railJoined(Peer peer, ConnectionPath rail) {
+        LOG.debug("The connection to {} also uses {}", peer, rail);
+    }
+
     void lost(Peer peer, ConnectionPath path, String cause) {
         LOG.info("Lost the {} link to {} at {}: {}", path.transport(), peer, path.remoteAddress(), cause);
         if (FlightRecorder.isInitialized()) {

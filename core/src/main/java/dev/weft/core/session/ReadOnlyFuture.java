@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * A future that states a fact of the session's, such as that a lent buffer is free. No caller can make that look true,
  * by completing it, cancelling it or giving it a time-out.
  */
-class ReadOnlyFuture extends LoopFuture<Void> {
+class ReadOnlyFuture<T> extends LoopFuture<T> {
     ReadOnlyFuture(EventLoop loop) {
         super(loop);
     }
@@ -22,12 +22,16 @@ class ReadOnlyFuture extends LoopFuture<Void> {
         super.complete(null);
     }
 
+    final void succeed(@Nullable T value) {
+        super.complete(value);
+    }
+
     final void fail(WeftException cause) {
         super.completeExceptionally(cause);
     }
 
     @Override
-    public boolean complete(@Nullable Void value) {
+    public boolean complete(@Nullable T value) {
         return false;
     }
 
@@ -42,7 +46,7 @@ class ReadOnlyFuture extends LoopFuture<Void> {
     }
 
     @Override
-    public void obtrudeValue(@Nullable Void value) {
+    public void obtrudeValue(@Nullable T value) {
         throw new UnsupportedOperationException("only Weft completes this future; use its copy()");
     }
 
@@ -52,17 +56,17 @@ class ReadOnlyFuture extends LoopFuture<Void> {
     }
 
     @Override
-    public CompletableFuture<Void> completeAsync(Supplier<? extends Void> supplier, Executor executor) {
+    public CompletableFuture<T> completeAsync(Supplier<? extends T> supplier, Executor executor) {
         return copy().completeAsync(supplier, executor);
     }
 
     @Override
-    public CompletableFuture<Void> orTimeout(long timeout, TimeUnit unit) {
+    public CompletableFuture<T> orTimeout(long timeout, TimeUnit unit) {
         return copy().orTimeout(timeout, unit);
     }
 
     @Override
-    public CompletableFuture<Void> completeOnTimeout(Void value, long timeout, TimeUnit unit) {
-        return copy().completeOnTimeout(null, timeout, unit);
+    public CompletableFuture<T> completeOnTimeout(T value, long timeout, TimeUnit unit) {
+        return copy().completeOnTimeout(value, timeout, unit);
     }
 }

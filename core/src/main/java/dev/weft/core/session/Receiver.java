@@ -14,11 +14,21 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Places in the stream: {@code delivered <= acknowledged() <= boundary <= arrived}.
  */
-final class Receiver {
+final class Receiver implements PieceSink {
     private static final int NONE = -1;
-    /** Below this, a read of its own costs more than the copy that it saves. */
-    private static final int SMALLEST_DIRECT_READ = 32 << 10;
 
+    /** Takes what belongs to calls and remote accesses. */
+    interface OperationInput {
+        /** Takes a record; {@code isPrompt} says that it has only just arrived. */
+        void onRecord(MessageView record, boolean isPrompt);
+
+        /** Returns whether a large request is complete, and waits only for the handler. */
+        boolean hasCompleteRequest();
+
+        void deliverRequest();
+    }
+
+    private final OperationInput operations;
     private final Callbacks handler;
     private final MutableCounters counters;
     private final MessageView view;
@@ -60,12 +70,20 @@ final class Receiver {
     private boolean dormant;
 
     /** Makes a receiver; {@code onGranted} may run on any thread, and should lead to {@link #serve}. */
-    Receiver(WorkerContext worker, MutableCounters counters, Callbacks handler, DeliveryGate gate, Runnable onGranted) {
+    Receiver(
+            WorkerContext worker,
+            MutableCounters counters,
+            Callbacks handler,
+            DeliveryGate gate,
+            MessageView view,
+            OperationInput operations,
+            Runnable onGranted) {
+        this.operations = operations;
         Limits limits = worker.limits();
         this.counters = counters;
         this.handler = handler;
         this.gate = gate;
-        this.view = new MessageView(worker.loop());
+        this.view = view;
         this.account = worker.node().memory().receiving().newAccount(onGranted);
         this.backlog = new Backlog(worker.node().memory().pool(), account);
         this.transfers = new InboundTransfers(worker.inboundTransfers(), account, limits.receiveWindow());
@@ -177,6 +195,11 @@ final class Receiver {
         transfers.onNewLane();
     }
 
+    /** Asks anew for all that is missing of the transfers, since pieces may have been lost. */
+    void startRounds() {
+        transfers.onNewLane();
+    }
+
     void onRewound() throws ProtocolException {
         window.onRewound();
     }
@@ -202,42 +225,25 @@ final class Receiver {
         }
     }
 
-    /** Checks a piece's header against the transfer that it names. Pieces that are not wanted are ignored. */
-    void onPieceHeader(long id, int round, long offset, int length) throws ProtocolException {
-        InboundTransfer transfer = transfers.find(id, round);
-        if (offset < 0 || offset > (transfer == null ? maxMessageSize : transfer.size) - length) {
-            throw new ProtocolException("the peer sent a piece that lies outside its message");
+    @Override
+    public @Nullable InboundTransfer find(long id, int round) {
+        return transfers.find(id, round);
+    }
+
+    @Override
+    public void onUnplaced(InboundTransfer transfer) {
+        deliver();
+        if (transfer.place == Place.NONE) {
+            transfer.defer();
         }
-        if (transfer != null && transfer.place == Place.NONE) {
+    }
+
+    @Override
+    public void onStored(InboundTransfer transfer, int count) {
+        stored += count;
+        if (transfer.isComplete()) {
+            transfers.onComplete(transfer, paused);
             deliver();
-            if (transfer.place == Place.NONE) {
-                transfer.defer();
-            }
-        }
-    }
-
-    void onPiece(long id, int round, int offset, ByteBuffer bytes, int index, int length) throws ProtocolException {
-        InboundTransfer transfer = placed(id, round);
-        if (transfer != null) {
-            transfer.store(offset, bytes, index, length);
-            onStored(transfer, length);
-        }
-    }
-
-    /** Returns where a link can put the next bytes of a piece by itself, if that saves anything. */
-    @Nullable
-    ByteBuffer target(long id, int round, int offset, int left) {
-        InboundTransfer transfer = placed(id, round);
-        return transfer != null && (left >= SMALLEST_DIRECT_READ || transfer.place == Place.APPLICATION)
-                ? transfer.target(offset, left)
-                : null;
-    }
-
-    void onTargetFilled(long id, int round, int offset, int count) throws ProtocolException {
-        InboundTransfer transfer = placed(id, round);
-        if (transfer != null) {
-            transfer.onFilled(offset, count);
-            onStored(transfer, count);
         }
     }
 
@@ -252,7 +258,7 @@ final class Receiver {
     /** Like {@link #deliver}, and also if the gate has been holding messages back. */
     void serve() {
         if (!gate.isHolding() || !gate.reopen()) {
-            if (delivered < boundary || window.isShut()) {
+            if (delivered < boundary || window.isShut() || operations.hasCompleteRequest()) {
                 deliver();
             }
             return;
@@ -269,6 +275,10 @@ final class Receiver {
     private void deliver() {
         InboundTransfer next = null;
         gate.refresh();
+        while (!paused && operations.hasCompleteRequest() && passesGate()) {
+            operations.deliverRequest();
+            gate.refresh();
+        }
         while (delivered < boundary && !paused && next == null) {
             InboundTransfer first = transfers.first();
             if (first == null || first.id > delivered) {
@@ -325,26 +335,14 @@ final class Receiver {
         account.close();
     }
 
-    private @Nullable InboundTransfer placed(long id, int round) {
-        InboundTransfer transfer = transfers.find(id, round);
-        return transfer == null || transfer.place == Place.NONE ? null : transfer;
-    }
-
-    private void onStored(InboundTransfer transfer, int count) {
-        stored += count;
-        if (transfer.isComplete()) {
-            transfers.onComplete(transfer, paused);
-            deliver();
-        }
-    }
-
     private int deliverInPlace(ByteBuffer bytes, int start, int end) {
         int index = start;
         view.over(bytes);
         while (end - index >= Records.LENGTH_SIZE && !paused) {
-            int size = bytes.getInt(index);
+            int word = bytes.getInt(index);
+            int size = Records.lengthOf(word);
             int payload = index + Records.LENGTH_SIZE;
-            if (size < 0 || size > Math.min(maxInlineSize, end - payload) || !passesGate()) {
+            if (size < 0 || size > Math.min(longestOf(word), end - payload) || !passesGate()) {
                 break;
             }
             index = payload + size;
@@ -352,7 +350,11 @@ final class Receiver {
             boundary = arrived;
             delivered = arrived;
             view.lend(payload, size);
-            hand(size);
+            if (Records.isOperation(word)) {
+                handOperation(true);
+            } else {
+                hand(size);
+            }
         }
         if (index > start && refusedSize != NONE) {
             refusedSize = NONE;
@@ -377,9 +379,10 @@ final class Receiver {
 
     private void startRecord() throws ProtocolException {
         boolean isLarge = prefixLength == Records.DESCRIPTOR_SIZE;
-        int size = isLarge ? Records.sizeOf(prefix) : (int) prefix;
+        int word = (int) prefix;
+        int size = isLarge ? Records.sizeOf(prefix) : Records.lengthOf(word);
         prefixLength = 0;
-        if (size > maxMessageSize) {
+        if (size > maxMessageSize && (isLarge || !Records.isOperation(word))) {
             throw new ProtocolException(
                     "the peer announced a message of " + size + " bytes, but max-message-size is " + maxMessageSize);
         }
@@ -395,7 +398,7 @@ final class Receiver {
         backlogAtBoundary = backlog.end();
         if (isLarge
                 ? !transfers.tryAdd(boundary, size, eager, backlog.end())
-                : !(isNext ? backlog.startNext(size) : backlog.startParked(size))) {
+                : !(isNext ? backlog.startNext(word) : backlog.startParked(word))) {
             refusedSize = isNext ? size : NONE;
             dropFrom(boundary, backlog.end());
         } else if (isLarge || size == 0) {
@@ -468,23 +471,29 @@ final class Receiver {
     private void deliverTransfer() {
         InboundTransfer transfer = transfers.removeFirst();
         delivered = transfer.descriptorEnd();
-        view.lend(transfer.bytes.linked(), transfer.size);
+        view.lend(transfer.bytes, transfer.size);
         try {
             hand(transfer.size);
         } finally {
             view.forgetChunks();
             transfers.recycle(transfer);
         }
+        gate.refresh();
         eviction.onDelivered();
     }
 
     private void deliverFromBacklog() {
         Chunk chunk = backlog.head();
-        int size = chunk.data.getInt(chunk.start);
+        int word = chunk.data.getInt(chunk.start);
+        int size = Records.lengthOf(word);
         delivered += Records.LENGTH_SIZE + size;
         view.over(chunk.data);
         view.lend(chunk.start + Records.LENGTH_SIZE, size);
-        hand(size);
+        if (Records.isOperation(word)) {
+            handOperation(false);
+        } else {
+            hand(size);
+        }
         view.forgetChunks();
         backlog.removeFirst(size);
         eviction.onDelivered();
@@ -507,5 +516,17 @@ final class Receiver {
         } finally {
             view.revoke();
         }
+    }
+
+    private void handOperation(boolean isPrompt) {
+        try {
+            operations.onRecord(view, isPrompt);
+        } finally {
+            view.revoke();
+        }
+    }
+
+    private int longestOf(int word) {
+        return Records.isOperation(word) ? Records.MAX_INLINE : maxInlineSize;
     }
 }

@@ -11,6 +11,12 @@ public interface Redialler {
     /** Says, again and again, that the link is silent. It is kept until another answers. */
     void onSuspect(String cause, long roundTripNanos);
 
+    /** Says, again and again, that the link is silent while a rail is heard, so that the peer is not just paused. */
+    void onCut(String cause);
+
+    /** Says, again and again, that much is being moved and that there is room for another rail. */
+    void onBulk();
+
     /** Says that the current link has answered. */
     void onAnswer();
 

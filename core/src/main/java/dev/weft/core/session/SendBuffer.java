@@ -4,6 +4,7 @@ import dev.weft.WeftException;
 import dev.weft.core.memory.BufferPool;
 import dev.weft.core.memory.Chunk;
 import dev.weft.core.wire.Frame;
+import dev.weft.core.wire.OperationRecords;
 import dev.weft.core.wire.Records;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,7 @@ final class SendBuffer {
     private long lastBurst;
     private long footprint;
     private long chunkLimit;
+    private long chunkChanges;
 
     SendBuffer(BufferPool pool) {
         this.pool = pool;
@@ -64,6 +66,29 @@ final class SendBuffer {
         advance(chunk, Records.LENGTH_SIZE + length);
     }
 
+    void appendOperation(OperationRecord record) {
+        int length = record.length();
+        Chunk chunk = reserve(length);
+        record.write(chunk, chunk.end + Records.LENGTH_SIZE);
+        commit(OperationRecords.MARK | length);
+    }
+
+    /** Returns a chunk with room for a record at its end, which stays there while the {@link #version} is the same. */
+    Chunk reserve(int length) {
+        return roomFor(Records.LENGTH_SIZE + length, length);
+    }
+
+    /** Appends the record that has been written there, with these four bytes before it. */
+    void commit(int word) {
+        Chunk chunk = Objects.requireNonNull(tail);
+        chunk.data.putInt(chunk.end, word);
+        advance(chunk, Records.LENGTH_SIZE + Records.lengthOf(word));
+    }
+
+    long version() {
+        return end + acknowledged + chunkChanges;
+    }
+
     void appendDescriptor(long descriptor) {
         Chunk chunk = roomFor(Records.DESCRIPTOR_SIZE, 0);
         chunk.data.putLong(chunk.end, descriptor);
@@ -95,7 +120,7 @@ final class SendBuffer {
         return chunk;
     }
 
-    /** Frees what lies before {@code offset}. It runs no application code; {@link #completeAcknowledged} does. */
+    /** Frees what lies before {@code offset}. It runs no application code; {@link #complete} does. */
     void acknowledge(long offset) {
         if (offset == end) {
             lastBurst = end - acknowledged;
@@ -106,7 +131,7 @@ final class SendBuffer {
                 && head == tail
                 && head.isSmallest()
                 && lastBurst < head.data.capacity() / 2) {
-            // An exchange of small messages keeps its chunk; the next tick frees it if the exchange has paused.
+            // An exchange of small messages keeps its chunk; the next tick chunkChanges it if the exchange has paused.
             head.end = head.start;
             head.offset = end;
         } else {
@@ -123,6 +148,7 @@ final class SendBuffer {
                 cursor = null;
             }
             footprint -= done.footprint();
+            chunkChanges++;
             pool.give(done);
         }
         if (head == null) {
@@ -130,15 +156,16 @@ final class SendBuffer {
         }
     }
 
-    void completeAcknowledged() {
-        while (firstAwaited != null && firstAwaited.end <= acknowledged) {
+    /** Completes the futures of the records up to {@code offset}, which is acknowledged. */
+    void complete(long offset) {
+        while (firstAwaited != null && firstAwaited.end <= offset) {
             takeFirstAwaited().succeed();
         }
     }
 
     /** Frees everything, and fails the futures of what was not acknowledged. */
     void discard(WeftException failure) {
-        completeAcknowledged();
+        complete(acknowledged);
         while (firstAwaited != null) {
             takeFirstAwaited().fail(failure);
         }
@@ -180,6 +207,7 @@ final class SendBuffer {
             tail.next = chunk;
         }
         tail = chunk;
+        chunkChanges++;
         footprint += chunk.footprint();
         return chunk;
     }

@@ -29,6 +29,7 @@ final class SendQueue {
 
     private long takenCharge;
     private int waiters;
+    private boolean isSealed;
     private volatile long wanted;
     private volatile boolean refused;
     private volatile boolean owesWake;
@@ -102,6 +103,29 @@ final class SendQueue {
         return fillAndAdd(send, source, from, borrowed, cost);
     }
 
+    /** Queues an answer whatever the room, also after {@link #close}. It returns false after {@link #seal}. */
+    boolean addAnswer(PendingSend send, QueuedRecord answer) {
+        long cost = Sender.cost(send.size, true);
+        send.payload = answer;
+        boolean wasEmpty;
+        synchronized (this) {
+            if (isSealed) {
+                return false;
+            }
+            if (lease < cost) {
+                lease += share.lease(cost);
+            }
+            if (lease < cost) {
+                share.charge(cost);
+            } else {
+                lease -= cost;
+            }
+            wasEmpty = link(send, cost);
+        }
+        onAdded(wasEmpty);
+        return true;
+    }
+
     /** Returns whether there will be no room to copy a message of this size until stalled peers let go of theirs. */
     boolean isCopyBarred(int size) {
         return share.isBarred(Sender.cost(size, false));
@@ -163,6 +187,12 @@ final class SendQueue {
         closed = true;
         openAndEmpty = false;
         wakeWaiters();
+    }
+
+    /** Like {@link #close}, for answers too. */
+    synchronized void seal() {
+        isSealed = true;
+        close();
     }
 
     synchronized void wakeWaiters() {

@@ -2,6 +2,7 @@ package dev.weft.core.session;
 
 import dev.weft.WeftException;
 import dev.weft.core.memory.SendBudget;
+import dev.weft.core.wire.OperationRecords;
 import dev.weft.core.wire.Records;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,7 @@ final class Sender {
     private final DeliveryGate gate;
     private final SendQueue queue;
     private final MutableCounters counters;
+    private final Lanes lanes;
     private final long limit;
 
     /** What small messages may add before the limits are looked at again. */
@@ -56,7 +58,9 @@ final class Sender {
             SendBudget.Share share,
             DeliveryGate gate,
             MutableCounters counters,
+            Lanes lanes,
             Runnable wake) {
+        this.lanes = lanes;
         this.buffer = buffer;
         this.transfers = transfers;
         this.recycler = worker.outboundTransfers();
@@ -137,6 +141,46 @@ final class Sender {
         return share.overdraw(cost);
     }
 
+    /** Returns whether a request's record may be appended, which overdraws as a message would. */
+    boolean makeWay(int length) {
+        long cost = cost(length, false);
+        return hasRoom(length) || isBelowEveryLimit(length) || admits(cost) || (!queue.isClosed() && overdraw(cost));
+    }
+
+    boolean isFull() {
+        return buffer.buffered() >= limit;
+    }
+
+    boolean hasRails() {
+        return lanes.hasRails();
+    }
+
+    /** Returns where the stream will end after one more record. */
+    long endAfter(int length) {
+        return buffer.end() + Records.LENGTH_SIZE + length;
+    }
+
+    /** If it throws, nothing was added. */
+    void appendOperation(OperationRecord record) {
+        buffer.appendOperation(record);
+        if (record.kind < OperationRecords.CANCEL) {
+            counters.messagesSent++;
+            counters.bytesSent += record.large == null ? record.inlineSize : record.value;
+        }
+        use(record.length());
+    }
+
+    /** Returns the buffer for a message that is written in place; {@link #appendClaimed} follows. */
+    SendBuffer buffer() {
+        return buffer;
+    }
+
+    void appendClaimed(int size) {
+        buffer.commit(size);
+        count(size);
+        promised = false;
+    }
+
     /** Appends a copy of a message, or a borrowed {@code ByteBuffer} itself. If it throws, nothing was added. */
     void append(Object source, int from, int size, boolean borrowed) {
         if (size <= Records.MAX_INLINE) {
@@ -192,10 +236,13 @@ final class Sender {
             Object payload = Objects.requireNonNull(send.payload);
             if (payload instanceof OutboundTransfer transfer) {
                 start(transfer);
+                count(send.size);
+            } else if (payload instanceof QueuedRecord record) {
+                record.enter();
             } else {
                 buffer.appendMessage(payload, 0, send.size);
+                count(send.size);
             }
-            count(send.size);
             queuedWhileBlocked += PendingSend.OVERHEAD + (long) send.size;
             // Only now, so that a failure leaves it where discard finds it.
             taken = send.next;
@@ -273,9 +320,9 @@ final class Sender {
 
     /** Frees everything, and fails the futures of what was not acknowledged. It can be called again if it throws. */
     void discard(@Nullable WeftException failure) {
-        queue.close();
+        queue.seal();
         if (failure != null) {
-            transfers.acknowledge(Long.MAX_VALUE);
+            transfers.discard();
             buffer.discard(failure);
             failTaken(failure);
             takeQueue();
@@ -283,6 +330,9 @@ final class Sender {
         } else {
             buffer.freeAcknowledged();
             takeQueue();
+            for (; taken != null; taken = taken.next) {
+                taken.dropPayload();
+            }
         }
         queue.returnLease();
         share.close();
@@ -320,8 +370,8 @@ final class Sender {
     }
 
     private void start(OutboundTransfer transfer) {
-        int eager = transfers.eagerPartOf(transfer.size);
-        transfer.start(buffer.end(), eager);
+        int eager = transfers.eagerPartOf(transfer.size, hasRails());
+        transfer.start(buffer.end(), buffer.end() + Records.DESCRIPTOR_SIZE, eager);
         buffer.appendDescriptor(Records.descriptor(transfer.size, eager));
         transfers.add(transfer);
     }
@@ -329,6 +379,10 @@ final class Sender {
     private void count(int size) {
         counters.messagesSent++;
         counters.bytesSent += size;
+        use(size);
+    }
+
+    private void use(int size) {
         room -= Records.LENGTH_SIZE + size;
         unflushed += Records.LENGTH_SIZE + size;
     }

@@ -20,6 +20,7 @@ import dev.weft.core.wire.Terms;
 import dev.weft.spi.PeerText;
 import java.io.IOException;
 import java.net.ProtocolException;
+import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -39,7 +40,7 @@ public final class Session {
     private final UUID token;
     private final SessionStats stats;
     private final CompletableFuture<Connection> opened;
-    private final ReadOnlyFuture closed;
+    private final ReadOnlyFuture<Void> closed;
     private final EventLoop.Step service;
     private final Timers.Timer heartbeat;
     private final SessionConnection connection;
@@ -49,6 +50,7 @@ public final class Session {
     private final CloseHandshake ending = new CloseHandshake();
     private final Liveness liveness;
     private final Lanes lanes;
+    private final RailPolicy railPolicy;
 
     private SessionState state = SessionState.OPENING;
     private volatile @Nullable WeftException failure;
@@ -74,20 +76,20 @@ public final class Session {
             MessageHandler handler,
             @Nullable Redialler redialler) {
         EventLoop loop = worker.loop();
-        Runnable request = this::requestService;
         this.worker = worker;
         this.token = token;
         this.stats = new SessionStats(worker.node(), peer, path);
         this.lanes = new Lanes(stats);
         this.opened = new LoopFuture<>(loop);
-        this.closed = new ReadOnlyFuture(loop);
+        this.closed = new ReadOnlyFuture<>(loop);
         this.service = loop.step(this::service);
         this.heartbeat = loop.timers().create(this::beat);
         this.liveness = new Liveness(loop.clock(), worker.limits(), terms, redialler);
         this.callbacks = new Callbacks(handler);
-        this.data = new DataPlane(worker, stats.counters, callbacks, () -> loop.runOrOffer(request));
+        this.data = new DataPlane(worker, terms, stats, lanes, callbacks, new Hooks());
+        this.railPolicy = new RailPolicy(this, worker, lanes, data, stats.counters, redialler);
         this.receiver = data.receiver;
-        this.connection = new SessionConnection(this, worker, data.sender, stats, closed, terms);
+        this.connection = new SessionConnection(this, worker, data, stats, closed);
         stats.countConnection();
         worker.add(this, token, redialler == null);
         heartbeat.start(liveness.nanosAfterHeartbeat() / 2);
@@ -132,6 +134,23 @@ public final class Session {
         }
     }
 
+    /** On the dialler's side: spreads pieces over a confirmed link too, if the session is in a state for that. */
+    public void addRail(Channel channel, ConnectionPath path) {
+        railPolicy.dial(channel, path, token, epoch);
+        watch();
+    }
+
+    /** On the listener's side: takes a further link that the dialler offers for its current one. */
+    public void acceptRail(Channel channel, ConnectionPath path, Attach attach) {
+        railPolicy.accept(channel, path, attach.epoch() == epoch ? attach.rail() : 0);
+        watch();
+    }
+
+    /** Returns the links of its rails. */
+    public List<Channel> rails() {
+        return railPolicy.channels();
+    }
+
     /** Fails the session and tells the peer. The application hears of it at the end of the pass. */
     public void fail(ErrorCode code, String cause, @Nullable Throwable exception) {
         if (state.isLive()) {
@@ -156,7 +175,7 @@ public final class Session {
             // The peer was told that these have arrived, and a socket would still hand them over.
             failureAfterDelivery = new WeftException(code, cause, exception);
             retire();
-            data.sender.discard(failureOf(code, cause, exception));
+            data.discardOutput(failureOf(code, cause, exception));
         } else {
             fail(code, cause, exception);
         }
@@ -205,6 +224,7 @@ public final class Session {
         if (lane != null) {
             lane.channel.stopReading();
         }
+        railPolicy.stopReading();
         requestService();
         try {
             failForFault();
@@ -316,21 +336,18 @@ public final class Session {
         tellLinkIsUp();
     }
 
+    void informPeer() {
+        if (receiver.update()) {
+            answer();
+            liveness.expectStream();
+        }
+    }
+
     void answer() {
         Lane lane = lanes.current();
         if (lane != null) {
             lane.oweHeader(false);
         }
-        requestService();
-    }
-
-    void onAdmit(FrameHeader admit) throws ProtocolException {
-        data.onAdmit(admit);
-        requestService();
-    }
-
-    void onRewind(long offset, long limit) throws ProtocolException {
-        data.onRewind(offset, limit);
         requestService();
     }
 
@@ -446,8 +463,9 @@ public final class Session {
     private boolean check() {
         Lane lane = lanes.current();
         lanes.report();
-        liveness.onTick(lane, data.isAllAcknowledged(), receiver.stored(), stats.counters.messagesSent);
+        liveness.onTick(lane, data.isAllAcknowledged(), data.stored(), stats.counters.messagesSent);
         boolean busy = data.tick(lane, liveness.silenceNanos());
+        busy |= railPolicy.tick();
         if (receiver.owesAcknowledgement() || (lane != null && lane.hasUnreportedArrivals())) {
             answer();
         } else if (busy) {
@@ -473,7 +491,7 @@ public final class Session {
             }
             return true;
         }
-        boolean probes = liveness.mustProbe(receiver.isMidMessage() || !data.isAllAcknowledged());
+        boolean probes = liveness.mustProbe(data.awaitsPeer());
         boolean waits = data.waitsForMemory();
         long silence = liveness.silenceNanos();
         if ((probes && silence >= liveness.nanosBeforeProbe()) || (waits && silence >= MEMORY_PROBE_NANOS)) {
@@ -500,13 +518,6 @@ public final class Session {
     private void tellLinkIsUp() {
         if (callbacks.isLinkDown() && isSound()) {
             callbacks.linkUp();
-        }
-    }
-
-    private void informPeer() {
-        if (receiver.update()) {
-            answer();
-            liveness.expectStream();
         }
     }
 
@@ -564,6 +575,7 @@ public final class Session {
             throw failureAfterDelivery;
         }
         if (isSound() && ending.hasPeerEnded() && receiver.isEmpty()) {
+            data.onEndOfInput();
             callbacks.endOfInput();
         }
         if (isSound()) {
@@ -583,7 +595,7 @@ public final class Session {
         }
         sender.onService();
         transmit();
-        if (sender.isExhausted() && data.isAllAcknowledged()) {
+        if (data.isOutputDone()) {
             transmitEnd();
         }
     }
@@ -646,10 +658,10 @@ public final class Session {
     }
 
     private Lane replaceLane(Channel channel, ConnectionPath path) {
-        Lane next = new Lane(channel, path, worker.loop().clock(), worker.batch());
+        Lane next = new Lane(channel, path, 0, worker.loop().clock(), worker.batch());
         lanes.replace(next);
-        channel.handTo(new LaneReader(this, receiver, next));
-        receiver.onNewLane();
+        channel.handTo(new LaneReader(this, data, next));
+        data.onNewLane();
         ending.onNewLane();
         liveness.onNewLane();
         worker.idleProbes().remove(this);
@@ -658,5 +670,36 @@ public final class Session {
         }
         watch();
         return next;
+    }
+
+    private final class Hooks implements SessionHooks, Runnable {
+        @Override
+        public void wake() {
+            worker.loop().runOrOffer(this);
+        }
+
+        @Override
+        public void run() {
+            requestService();
+        }
+
+        @Override
+        public void flush() {
+            try {
+                transmit();
+            } catch (RuntimeException | Error e) {
+                onFault(e);
+            }
+        }
+
+        @Override
+        public void onFault(Throwable cause) {
+            Session.this.onFault(cause);
+        }
+
+        @Override
+        public WeftException whyClosed() {
+            return Session.this.whyClosed();
+        }
     }
 }

@@ -1,20 +1,29 @@
 package dev.weft.core.session;
 
+import dev.weft.Access;
+import dev.weft.Block;
+import dev.weft.Claim;
 import dev.weft.Connection;
 import dev.weft.ConnectionPath;
 import dev.weft.Counters;
 import dev.weft.ErrorCode;
+import dev.weft.LaneUse;
 import dev.weft.Message;
+import dev.weft.Part;
+import dev.weft.Payload;
 import dev.weft.Peer;
+import dev.weft.Region;
 import dev.weft.SendResult;
 import dev.weft.WeftException;
 import dev.weft.Worker;
 import dev.weft.core.loop.EventLoop;
 import dev.weft.core.wire.Records;
-import dev.weft.core.wire.Terms;
 import dev.weft.spi.PeerText;
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -33,28 +42,26 @@ final class SessionConnection implements Connection {
 
     private final SessionStats stats;
     private final CompletableFuture<Void> closed;
-    private final int maxMessageSize;
+    private final DataPlane data;
+    private final MessageSizes sizes;
     private final int maxTrySendSize;
     private final long sendTimeout;
+    private @Nullable SendClaim claim;
     private volatile boolean wantsPause;
     private volatile @Nullable Object attachment;
 
     SessionConnection(
-            Session session,
-            WorkerContext worker,
-            Sender sender,
-            SessionStats stats,
-            CompletableFuture<Void> closed,
-            Terms peer) {
+            Session session, WorkerContext worker, DataPlane data, SessionStats stats, CompletableFuture<Void> closed) {
         this.session = session;
         this.worker = worker;
         this.loop = worker.loop();
-        this.sender = sender;
+        this.data = data;
+        this.sender = data.sender;
         this.queue = sender.queue();
         this.stats = stats;
         this.closed = closed;
-        this.maxMessageSize = Math.min(worker.limits().maxMessageSize(), peer.maxMessageSize());
-        this.maxTrySendSize = Math.min(maxMessageSize, MAX_TRY_SEND_SIZE);
+        this.sizes = data.sizes;
+        this.maxTrySendSize = Math.min(sizes.largest(), MAX_TRY_SEND_SIZE);
         this.sendTimeout = worker.limits().sendTimeout();
     }
 
@@ -78,8 +85,8 @@ final class SessionConnection implements Connection {
         requireWorker("trySend");
         if (size > maxTrySendSize) {
             throw new IllegalArgumentException(
-                    size > maxMessageSize
-                            ? tooLarge(size)
+                    size > sizes.largest()
+                            ? sizes.tooLarge(size)
                             : "trySend takes at most " + MAX_TRY_SEND_SIZE + " bytes, not " + size
                                     + "; use offer, send or sendBorrowed");
         }
@@ -87,8 +94,39 @@ final class SessionConnection implements Connection {
     }
 
     @Override
+    public @Nullable Claim tryClaim(int size) {
+        requireWorker("tryClaim");
+        if (size < 0 || size > Math.min(sizes.largest(), MAX_CLAIM_SIZE)) {
+            throw new IllegalArgumentException(
+                    size > sizes.largest()
+                            ? sizes.tooLarge(size)
+                            : "tryClaim takes 0 to " + MAX_CLAIM_SIZE + " bytes, not " + size);
+        }
+        if (!sender.hasRoom(size) && !admits(size, false, false)) {
+            return null;
+        }
+        if (claim == null) {
+            claim = new SendClaim(loop, sender.buffer(), this::commit);
+        }
+        claim.open(size);
+        return claim;
+    }
+
+    private SendResult commit(int size) {
+        if (queue.isClosed()) {
+            return SendResult.CLOSED;
+        }
+        session.requestService();
+        sender.appendClaimed(size);
+        if (sender.needsReview()) {
+            review();
+        }
+        return SendResult.SENT;
+    }
+
+    @Override
     public SendResult offer(ByteBuffer message) {
-        int size = checkedSize(message.remaining());
+        int size = sizes.checked(message.remaining());
         if (loop.isCurrentThread()) {
             return offerOnWorker(message, message.position(), size);
         }
@@ -101,9 +139,8 @@ final class SessionConnection implements Connection {
             throw new IllegalStateException(
                     "waiting on a worker's thread would stop the worker; offer without a time-out, and use onWritable");
         }
-        PendingSend send = new PendingSend(loop, checkedSize(message.remaining()), false);
-        return resultOf(
-                queue.offer(send, message, message.position(), false, TimeUnit.NANOSECONDS.convert(timeout)));
+        PendingSend send = new PendingSend(loop, sizes.checked(message.remaining()), false);
+        return resultOf(queue.offer(send, message, message.position(), false, TimeUnit.NANOSECONDS.convert(timeout)));
     }
 
     @Override
@@ -122,12 +159,18 @@ final class SessionConnection implements Connection {
     }
 
     @Override
+    public CompletableFuture<Void> send(Part... parts) {
+        Gathered whole = new Gathered(List.of(parts));
+        return send(whole, 0, sizes.checked(whole.size), false);
+    }
+
+    @Override
     public CompletableFuture<Void> sendBorrowed(ByteBuffer message) {
         return send(message.slice(), 0, message.remaining(), true);
     }
 
     private CompletableFuture<Void> send(Object source, int from, int size, boolean borrowed) {
-        PendingSend send = new PendingSend(loop, checkedSize(size), true);
+        PendingSend send = new PendingSend(loop, sizes.checked(size), true);
         if (!(loop.isCurrentThread()
                 ? sendOnWorker(send, source, from, borrowed)
                 : sendThroughQueue(send, source, from, borrowed))) {
@@ -209,7 +252,10 @@ final class SessionConnection implements Connection {
     private boolean sendThroughQueue(PendingSend send, Object source, int from, boolean borrowed) {
         if (!loop.callerMustNotWait()) {
             try {
-                SendResult result = sendTimeout == Long.MAX_VALUE && !borrowed && send.size > Records.MAX_INLINE
+                SendResult result = sendTimeout == Long.MAX_VALUE
+                                && !borrowed
+                                && send.size > Records.MAX_INLINE
+                                && isLendable(source)
                         ? copyOrLend(send, source, from)
                         : queue.offer(send, source, from, borrowed, sendTimeout);
                 if (result == SendResult.BACK_PRESSURED) {
@@ -246,6 +292,10 @@ final class SessionConnection implements Connection {
         return result;
     }
 
+    private static boolean isLendable(Object source) {
+        return source instanceof ByteBuffer || source instanceof byte[];
+    }
+
     private SendResult resultOf(SendResult result) {
         if (result == SendResult.BACK_PRESSURED) {
             queue.noteRefusal();
@@ -266,17 +316,64 @@ final class SessionConnection implements Connection {
         loop.runOrOffer(() -> session.onFault(cause));
     }
 
-    private int checkedSize(int size) {
-        if (size > maxMessageSize) {
-            throw new WeftException(ErrorCode.MESSAGE_TOO_LARGE, tooLarge(size));
-        }
-        return size;
+    @Override
+    public CompletableFuture<Payload> call(ByteBuffer request, Duration timeout) {
+        return call(request, request.position(), request.remaining(), timeout);
     }
 
-    private String tooLarge(int size) {
-        return "a message of " + size + " bytes exceeds "
-                + (maxMessageSize < worker.limits().maxMessageSize() ? "the peer's " : "") + "max-message-size, "
-                + maxMessageSize;
+    @Override
+    public CompletableFuture<Payload> call(byte[] request, Duration timeout) {
+        return call(request, 0, request.length, timeout);
+    }
+
+    @Override
+    public CompletableFuture<Payload> call(Message request, Duration timeout) {
+        return call(request, 0, request.size(), timeout);
+    }
+
+    @Override
+    public CompletableFuture<Payload> call(List<Part> request, Duration timeout) {
+        Gathered whole = new Gathered(List.copyOf(request));
+        return call(whole, 0, whole.size, timeout);
+    }
+
+    private CompletableFuture<Payload> call(Object source, int from, long size, Duration timeout) {
+        return data.operations().requester.call(source, from, sizes.checked(size), timeout);
+    }
+
+    @Override
+    public Region share(ByteBuffer memory, Access access) {
+        return data.operations().regions.share(memory, access);
+    }
+
+    @Override
+    public Region share(Block block, long offset, long size, Access access) {
+        return data.operations().regions.share(block, offset, size, access);
+    }
+
+    @Override
+    public Region share(FileChannel file, long position, long size, Access access) throws IOException {
+        return data.operations().regions.share(file, position, size, access);
+    }
+
+    @Override
+    public CompletableFuture<Void> get(long key, long offset, ByteBuffer into) {
+        return data.operations().requester.get(key, offset, into);
+    }
+
+    @Override
+    public CompletableFuture<Void> put(long key, long offset, ByteBuffer from) {
+        return data.operations().requester.put(key, offset, from);
+    }
+
+    @Override
+    public CompletableFuture<Long> fetchAdd(long key, long offset, long delta) {
+        return data.operations().requester.fetchAdd(key, offset, delta);
+    }
+
+    @Override
+    public CompletableFuture<Boolean> compareAndSet(long key, long offset, long expected, long value) {
+        return data.operations().requester.compareAndSet(key, offset, expected, value);
     }
 
     @Override
@@ -354,13 +451,18 @@ final class SessionConnection implements Connection {
     }
 
     @Override
+    public List<LaneUse> lanes() {
+        return stats.lanes();
+    }
+
+    @Override
     public Peer peer() {
         return session.peer();
     }
 
     @Override
     public int maxMessageSize() {
-        return maxMessageSize;
+        return sizes.largest();
     }
 
     @Override

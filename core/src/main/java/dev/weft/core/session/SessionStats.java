@@ -1,7 +1,10 @@
 package dev.weft.core.session;
 
 import dev.weft.ConnectionPath;
+import dev.weft.LaneUse;
 import dev.weft.Peer;
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a session shows of itself: its path and counters, its share of the interfaces' counters, and its log lines. */
@@ -13,6 +16,7 @@ final class SessionStats {
 
     private final NodeContext node;
     private final Peer peer;
+    private final LaneHistory lanes;
     private volatile ConnectionPath path;
     private @Nullable MutableCounters interfaceCounters;
     private boolean isCounted;
@@ -20,12 +24,18 @@ final class SessionStats {
     SessionStats(NodeContext node, Peer peer, ConnectionPath path) {
         this.node = node;
         this.peer = peer;
+        this.lanes = new LaneHistory(node);
         this.path = path;
     }
 
     /** Any thread. */
     ConnectionPath path() {
         return path;
+    }
+
+    /** Any thread. */
+    List<LaneUse> lanes() {
+        return lanes.all();
     }
 
     Peer peer() {
@@ -55,7 +65,7 @@ final class SessionStats {
     ConnectionPath moved(ConnectionPath chosen) {
         ConnectionPath previous = path;
         counters.failovers++;
-        report(0);
+        report(null);
         use(chosen);
         node.pathLog().changed(peer, chosen);
         return previous;
@@ -65,9 +75,31 @@ final class SessionStats {
         node.pathLog().lost(peer, path, cause);
     }
 
-    /** Brings the current interface's counters up to date. */
-    void report(long newRetransmits) {
-        counters.retransmits += newRetransmits;
+    void left(Lane lane) {
+        lanes.onClosed(lane);
+    }
+
+    void railJoined(Lane rail) {
+        lanes.onOpened(rail.path);
+        setRails(Stream.concat(path.rails().stream(), Stream.of(rail.path)).toList());
+        node.pathLog().railJoined(peer, rail.path);
+    }
+
+    /** Takes a {@code cause} if the rail was lost. */
+    void railLeft(Lane rail, @Nullable String cause) {
+        report(rail);
+        left(rail);
+        setRails(path.rails().stream().filter(other -> !other.equals(rail.path)).toList());
+        if (cause != null) {
+            node.pathLog().lost(peer, rail.path, cause);
+        }
+    }
+
+    /** Brings the counters of the interfaces up to date, with what {@code lane} has carried. */
+    void report(@Nullable Lane lane) {
+        if (lane != null && lane.isAttached()) {
+            lanes.report(lane, counters);
+        }
         if (interfaceCounters != null) {
             interfaceCounters.addDifference(counters, reported);
             reported.addDifference(counters, reported);
@@ -76,7 +108,20 @@ final class SessionStats {
 
     private void use(ConnectionPath chosen) {
         path = chosen;
+        lanes.onOpened(chosen);
         interfaceCounters = node.interfaceCounters(chosen);
+    }
+
+    private void setRails(List<ConnectionPath> rails) {
+        ConnectionPath now = path;
+        path = new ConnectionPath(
+                now.transport(),
+                now.localDevice(),
+                now.remoteDevice(),
+                now.localAddress(),
+                now.remoteAddress(),
+                now.reason(),
+                rails);
     }
 
     @Override

@@ -5,7 +5,7 @@ import dev.weft.core.memory.ApplicationBuffers;
 import dev.weft.core.memory.Chunk;
 import java.nio.ByteBuffer;
 
-/** Copies out of what an application can send: a {@code ByteBuffer}, a {@code byte[]} or a {@link Message}. */
+/** Copies out of what an application can send: a {@code ByteBuffer}, a {@code byte[]}, a {@link Message} or {@link Gathered} parts. */
 final class Sources {
     private Sources() {}
 
@@ -14,6 +14,8 @@ final class Sources {
             ApplicationBuffers.read(buffer, from, target.data, at, length);
         } else if (source instanceof byte[] array) {
             target.data.put(at, array, from, length);
+        } else if (source instanceof Gathered parts) {
+            parts.copy(from, target.data, at, length);
         } else {
             ((Message) source).copyTo(from, target.view(at, at + length), length);
         }
@@ -28,6 +30,8 @@ final class Sources {
             ApplicationBuffers.read(buffer, from, ByteBuffer.wrap(copy), 0, length);
         } else if (source instanceof ByteBuffer buffer) {
             buffer.get(from, copy);
+        } else if (source instanceof Gathered parts) {
+            parts.copy(from, ByteBuffer.wrap(copy), 0, length);
         } else {
             System.arraycopy(source, from, copy, 0, length);
         }

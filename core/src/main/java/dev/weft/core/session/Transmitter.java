@@ -3,22 +3,23 @@ package dev.weft.core.session;
 import dev.weft.core.memory.Chunk;
 import dev.weft.core.wire.Frame;
 import java.net.ProtocolException;
+import org.jspecify.annotations.Nullable;
 
-/** Cuts a session's stream and transfers into frames for its lane, as far as the peer allows. */
+/** Cuts a session's stream into frames for its primary lane, as far as the peer allows, and lets pieces follow. */
 final class Transmitter {
-    /** Other frames can leave only between pieces, so a piece is not too long. */
-    private static final int LONGEST_PIECE = 1 << 20;
     /** Up to this much of the stream, such as a descriptor, leaves in one write with the piece that follows it. */
     private static final int LONGEST_GATHERED = 128;
 
     private final SendBuffer buffer;
     private final OutboundTransfers transfers;
+    private final PieceWriter pieces;
     private long sent;
     private long mostSent;
     private long credit;
     private int rewindsToConfirm;
 
-    Transmitter(SendBuffer buffer, OutboundTransfers transfers) {
+    Transmitter(SendBuffer buffer, OutboundTransfers transfers, PieceWriter pieces) {
+        this.pieces = pieces;
         this.buffer = buffer;
         this.transfers = transfers;
     }
@@ -62,27 +63,24 @@ final class Transmitter {
         rewindsToConfirm++;
     }
 
-    /** Writes all that the peer and the link allow, and asks for an acknowledgement after {@code ackInterval} bytes. */
-    void transmit(Lane lane, long ackInterval) {
+    /** Writes all that the peer and the links allow, and asks for an acknowledgement after {@code ackInterval} bytes. */
+    void transmit(Lane lane, @Nullable OutboundPayloads payloads, long ackInterval) {
         for (; rewindsToConfirm > 0 && lane.isReady(); rewindsToConfirm--) {
             lane.writeControl(Frame.REWOUND, 0);
         }
-        while (lane.isReady()) {
-            if (sent < Math.min(buffer.end(), credit)) {
-                writeData(lane, ackInterval);
-                continue;
+        while (lane.isReady() && sent < Math.min(buffer.end(), credit)) {
+            writeData(lane, !transfers.isEmpty() || (payloads != null && payloads.count() > 0), ackInterval);
+        }
+        if (!transfers.isEmpty() || payloads != null) {
+            pieces.write(lane, payloads, sent, ackInterval);
+        }
+        if (lane.isReady()) {
+            if (lane.meter.unasked() >= ackInterval && buffer.buffered() > 0) {
+                lane.oweHeader(true);
             }
-            OutboundTransfer transfer = transfers.due(sent);
-            if (transfer == null) {
-                if (lane.meter.unasked() >= ackInterval && buffer.buffered() > 0) {
-                    lane.oweHeader(true);
-                }
-                if (lane.owesHeader()) {
-                    lane.writeControl(Frame.DATA, 0);
-                }
-                break;
+            if (lane.owesHeader()) {
+                lane.writeControl(Frame.DATA, 0);
             }
-            writePiece(lane, transfer, ackInterval);
         }
     }
 
@@ -96,30 +94,18 @@ final class Transmitter {
         transfers.rewind(offset, isNewLane);
     }
 
-    private void writeData(Lane lane, long ackInterval) {
+    private void writeData(Lane lane, boolean hasTransfers, long ackInterval) {
         long place = sent;
         Chunk chunk = buffer.chunkAt(place);
         int length = (int) Math.min(chunk.end - chunk.indexOf(place), credit - place);
         sent += length;
         mostSent = Math.max(mostSent, sent);
-        boolean beforePiece = length <= LONGEST_GATHERED && !transfers.isEmpty();
+        boolean beforePiece = length <= LONGEST_GATHERED && hasTransfers;
         boolean asks = buffer.isAwaited(place, sent) || (!beforePiece && lane.meter.unasked() + length >= ackInterval);
         if (beforePiece) {
             lane.copyData(chunk, place, length, asks ? Frame.ACK_NOW : 0);
         } else {
             lane.writeData(chunk, place, length, asks ? Frame.ACK_NOW : 0);
         }
-    }
-
-    private void writePiece(Lane lane, OutboundTransfer transfer, long ackInterval) {
-        int offset = transfer.due.start(0);
-        Chunk chunk = transfer.bytes.chunkAt(offset);
-        int length = Math.min(Math.min(transfer.due.end(0) - offset, chunk.end - chunk.indexOf(offset)), LONGEST_PIECE);
-        transfer.due.takeFirst(length);
-        // Only a whole message can be acknowledged.
-        boolean asks = transfer.due.isEmpty()
-                && !transfer.awaitsAdmission
-                && (transfer.isAwaited || lane.meter.unasked() + length >= ackInterval);
-        lane.writePiece(transfer, chunk, offset, length, asks ? Frame.ACK_NOW : 0);
     }
 }

@@ -112,6 +112,12 @@ public final class CoreSettings {
                     Integer.MAX_VALUE,
                     "The most accepted links of one worker that have not yet joined a connection.")
             .withDefault(4096);
+    public static final Setting<Integer> MAX_LANES = Setting.integer(
+                    "max-lanes",
+                    1,
+                    16,
+                    "The most links over which one connection spreads large payloads. The lower of the two ends' values holds; 1 turns rails off.")
+            .withDefault(4);
     public static final Setting<Long> SEND_BUFFER = Setting.size(
                     "send-buffer",
                     16 * KIB,
@@ -176,6 +182,7 @@ public final class CoreSettings {
             MAX_ADDRESS_SIZE,
             MAX_CONNECTIONS,
             MAX_HANDSHAKES,
+            MAX_LANES,
             SEND_BUFFER,
             RECEIVE_WINDOW,
             MAX_BUFFERED_BYTES,

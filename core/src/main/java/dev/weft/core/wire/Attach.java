@@ -12,8 +12,13 @@ import java.util.UUID;
  * @param resumeAt the offset from which the listener is to send its stream
  * @param device the dialler's interface
  * @param reason why the dialler chose this path
+ * @param rail 0, or the number of a further lane that joins the link of this epoch
  */
-public record Attach(UUID token, int epoch, boolean create, long resumeAt, String device, String reason) {
+public record Attach(UUID token, int epoch, boolean create, long resumeAt, String device, String reason, int rail) {
+    public Attach(UUID token, int epoch, boolean create, long resumeAt, String device, String reason) {
+        this(token, epoch, create, resumeAt, device, reason, 0);
+    }
+
     public byte[] encode() {
         return Fields.encode(out -> {
             Fields.putId(out, token);
@@ -22,6 +27,7 @@ public record Attach(UUID token, int epoch, boolean create, long resumeAt, Strin
             out.writeLong(resumeAt);
             Fields.putText(out, device);
             Fields.putText(out, reason);
+            out.writeInt(rail);
         });
     }
 
@@ -30,7 +36,13 @@ public record Attach(UUID token, int epoch, boolean create, long resumeAt, Strin
                 "ATTACH",
                 body,
                 in -> new Attach(
-                        Fields.id(in), in.getInt(), in.get() != 0, in.getLong(), Fields.text(in), Fields.text(in)));
+                        Fields.id(in),
+                        in.getInt(),
+                        in.get() != 0,
+                        in.getLong(),
+                        Fields.text(in),
+                        Fields.text(in),
+                        in.getInt()));
     }
 
     /** Leaves out the token, which must not reach a log. */

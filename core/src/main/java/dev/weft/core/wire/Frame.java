@@ -39,6 +39,12 @@ public final class Frame {
     public static final int REWOUND = 13;
     /** Says that the listener is stopping. */
     public static final int GO_AWAY = 14;
+    /** Says that no more is wanted of an operation's transfer. */
+    public static final int DONE = 15;
+    /** Asks for a {@link #DONE} that a lost link may have swallowed. */
+    public static final int QUERY = 16;
+    /** Says that a rail has been given up. */
+    public static final int DROP = 17;
     /** A receiver skips the types from here up that it does not know. */
     public static final int FIRST_OPTIONAL = 128;
 

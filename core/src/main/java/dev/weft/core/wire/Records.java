@@ -1,6 +1,6 @@
 package dev.weft.core.wire;
 
-/** What a session's ordered stream is made of: small messages behind their length, and descriptors of large ones. */
+/** What a session's ordered stream is made of: small messages and {@link OperationRecords} behind their length, and descriptors of large ones. */
 public final class Records {
     /** The largest message that travels in the stream itself. */
     public static final int MAX_INLINE = 32 << 10;
@@ -21,5 +21,14 @@ public final class Records {
 
     public static int eagerOf(long descriptor) {
         return (int) descriptor;
+    }
+
+    /** Returns whether the four bytes before a record, which is no descriptor, make it an operation's. */
+    public static boolean isOperation(int word) {
+        return (word & OperationRecords.MARK) != 0;
+    }
+
+    public static int lengthOf(int word) {
+        return word & ~OperationRecords.MARK;
     }
 }

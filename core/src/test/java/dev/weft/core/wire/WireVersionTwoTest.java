@@ -114,8 +114,8 @@ class WireVersionTwoTest {
     @Test
     void attach() {
         assertBytes(
-                "00000000000000010000000000000002 00000003 01 0000000000000004 00026c6f 0002c3a9",
-                new Attach(ID, 3, true, 4, "lo", "é").encode());
+                "00000000000000010000000000000002 00000003 01 0000000000000004 00026c6f 0002c3a9 00000005",
+                new Attach(ID, 3, true, 4, "lo", "é", 5).encode());
     }
 
     @Test

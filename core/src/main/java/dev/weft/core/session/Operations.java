@@ -1,0 +1,166 @@
+package dev.weft.core.session;
+
+import dev.weft.Connection;
+import dev.weft.ErrorCode;
+import dev.weft.Message;
+import dev.weft.WeftException;
+import dev.weft.core.wire.OperationRecords;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A session's calls and remote accesses, in both directions. Each request and each answer is a record in the ordered
+ * stream, which is what makes it happen once. A large payload is a transfer that no other waits for. This joins the parts;
+ * a session makes it when it is first needed.
+ */
+final class Operations {
+    /** More than a peer that follows the rules can leave open. */
+    static final int MOST_TRANSFERS = 8 * Connection.MAX_OPERATIONS;
+
+    final Requester requester;
+    final Regions regions;
+    final InboundPayloads inbound;
+    final OutboundPayloads outbound = new OutboundPayloads();
+    final PayloadBudget budget;
+
+    private final Slots slots = new Slots();
+    private final ServedSlots served;
+    private final Outbox outbox;
+    private final Answers answers;
+    private final CallServer calls;
+    private final MemoryServer memory;
+    private final SessionStats stats;
+    private boolean hasInputEnded;
+
+    /** Any thread. */
+    Operations(
+            WorkerContext worker,
+            SessionStats stats,
+            MessageSizes sizes,
+            Sender sender,
+            DeliveryGate gate,
+            Callbacks handler,
+            MessageView view,
+            SessionHooks session) {
+        this.stats = stats;
+        budget = new PayloadBudget(worker.node().memory().sending(), session::wake);
+        inbound = new InboundPayloads(worker, session::wake);
+        outbox = new Outbox(worker, sender, gate, outbound, budget, session);
+        answers = new Answers(worker, slots, outbox, inbound, outbound, stats);
+        requester = new Requester(worker.loop(), slots, outbox, budget, answers, session);
+        served = new ServedSlots(outbox);
+        regions = new Regions(worker);
+        ServedCall.Context context = new ServedCall.Context(worker.loop(), served, outbox, budget, sizes);
+        calls = new CallServer(context, inbound, handler, view, stats.counters);
+        memory = new MemoryServer(regions, served, outbox, inbound, outbound, stats.counters);
+    }
+
+    /** Takes a record of the peer's; {@code isPrompt} says that it has only just arrived. */
+    void onRecord(MessageView record, boolean isPrompt) {
+        long head = record.size() >= OperationRecords.HEAD_SIZE ? record.getLong(0) : 0;
+        int kind = OperationRecords.kindOf(head);
+        if (record.size() < OperationRecords.HEAD_SIZE + OperationRecords.fieldsOf(kind) * Long.BYTES) {
+            throw Faults.protocol("the peer sent a record that is cut short");
+        }
+        record.skip(OperationRecords.HEAD_SIZE);
+        int slot = OperationRecords.slotOf(head);
+        boolean mayBeLarge =
+                kind == OperationRecords.CALL || kind == OperationRecords.PUT || kind == OperationRecords.REPLY;
+        if (OperationRecords.isLarge(head) && !mayBeLarge) {
+            throw Faults.protocol("the peer announced a payload for a record that has none");
+        }
+        switch (kind) {
+            case OperationRecords.CALL -> onCall(slot, announcement(head, record, isPrompt));
+            case OperationRecords.GET,
+                    OperationRecords.PUT,
+                    OperationRecords.FETCH_ADD,
+                    OperationRecords.COMPARE_AND_SET -> onAccess(head, record, isPrompt);
+            case OperationRecords.REPLY -> onReply(slot, record, announcement(head, record, isPrompt));
+            case OperationRecords.FAILURE -> answers.onFailure(slot, OperationRecords.failureOf((int) head), record);
+            case OperationRecords.CANCEL -> served.cancel(slot);
+            case OperationRecords.WITHDRAW -> answers.onWithdrawn(slot, record.getLong(0));
+            default -> throw Faults.protocol("the peer sent a record of unknown kind " + kind);
+        }
+    }
+
+    /** Says that the peer's stream has ended, so that no answer can come. */
+    void onEndOfInput() {
+        if (!hasInputEnded) {
+            hasInputEnded = true;
+            answers.failAll(new WeftException(ErrorCode.CLOSED, stats + " has closed its side of the connection"));
+        }
+    }
+
+    /** For a session that sends nothing new: returns whether all is answered, and from then on answers nothing. */
+    boolean finish() {
+        if (!outbox.isFinished() && slots.isEmpty() && served.isEmpty() && outbound.count() == 0) {
+            outbox.finish();
+        }
+        return outbox.isFinished();
+    }
+
+    /** Says that nothing more can be sent. */
+    void stopAnswering() {
+        outbox.finish();
+    }
+
+    /** Frees everything, and fails what is under way. It can be called again if it throws. */
+    void discard(WeftException cause) {
+        outbox.finish();
+        answers.failAll(cause);
+        served.cancelAll();
+        inbound.discard();
+        outbound.discard();
+        regions.discard();
+        budget.close();
+    }
+
+    private void onCall(int slot, @Nullable Announcement large) {
+        if (!accepts(slot, large)) {
+            return;
+        }
+        if (large == null) {
+            calls.onCall(slot);
+        } else {
+            calls.onLargeCall(slot, large);
+        }
+    }
+
+    private void onAccess(long head, MessageView record, boolean isPrompt) {
+        long key = record.getLong(0);
+        long offset = record.getLong(Long.BYTES);
+        record.skip(2 * Long.BYTES);
+        Announcement large = announcement(head, record, isPrompt);
+        if (accepts(OperationRecords.slotOf(head), large)) {
+            memory.onAccess(head, key, offset, record, large);
+        }
+    }
+
+    private void onReply(int slot, MessageView record, @Nullable Announcement large) {
+        if (large == null) {
+            answers.onReply(slot, record);
+        } else {
+            answers.onLargeReply(slot, large);
+        }
+    }
+
+    /** Returns whether to carry out a request, and otherwise refuses it. */
+    private boolean accepts(int slot, @Nullable Announcement large) {
+        served.checkFree(slot);
+        if (outbound.count() > MOST_TRANSFERS || inbound.isSwamped()) {
+            throw Faults.protocol("the peer goes on with requests, but does not take their answers");
+        }
+        if (!outbox.isClosed()) {
+            return true;
+        }
+        if (large != null) {
+            inbound.refuse(large);
+        }
+        // After the last answer, the end of the stream says the same.
+        outbox.answer(served.failure(slot, ErrorCode.CLOSED, "the connection is closing"));
+        return false;
+    }
+
+    private static @Nullable Announcement announcement(long head, Message rest, boolean isPrompt) {
+        return OperationRecords.isLarge(head) ? Announcement.read(rest, (int) head, isPrompt) : null;
+    }
+}

@@ -1,0 +1,191 @@
+package dev.weft.core.session;
+
+import dev.weft.SendResult;
+import dev.weft.core.loop.EventLoop;
+import dev.weft.core.memory.BufferPool;
+import dev.weft.core.wire.OperationRecords;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Takes the records of operations into the stream, behind the messages that were accepted before them. */
+final class Outbox {
+    /** A smaller answer does not count as one that could exhaust the node's memory. */
+    private static final int LARGE_ANSWER = 256;
+
+    private final EventLoop loop;
+    private final BufferPool pool;
+    private final Sender sender;
+    private final SendQueue queue;
+    private final OutboundPayloads payloads;
+    private final PayloadBudget budget;
+    private final DeliveryGate gate;
+    private final SessionHooks session;
+    private boolean isFinished;
+
+    Outbox(
+            WorkerContext worker,
+            Sender sender,
+            DeliveryGate gate,
+            OutboundPayloads payloads,
+            PayloadBudget budget,
+            SessionHooks session) {
+        this.loop = worker.loop();
+        this.pool = worker.node().memory().pool();
+        this.sender = sender;
+        this.queue = sender.queue();
+        this.gate = gate;
+        this.payloads = payloads;
+        this.budget = budget;
+        this.session = session;
+    }
+
+    /** Returns what a copy of a payload must be charged to the {@link PayloadBudget}; 0 if it travels in its record. */
+    static long costOf(int size) {
+        return size > OperationRecords.MAX_INLINE ? OutboundTransfer.footprint(size, false) : 0;
+    }
+
+    /** Returns whether new requests are refused, in both directions. Any thread. */
+    boolean isClosed() {
+        return queue.isClosed();
+    }
+
+    /** Says that the stream has ended. */
+    void finish() {
+        isFinished = true;
+    }
+
+    boolean isFinished() {
+        return isFinished;
+    }
+
+    /** Gives a record a copy of a payload, for which the caller has charged {@link #costOf}. Any thread. */
+    void copy(OperationRecord record, Object source, int from, int size) {
+        record.value = size;
+        long cost = costOf(size);
+        if (cost == 0) {
+            // On the worker the record enters the stream before the caller returns.
+            boolean isPrompt = loop.isCurrentThread();
+            record.source = isPrompt ? source : Sources.toArray(source, from, size);
+            record.from = isPrompt ? from : 0;
+            record.inlineSize = size;
+            return;
+        }
+        try {
+            OutboundPayload payload = new OutboundPayload(new OutboundTransfer(pool), false);
+            payload.whenReleased(() -> budget.charge(-cost));
+            payload.transfer.fill(source, from, size, false);
+            record.large = payload;
+        } finally {
+            if (record.large == null) {
+                budget.charge(-cost);
+            }
+        }
+    }
+
+    /** Gives a record a large payload that stays in the application's memory. Any thread. */
+    OutboundPayload lend(OperationRecord record, ByteBuffer[] parts, int size, boolean hasPlace) {
+        OutboundPayload payload = new OutboundPayload(new OutboundTransfer(pool), hasPlace);
+        payload.transfer.borrow(parts, size);
+        record.value = size;
+        record.large = payload;
+        return payload;
+    }
+
+    /** Accepts a request as a message would be, but refuses it where that would fail the connection. Any thread. */
+    SendResult request(OperationRecord record, long waitNanos) {
+        if (loop.isCurrentThread()) {
+            session.wake();
+            if (!makeWay(record.length())) {
+                return queue.isClosed() ? SendResult.CLOSED : SendResult.BACK_PRESSURED;
+            }
+            enter(record);
+            review();
+            return SendResult.SENT;
+        }
+        PendingSend send = new PendingSend(loop, record.length(), false);
+        if (!loop.callerMustNotWait()) {
+            try {
+                return queue.offer(send, new Queued(record), 0, true, waitNanos);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
+        }
+        return queue.overdraw(send, new Queued(record), 0, true);
+    }
+
+    /** Accepts a record whatever the room, since the slots bound their number. Any thread. */
+    void answer(OperationRecord record) {
+        if (loop.isCurrentThread()) {
+            session.wake();
+            if (record.value > LARGE_ANSWER || sender.isFull()) {
+                gate.onLargeSend();
+            }
+            enter(record);
+            review();
+        } else if (!queue.addAnswer(new PendingSend(loop, record.length(), false), new Queued(record))
+                && record.large != null) {
+            record.large.release();
+        }
+    }
+
+    private boolean makeWay(int length) {
+        try {
+            return sender.makeWay(length);
+        } catch (RuntimeException | Error e) {
+            session.onFault(e);
+            return false;
+        }
+    }
+
+    private void review() {
+        if (sender.needsReview() && sender.review()) {
+            session.flush();
+        }
+    }
+
+    private void enter(OperationRecord record) {
+        OutboundPayload payload = record.large;
+        if (isFinished || !record.isWanted()) {
+            abandon(payload);
+            return;
+        }
+        if (payload != null) {
+            payloads.prepare(payload, sender.endAfter(record.length()), sender.hasRails());
+        }
+        sender.appendOperation(record);
+        record.source = null;
+        if (payload != null) {
+            payloads.add(payload);
+        }
+        record.onEntered();
+    }
+
+    private void abandon(@Nullable OutboundPayload payload) {
+        if (payload != null && isFinished) {
+            payload.release();
+        } else if (payload != null) {
+            payloads.abandon(payload);
+            session.wake();
+        }
+    }
+
+    private final class Queued implements QueuedRecord {
+        private final OperationRecord record;
+
+        Queued(OperationRecord record) {
+            this.record = record;
+        }
+
+        @Override
+        public void enter() {
+            Outbox.this.enter(record);
+        }
+
+        @Override
+        public void drop() {
+            if (record.large != null) {
+                record.large.release();
+            }
+        }
+    }
+}

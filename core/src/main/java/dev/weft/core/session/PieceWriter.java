@@ -1,0 +1,133 @@
+package dev.weft.core.session;
+
+import dev.weft.core.loop.LoopClock;
+import dev.weft.core.memory.Chunk;
+import dev.weft.core.wire.Frame;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Cuts a session's transfers into pieces, and gives each to a lane. One lane with nothing else to do takes all that its link
+ * will. With rails, or with small records beside the pieces, each lane takes only what its {@link LaneWindow} allows.
+ */
+final class PieceWriter {
+    /** Other frames can leave only between pieces, so a piece is not too long. */
+    private static final int LONGEST_PIECE = 1 << 20;
+
+    // How long a piece may wait in a lane's queues.
+    private static final long WAIT_BESIDE_SMALL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final long WAIT_ON_RAILS_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+
+    /** After a small record, more are expected for this long. */
+    private static final long SMALL_ECHO_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private final OutboundTransfers messages;
+    private final Lanes lanes;
+    private final MutableCounters counters;
+    private final LoopClock clock;
+    private long smallRecords;
+    private long smallExpectedUntil;
+    private boolean isPayloadsTurn;
+    private boolean isPaced;
+
+    PieceWriter(OutboundTransfers messages, Lanes lanes, MutableCounters counters, LoopClock clock) {
+        this.messages = messages;
+        this.lanes = lanes;
+        this.counters = counters;
+        this.clock = clock;
+    }
+
+    /** Returns whether pieces may be waiting for the peer to report what it has seen. */
+    boolean isPaced() {
+        return isPaced;
+    }
+
+    /** Writes the pieces of transfers that were announced before {@code streamSent}. The caller flushes the lanes. */
+    void write(Lane primary, @Nullable OutboundPayloads payloads, long streamSent, long ackInterval) {
+        boolean isBesideSmall = payloads != null && expectsSmall(payloads);
+        if (messages.isEmpty() && (payloads == null || payloads.count() == 0)) {
+            isPaced = false;
+            return;
+        }
+        isPaced = isBesideSmall || lanes.hasRails();
+        if (isPaced) {
+            spread(primary, payloads, streamSent, isBesideSmall ? WAIT_BESIDE_SMALL_NANOS : WAIT_ON_RAILS_NANOS);
+            return;
+        }
+        for (OutboundTransfer next; primary.isReady() && (next = due(payloads, streamSent, false)) != null; ) {
+            write(primary, next, LONGEST_PIECE, ackInterval);
+        }
+    }
+
+    private boolean expectsSmall(OutboundPayloads payloads) {
+        long small = counters.messagesSent - payloads.started();
+        if (small != smallRecords && payloads.count() > 0) {
+            smallExpectedUntil = clock.now() + SMALL_ECHO_NANOS;
+        }
+        smallRecords = small;
+        return clock.now() < smallExpectedUntil;
+    }
+
+    private void spread(Lane primary, @Nullable OutboundPayloads payloads, long streamSent, long waitNanos) {
+        Rails rails = lanes.rails();
+        List<Lane> others = rails == null ? List.of() : rails.lanes();
+        if (!others.isEmpty()) {
+            // All lanes gather their small frames in one buffer.
+            primary.flush();
+        }
+        while (true) {
+            Lane lane = hasRoom(primary, waitNanos) ? primary : null;
+            for (int i = 0; i < others.size(); i++) {
+                Lane rail = others.get(i);
+                if (hasRoom(rail, waitNanos)
+                        && (lane == null
+                                || rail.window().load(waitNanos) < lane.window().load(waitNanos))) {
+                    lane = rail;
+                }
+            }
+            if (lane == null) {
+                return;
+            }
+            OutboundTransfer next = due(payloads, streamSent, lane.rail > 0);
+            if (next != null) {
+                write(lane, next, Math.min(LONGEST_PIECE, lane.window().allowance(waitNanos)), 0);
+                lane.window().onPiece();
+            } else if (lane.rail > 0) {
+                // An eager part may be left, which only the primary can take.
+                others = List.of();
+            } else {
+                return;
+            }
+        }
+    }
+
+    private static boolean hasRoom(Lane lane, long waitNanos) {
+        return lane.isAttached() && lane.isReady() && lane.window().allowance(waitNanos) > 0;
+    }
+
+    /** Messages and payloads take turns. */
+    private @Nullable OutboundTransfer due(@Nullable OutboundPayloads payloads, long streamSent, boolean onRail) {
+        OutboundTransfer message = messages.due(streamSent);
+        message = message != null && (message.isAdmitted || !onRail) ? message : null;
+        isPayloadsTurn = !isPayloadsTurn;
+        OutboundTransfer payload =
+                payloads != null && (isPayloadsTurn || message == null) ? payloads.due(streamSent, onRail) : null;
+        return payload != null ? payload : message;
+    }
+
+    /** With an {@code ackInterval} of 0, every piece asks for an answer. */
+    private void write(Lane lane, OutboundTransfer transfer, int longest, long ackInterval) {
+        int offset = transfer.due.start(0);
+        Chunk chunk = transfer.bytes.chunkAt(offset);
+        int length = Math.min(Math.min(transfer.due.end(0) - offset, chunk.end - chunk.indexOf(offset)), longest);
+        transfer.due.takeFirst(length);
+        counters.pieceBytes += length;
+        // Only a whole message can be acknowledged.
+        boolean asks = ackInterval == 0
+                || (transfer.due.isEmpty()
+                        && !transfer.awaitsAdmission
+                        && (transfer.isAwaited || lane.meter.unasked() + length >= ackInterval));
+        lane.writePiece(transfer, chunk, offset, length, asks ? Frame.ACK_NOW : 0);
+    }
+}

@@ -1,0 +1,195 @@
+package dev.weft.core.session;
+
+import dev.weft.Connection;
+import dev.weft.ErrorCode;
+import dev.weft.Message;
+import dev.weft.Payload;
+import dev.weft.SendResult;
+import dev.weft.WeftException;
+import dev.weft.core.loop.EventLoop;
+import dev.weft.core.memory.ApplicationBuffers;
+import dev.weft.core.wire.OperationRecords;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Starts this end's calls and remote accesses. Any thread; {@link Answers} sees them to their end. */
+final class Requester {
+    private final EventLoop loop;
+    private final Slots slots;
+    private final Outbox outbox;
+    private final PayloadBudget budget;
+    private final Answers answers;
+    private final SessionHooks session;
+    private final Consumer<Request> giveUp;
+
+    Requester(EventLoop loop, Slots slots, Outbox outbox, PayloadBudget budget, Answers answers, SessionHooks session) {
+        this.loop = loop;
+        this.slots = slots;
+        this.outbox = outbox;
+        this.budget = budget;
+        this.answers = answers;
+        this.session = session;
+        this.giveUp = request -> loop.execute(() -> answers.giveUp(request));
+    }
+
+    CompletableFuture<Payload> call(Object source, int from, int size, Duration timeout) {
+        Request.OfCall call = new Request.OfCall(slots, loop, giveUp);
+        call.timeout = Math.min(TimeUnit.NANOSECONDS.convert(timeout), Long.MAX_VALUE / 4);
+        if (call.timeout <= 0) {
+            call.fail(answers.late(call));
+            return call.reply;
+        }
+        call.deadline = loop.clock().peek() + call.timeout;
+        start(call, () -> {
+            long cost = Outbox.costOf(size);
+            boolean hasRoom = cost == 0 || charge(call, cost);
+            if (hasRoom) {
+                outbox.copy(call, source, from, size);
+            }
+            return hasRoom;
+        });
+        return call.reply;
+    }
+
+    CompletableFuture<Void> get(long key, long offset, ByteBuffer into) {
+        if (into.isReadOnly()) {
+            throw new IllegalArgumentException("a get cannot fill a read-only buffer");
+        }
+        ByteBuffer place = checked(into);
+        Request.OfAccess<Void> get = new Request.OfAccess<>(
+                slots, loop, place, reply -> fill(place, reply), OperationRecords.GET, key, offset);
+        get.value = place.capacity();
+        start(get, () -> true);
+        return get.result;
+    }
+
+    CompletableFuture<Void> put(long key, long offset, ByteBuffer from) {
+        Request.OfAccess<Void> put =
+                new Request.OfAccess<>(slots, loop, null, reply -> null, OperationRecords.PUT, key, offset);
+        if (from.remaining() > OperationRecords.MAX_INLINE) {
+            outbox.lend(put, new ByteBuffer[] {checked(from)}, from.remaining(), true);
+        } else {
+            outbox.copy(put, from, from.position(), from.remaining());
+        }
+        start(put, () -> true);
+        return put.result;
+    }
+
+    CompletableFuture<Long> fetchAdd(long key, long offset, long delta) {
+        Request.OfAccess<Long> add = new Request.OfAccess<>(
+                slots, loop, null, Requester::valueBefore, OperationRecords.FETCH_ADD, key, offset, delta);
+        start(add, () -> true);
+        return add.result;
+    }
+
+    CompletableFuture<Boolean> compareAndSet(long key, long offset, long expected, long value) {
+        Request.OfAccess<Boolean> swap = new Request.OfAccess<>(
+                slots,
+                loop,
+                null,
+                reply -> valueBefore(reply) == expected,
+                OperationRecords.COMPARE_AND_SET,
+                key,
+                offset,
+                expected,
+                value);
+        start(swap, () -> true);
+        return swap.result;
+    }
+
+    /** Sends a request, or fails it. {@code load} gives it its payload, and returns false if there was no room for that. */
+    private void start(Request request, BooleanSupplier load) {
+        if (!takeSlot(request)) {
+            return;
+        }
+        SendResult result = SendResult.BACK_PRESSURED;
+        try {
+            answers.watchDeadline(request);
+            if (load.getAsBoolean()) {
+                result = outbox.request(request, patience(request));
+            }
+        } finally {
+            if (result != SendResult.SENT) {
+                slots.release(request);
+                if (request.large != null) {
+                    request.large.release();
+                }
+                session.wake();
+            }
+        }
+        if (result != SendResult.SENT) {
+            refuse(request, "the node holds max-buffered-bytes");
+        }
+    }
+
+    private boolean takeSlot(Request request) {
+        try {
+            if (!outbox.isClosed() && (slots.acquire(request, 0) || slots.acquire(request, patience(request)))) {
+                return true;
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } catch (WeftException closed) {
+            request.fail(closed);
+            return false;
+        }
+        refuse(request, Connection.MAX_OPERATIONS + " calls and remote accesses are under way");
+        return false;
+    }
+
+    private boolean charge(Request call, long cost) {
+        if (!loop.callerMustNotWait()) {
+            try {
+                return budget.await(
+                        cost,
+                        patience(call),
+                        () -> !outbox.isClosed() && !call.future().isDone());
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
+        }
+        return budget.overdraw(cost);
+    }
+
+    private long patience(Request request) {
+        return loop.callerMustNotWait()
+                ? 0
+                : request.deadline == Request.NO_DEADLINE
+                        ? Long.MAX_VALUE
+                        : request.deadline - loop.clock().peek();
+    }
+
+    private void refuse(Request request, String shortage) {
+        if (outbox.isClosed()) {
+            request.fail(session.whyClosed());
+        } else if (loop.callerMustNotWait() || Thread.currentThread().isInterrupted()) {
+            request.fail(new WeftException(ErrorCode.QUEUE_FULL, shortage + ", and this thread cannot wait"));
+        } else {
+            request.fail(answers.late(request));
+        }
+    }
+
+    private static ByteBuffer checked(ByteBuffer buffer) {
+        ByteBuffer slice = buffer.slice();
+        if (slice.capacity() > OperationRecords.MAX_INLINE) {
+            ApplicationBuffers.check(slice);
+        }
+        return slice;
+    }
+
+    private static @Nullable Void fill(ByteBuffer place, MessageView reply) {
+        Request.expectSize(reply.size(), place.capacity());
+        reply.writeTo(0, place, 0, place.capacity());
+        return null;
+    }
+
+    private static long valueBefore(Message reply) {
+        Request.expectSize(reply.size(), Long.BYTES);
+        return reply.getLong(0);
+    }
+}
