@@ -1,5 +1,8 @@
 package dev.weft.cli;
 
+import dev.weft.LaneUse;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.weft.ConnectionPath;
 import dev.weft.Node;
@@ -23,7 +26,11 @@ final class PerfCommand implements Callable<Integer> {
     enum Test {
         LATENCY(Client.Pattern.ROUND_TRIPS, 64),
         RATE(Client.Pattern.ONE_WAY, 64),
-        BANDWIDTH(Client.Pattern.ONE_WAY, 1 << 20);
+        BANDWIDTH(Client.Pattern.ONE_WAY, 1 << 20),
+        CALL(Client.Pattern.CALLS, 64),
+        GET(Client.Pattern.GETS, 1 << 20),
+        PUT(Client.Pattern.PUTS, 1 << 20),
+        ADD(Client.Pattern.ADDS, Long.BYTES);
 
         final Client.Pattern pattern;
         final int defaultSize;
@@ -42,14 +49,14 @@ final class PerfCommand implements Callable<Integer> {
     @Parameters(paramLabel = "PEER", description = "A URI or a node address.")
     String peer = "";
 
-    @Option(names = "--test", paramLabel = "TEST", description = "latency (the default), rate or bandwidth.")
+    @Option(names = "--test", paramLabel = "TEST", description = "latency (the default), rate, bandwidth, call, get, put or add.")
     Test test = Test.LATENCY;
 
     @Option(
             names = {"-s", "--size"},
             paramLabel = "BYTES",
             converter = Converters.Size.class,
-            description = "The size of each message (default 64; 1MiB for bandwidth).")
+            description = "The size of each message (default 64; 1MiB for bandwidth, get and put).")
     @Nullable
     Integer size;
 
@@ -68,6 +75,14 @@ final class PerfCommand implements Callable<Integer> {
     @Nullable
     Duration warmUp;
 
+    @Option(
+            names = "--beside",
+            paramLabel = "BYTES",
+            converter = Converters.Size.class,
+            description = "Keep calls with replies of this size running on the same connection, outside the figures.")
+    @Nullable
+    Integer beside;
+
     @Option(names = "--verify", description = "Number the messages and check every byte.")
     boolean verify;
 
@@ -77,6 +92,9 @@ final class PerfCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         requireLength(duration);
+        if (test == Test.ADD && size != null && size != Long.BYTES) {
+            throw CommandFailure.usage("an add is always of 8 bytes, so --test add takes no --size");
+        }
         try (Node node = options.open()) {
             options.output().document(measure(node, options.output(), options.stopRequested()));
         }
@@ -95,6 +113,9 @@ final class PerfCommand implements Callable<Integer> {
         try (Client client = Client.connect(node, peer, test.pattern, bytes, verify, stop)) {
             output.heading("Measuring " + test + " with messages of " + Units.size(bytes) + " over "
                     + brief(client.connection().path()));
+            if (beside != null) {
+                client.runBeside(beside);
+            }
             RunReport report = new RunReport(output, client);
             Measurement result = report.measure(() -> {
                 client.warmUp(
@@ -102,8 +123,9 @@ final class PerfCommand implements Callable<Integer> {
                         report.observer((elapsed, sent) -> "warming up"));
                 client.sendFor(duration, report.observer((elapsed, sent) -> progress(bytes, elapsed, sent)));
             });
-            output.table(table(client.connection().path(), result, report.failovers()));
-            ObjectNode json = addFigures(report.json(result), result);
+            List<LaneUse> lanes = client.lanes();
+            output.table(table(client.connection().path(), lanes, result, report.failovers()));
+            ObjectNode json = addFigures(report.json(result), lanes, result);
             report.throwIfFailed(json);
             return json;
         }
@@ -123,29 +145,38 @@ final class PerfCommand implements Callable<Integer> {
                 Units.bandwidth(rate * bytes));
     }
 
-    private Table table(ConnectionPath path, Measurement result, long failovers) {
+    private Table table(ConnectionPath path, List<LaneUse> lanes, Measurement result, long failovers) {
+        boolean isRoundTrips = test == Test.LATENCY || test == Test.CALL || test == Test.ADD;
         Table table = new Table()
                 .row(
-                        test == Test.LATENCY ? "round trips" : "messages",
+                        isRoundTrips ? "round trips" : "messages",
                         Units.count(result.messages()) + " of " + Units.size(result.size()) + " in "
                                 + Units.time(result.elapsedNanos()))
                 .row("rate", Units.rate(result.messagesPerSecond()))
                 .row("bandwidth", Units.bandwidth(result.bytesPerSecond()))
-                .row(test == Test.LATENCY ? "round trip" : "under load", RunReport.describe(result.rttNanos()));
+                .row(isRoundTrips ? "round trip" : "under load", RunReport.describe(result.rttNanos()));
         if (failovers > 0) {
             table.row("failovers", failovers + ", longest pause " + Units.time(result.longestPauseNanos()))
                     .row("last path", brief(path));
         }
+        if (lanes.size() > 1) {
+            lanes.forEach(lane -> table.row("lane", brief(lane.path()) + ", " + Units.size(bytesOf(lane))));
+        }
         return verify ? table.row("verified", result.faults()) : table;
     }
 
-    private ObjectNode addFigures(ObjectNode json, Measurement result) {
+    private ObjectNode addFigures(ObjectNode json, List<LaneUse> lanes, Measurement result) {
         json.put("test", test.toString())
                 .put("messages", result.messages())
                 .put("elapsedNanos", result.elapsedNanos())
                 .put("messagesPerSecond", Math.round(result.messagesPerSecond() * 1000) / 1000.0)
                 .put("bytesPerSecond", Math.round(result.bytesPerSecond()))
                 .put("longestPauseNanos", result.longestPauseNanos());
+        ArrayNode array = json.putArray("lanes");
+        lanes.forEach(lane -> array.addObject()
+                .put("transport", lane.path().transport())
+                .put("device", lane.path().localDevice())
+                .put("bytes", bytesOf(lane)));
         if (verify) {
             Faults faults = result.faults();
             json.put("lost", faults.lost())
@@ -154,5 +185,9 @@ final class PerfCommand implements Callable<Integer> {
                     .put("corrupt", faults.corrupt());
         }
         return json;
+    }
+
+    private static long bytesOf(LaneUse lane) {
+        return lane.bytesSent() + lane.bytesReceived();
     }
 }

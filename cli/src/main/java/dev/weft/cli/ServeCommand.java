@@ -36,7 +36,7 @@ final class ServeCommand implements Callable<Integer> {
         Responder responder = new Responder();
         try (Node node = options.open()) {
             CompletableFuture<Void> stop = options.stopRequested();
-            Listener listener = node.listen(uri, responder);
+            Listener listener = node.listen(uri, responder.sharing(node));
             output.line(READY + listener.peer());
             output.document(Output.object()
                     .put("listening", listener.peer())

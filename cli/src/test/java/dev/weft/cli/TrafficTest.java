@@ -1,5 +1,7 @@
 package dev.weft.cli;
 
+import dev.weft.Call;
+
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -90,6 +92,57 @@ class TrafficTest {
         assertTrue(rate > 0 && json.at("/rttNanos/p50").asLong() > 0, json::toString);
         assertEquals(rate, json.get("messagesPerSecond").asDouble(), 0.001);
         assertEquals(rate * size, json.get("bytesPerSecond").asDouble(), 1);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"call, 44", "call, 300000", "get, 3", "get, 1048577", "put, 4096", "put, 1048577", "add, 8"})
+    void perfVerifiesCallsAndRemoteMemoryBesideLargeReplies(String test, int size) throws IOException {
+        JsonNode json = Run.weft(
+                        "perf --verify --json --seconds 0.1 --warmup 0.02 --beside 1MiB --test",
+                        test,
+                        "-s",
+                        size,
+                        serve(new Responder().sharing(server)))
+                .expect(0)
+                .json();
+        for (String key : List.of("lost", "duplicated", "reordered", "corrupt", "failovers")) {
+            assertEquals(0, json.get(key).asLong(), key);
+        }
+        assertTrue(json.get("messages").asLong() > 0, json::toString);
+        assertEquals(json.get("transport"), json.at("/lanes/0/transport"));
+        assertTrue(json.at("/lanes/0/bytes").asLong() > 0, json::toString);
+    }
+
+    @Test
+    void aWrongReplyFailsTheCallTest() {
+        Responder responder = new Responder();
+        String peer = serve(new MessageHandler() {
+            @Override
+            public void onOpen(Connection connection) {
+                responder.onOpen(connection);
+            }
+
+            @Override
+            public void onMessage(Connection from, Message message) {}
+
+            @Override
+            public void onCall(Connection from, Message request, Call call) {
+                if (request.getLong(0) == 1) {
+                    call.reply(new byte[request.size()]);
+                } else {
+                    responder.onCall(from, request, call);
+                }
+            }
+        });
+        Run.weft("perf --test call --verify --seconds 0.05", peer).expect(1).complains("1 lost, 0 duplicated, 0 reordered, 1 corrupt");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"call", "get"})
+    void aServerThatTakesNoCallsSaysSo(String test) {
+        Run.weft("perf --seconds 0.05 --test", test, serve((from, message) -> {}))
+                .expect(1)
+                .complains("takes no calls");
     }
 
     @Test

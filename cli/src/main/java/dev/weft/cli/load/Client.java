@@ -1,5 +1,8 @@
 package dev.weft.cli.load;
 
+import dev.weft.LaneUse;
+import java.util.List;
+
 import dev.weft.Connection;
 import dev.weft.ConnectionPath;
 import dev.weft.Counters;
@@ -25,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Client implements AutoCloseable {
     private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+    private static final long LANE_LAG_NANOS = TimeUnit.MILLISECONDS.toNanos(60);
     private static final int TICKS_TO_WIND_DOWN = 16;
     private static final int WARM_UP_BURSTS = 5;
     private static final long SLOWEST_NANOS_PER_BYTE = 10_000;
@@ -34,7 +38,15 @@ public final class Client implements AutoCloseable {
         /** One message at a time, each answered by its echo. Any echo server will do. */
         ROUND_TRIPS,
         /** A stream to a {@link Responder}. */
-        ONE_WAY
+        ONE_WAY,
+        /** One call at a time, each answered by its echo. */
+        CALLS,
+        /** Reads of a {@link Responder}'s memory, several at a time. */
+        GETS,
+        /** Writes to it, several at a time. */
+        PUTS,
+        /** One atomic add at a time. */
+        ADDS
     }
 
     /** Hears of a run on the thread that drives it. */
@@ -56,6 +68,7 @@ public final class Client implements AutoCloseable {
     private final Events events;
     private final CompletableFuture<Void> stop;
     private final long patienceTicks;
+    private @Nullable Background background;
 
     private Client(Node node, Connection connection, Load load, Events events, CompletableFuture<Void> stop) {
         this.connection = connection;
@@ -82,15 +95,18 @@ public final class Client implements AutoCloseable {
             throw CommandFailure.failed("stopped while connecting to " + peer);
         }
         Connection connection = connecting.join();
-        int largest = pattern == Pattern.ONE_WAY ? Math.max(size, Control.MAX_SIZE) : size;
-        if (largest > connection.maxMessageSize()) {
-            throw CommandFailure.usage("messages of " + largest + " bytes exceed this connection's limit of "
-                    + connection.maxMessageSize() + "; raise max-message-size on both ends");
-        }
+        int largest = switch (pattern) {
+            case ROUND_TRIPS -> size;
+            case ONE_WAY, CALLS -> Math.max(size, Control.MAX_SIZE);
+            case GETS, PUTS, ADDS -> Control.MAX_SIZE;
+        };
+        requireFit(connection, largest);
         try {
-            Load load = pattern == Pattern.ONE_WAY
-                    ? new OneWay(connection, size, verify)
-                    : new RoundTrips(connection, size, verify);
+            Load load = switch (pattern) {
+                case ROUND_TRIPS -> new RoundTrips(connection, size, verify);
+                case ONE_WAY -> new OneWay(connection, size, verify);
+                case CALLS, GETS, PUTS, ADDS -> new Requests(connection, pattern, size, verify);
+            };
             return new Client(node, connection, load, events, stop);
         } catch (OutOfMemoryError e) {
             throw CommandFailure.usage("no memory for messages of " + size + " bytes (" + e.getMessage()
@@ -101,6 +117,13 @@ public final class Client implements AutoCloseable {
     /** Returns the connection, which stays the client's. */
     public Connection connection() {
         return connection;
+    }
+
+    /** From now on, keeps calls with replies of this size running too, outside the figures. */
+    public void runBeside(int replySize) {
+        requireFit(connection, Math.max(replySize, Control.MAX_SIZE));
+        background = new Background(connection, replySize);
+        connection.worker().execute(background::start);
     }
 
     /** Sends for {@code duration} and then forgets the figures. */
@@ -142,12 +165,28 @@ public final class Client implements AutoCloseable {
         return load.measurement();
     }
 
+    /** Returns the connection's lanes, once their figures have caught up. The warm-up is among them. */
+    public List<LaneUse> lanes() {
+        await(events.closed, LANE_LAG_NANOS);
+        return connection.lanes();
+    }
+
     /** Closes the connection. All that matters has been answered, so a peer that is slow to agree is cut off. */
     @Override
     public void close() {
-        connection.close();
+        if (background != null) {
+            connection.worker().execute(background::stop);
+        }
+        connection.worker().execute(connection::close);
         if (!await(events.closed, TICKS_TO_WIND_DOWN * TICK_NANOS)) {
             connection.abort("the test has ended");
+        }
+    }
+
+    private static void requireFit(Connection connection, int size) {
+        if (size > connection.maxMessageSize()) {
+            throw CommandFailure.usage("messages of " + size + " bytes exceed this connection's limit of "
+                    + connection.maxMessageSize() + "; raise max-message-size on both ends");
         }
     }
 

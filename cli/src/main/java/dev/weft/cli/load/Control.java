@@ -4,7 +4,7 @@ import dev.weft.Message;
 import java.nio.ByteBuffer;
 
 /**
- * The messages that steer a one-way run: a magic number, a kind and four numbers. They are never as long as the run's
+ * The messages and calls that steer a run: a magic number, a kind and four numbers. They are never as long as the run's
  * data, so a receiver tells the two apart by length alone.
  */
 final class Control {
@@ -16,6 +16,18 @@ final class Control {
 
     /** Answers a mark with the four counts of {@link Faults}. */
     static final int REPORT = 3;
+
+    /** Calls for a region of this many places of this size, each filled as the message of its number. The reply is the key. */
+    static final int SHARE = 4;
+
+    /** Calls for a 1 if this place of the region holds the message of this number. */
+    static final int INSPECT = 5;
+
+    /** Calls for a reply of this size. */
+    static final int FETCH = 6;
+
+    /** Calls for the number of other calls, which are echoed, that have been handled. */
+    static final int TALLY = 7;
 
     /** The kind of any other message. */
     static final int NONE = 0;

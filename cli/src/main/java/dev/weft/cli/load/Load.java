@@ -14,7 +14,6 @@ abstract class Load {
 
     final Connection connection;
     final int size;
-    final Source source;
 
     private final Histogram rttNanos = new Histogram(LONGEST_RTT_NANOS, 3);
     private @Nullable CompletableFuture<Void> burst;
@@ -25,11 +24,13 @@ abstract class Load {
     private long lastAnswerNanos;
     private long longestPauseNanos;
 
-    Load(Connection connection, int size, boolean verify) {
+    Load(Connection connection, int size) {
         this.connection = connection;
         this.size = size;
-        this.source = new Source(connection, size, verify, this::pump);
     }
+
+    /** Returns how many messages or requests have been sent since the connection opened. */
+    abstract long sent();
 
     /** Sends whatever may be sent now. */
     abstract void pump();
@@ -43,7 +44,7 @@ abstract class Load {
     /** Forgets the figures so far. */
     final void reset() {
         rttNanos.reset();
-        sentBefore = source.sent();
+        sentBefore = sent();
         arrived = sentBefore;
         longestPauseNanos = 0;
         startNanos = System.nanoTime();
@@ -53,14 +54,14 @@ abstract class Load {
     /** Starts to send {@code count} messages, and completes {@code done} when all that were sent have arrived. */
     final void begin(long count, CompletableFuture<Void> done) {
         burst = done;
-        sendLimit = source.sent() + Math.min(count, Long.MAX_VALUE - source.sent());
+        sendLimit = sent() + Math.min(count, Long.MAX_VALUE - sent());
         lastAnswerNanos = System.nanoTime();
         pump();
     }
 
     /** Cuts the burst short. */
     final void end() {
-        sendLimit = source.sent();
+        sendLimit = sent();
         pump();
     }
 
@@ -69,7 +70,7 @@ abstract class Load {
     }
 
     final long leftToSend() {
-        return sendLimit - source.sent();
+        return sendLimit - sent();
     }
 
     /** Records an answer which shows that the connection's first {@code arrived} messages have arrived. */
@@ -90,7 +91,7 @@ abstract class Load {
     final Measurement measurement() {
         return new Measurement(
                 size,
-                source.sent() - sentBefore,
+                sent() - sentBefore,
                 arrived - sentBefore,
                 lastAnswerNanos - startNanos,
                 rttNanos.copy(),

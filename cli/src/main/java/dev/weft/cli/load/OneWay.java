@@ -13,6 +13,7 @@ final class OneWay extends Load {
     private static final int BATCH_BYTES = 64 * 1024;
     private static final int SMALLEST_COST_BYTES = 64;
 
+    private final Source source;
     private final int batch;
     private @Nullable ByteBuffer start;
     private boolean awaitingReport;
@@ -21,9 +22,15 @@ final class OneWay extends Load {
     private Faults faults = Faults.NONE;
 
     OneWay(Connection connection, int size, boolean verify) {
-        super(connection, size, verify);
+        super(connection, size);
+        source = new Source(connection, size, verify, this::pump);
         batch = Math.max(1, BATCH_BYTES / Math.max(size, SMALLEST_COST_BYTES));
         start = Control.encode(size, Control.START, size, verify ? 1 : 0);
+    }
+
+    @Override
+    long sent() {
+        return source.sent();
     }
 
     @Override

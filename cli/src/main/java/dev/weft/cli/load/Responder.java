@@ -1,5 +1,9 @@
 package dev.weft.cli.load;
 
+import dev.weft.Block;
+import dev.weft.Call;
+import dev.weft.Node;
+
 import dev.weft.Connection;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
@@ -7,6 +11,7 @@ import dev.weft.SendResult;
 import dev.weft.WeftException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import java.util.function.LongFunction;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +23,16 @@ import org.jspecify.annotations.Nullable;
 public final class Responder implements MessageHandler {
     private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
 
+    private volatile LongFunction<Block> allocate = size -> {
+        throw new IllegalArgumentException("this server shares no memory");
+    };
+
+    /** Lets it serve the tests of remote memory, from that of {@code node}, and returns it. */
+    public Responder sharing(Node node) {
+        allocate = node::allocate;
+        return this;
+    }
+
     /** Fails every connection that is still open. Any thread. */
     public void abortAll(String reason) {
         connections.forEach(connection -> connection.abort(reason));
@@ -25,13 +40,18 @@ public final class Responder implements MessageHandler {
 
     @Override
     public void onOpen(Connection connection) {
-        connection.attach(new Conversation(connection));
+        connection.attach(new Conversation(connection, new CallService(connection, allocate)));
         connections.add(connection);
     }
 
     @Override
     public void onMessage(Connection from, Message message) {
         conversation(from).take(message);
+    }
+
+    @Override
+    public void onCall(Connection from, Message request, Call call) {
+        conversation(from).calls.take(request, call);
     }
 
     @Override
@@ -47,6 +67,7 @@ public final class Responder implements MessageHandler {
     @Override
     public void onClose(Connection connection, @Nullable WeftException failure) {
         connections.remove(connection);
+        conversation(connection).calls.close();
     }
 
     private static Conversation conversation(Connection connection) {
@@ -57,6 +78,7 @@ public final class Responder implements MessageHandler {
         private static final int UNDECIDED = -2;
         private static final int ECHO = -1;
 
+        final CallService calls;
         private final Connection connection;
         private int dataSize = UNDECIDED;
         private long received;
@@ -64,7 +86,8 @@ public final class Responder implements MessageHandler {
         private @Nullable ByteBuffer heldAnswer;
         private boolean inputEnded;
 
-        Conversation(Connection connection) {
+        Conversation(Connection connection, CallService calls) {
+            this.calls = calls;
             this.connection = connection;
         }
 

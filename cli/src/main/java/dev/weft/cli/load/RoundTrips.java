@@ -6,18 +6,25 @@ import org.jspecify.annotations.Nullable;
 
 /** Sends one message at a time and waits for its echo. */
 final class RoundTrips extends Load {
+    private final Source source;
     private final @Nullable Verifier verifier;
     private long echoes;
     private long askedNanos;
     private long lastRttNanos;
 
     RoundTrips(Connection connection, int size, boolean verify) {
-        super(connection, size, verify);
+        super(connection, size);
+        source = new Source(connection, size, verify, this::pump);
         verifier = verify ? new Verifier(size) : null;
     }
 
     long lastRttNanos() {
         return lastRttNanos;
+    }
+
+    @Override
+    long sent() {
+        return source.sent();
     }
 
     @Override

@@ -33,7 +33,7 @@ final class Source {
         this.buffers = new ByteBuffer[borrowed ? Math.max(1, Math.min(IN_FLIGHT, MAX_BUFFER_BYTES / size)) : 1];
         for (int i = 0; i < buffers.length; i++) {
             buffers[i] = i > 0 && !numbered ? buffers[0] : ByteBuffer.allocateDirect(size);
-            Payload.fill(buffers[i], 0);
+            Numbered.fill(buffers[i], 0);
         }
     }
 
@@ -74,7 +74,7 @@ final class Source {
 
     private ByteBuffer prepare(ByteBuffer buffer) {
         if (numbered) {
-            Payload.fill(buffer, sent);
+            Numbered.fill(buffer, sent);
         }
         return buffer;
     }

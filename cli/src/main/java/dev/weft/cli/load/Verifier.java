@@ -9,7 +9,7 @@ final class Verifier {
     // A message from a gap that is no longer remembered counts as lost and as duplicated.
     private static final int MAX_GAPS = 65_536;
 
-    private final Payload payload;
+    private final Numbered payload;
     private final TreeMap<Long, Long> gapEndsByStart = new TreeMap<>();
     private long expected;
     private long missing;
@@ -18,7 +18,7 @@ final class Verifier {
     private long corrupt;
 
     Verifier(int size) {
-        payload = new Payload(size);
+        payload = new Numbered(size);
     }
 
     /** Judges the next message. It allocates nothing while all is well. */

@@ -36,7 +36,7 @@ class ResponderTest {
             CompletableFuture<Void> sending = CompletableFuture.runAsync(() -> {
                 ByteBuffer message = ByteBuffer.allocate(size);
                 for (int number = 0; number < count; number++) {
-                    Payload.fill(message, number);
+                    Numbered.fill(message, number);
                     connection.send(message);
                 }
                 connection.shutdownOutput();

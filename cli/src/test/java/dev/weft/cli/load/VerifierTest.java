@@ -1,5 +1,7 @@
 package dev.weft.cli.load;
 
+import dev.weft.Payload;
+
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.weft.Message;
@@ -50,13 +52,13 @@ class VerifierTest {
 
     private static ByteBuffer numbered(int size, long number) {
         ByteBuffer message = ByteBuffer.allocate(size);
-        Payload.fill(message, number);
+        Numbered.fill(message, number);
         return message;
     }
 
     private record Bytes(ByteBuffer bytes) implements Message {
         @Override
-        public dev.weft.Payload retain() {
+        public Payload retain() {
             throw new UnsupportedOperationException();
         }
 

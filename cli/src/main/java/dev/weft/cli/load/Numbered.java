@@ -4,7 +4,7 @@ import dev.weft.Message;
 import java.nio.ByteBuffer;
 
 /** The bytes of a test message: its number, then words that depend on both that number and their place. */
-final class Payload {
+final class Numbered {
     private static final long NUMBER_STRIDE = 0x9e3779b97f4a7c15L;
     private static final long OFFSET_STRIDE = 0x2545f4914f6cdd1dL;
     private static final int CHUNK_SIZE = 8192;
@@ -13,7 +13,7 @@ final class Payload {
     private final ByteBuffer chunk;
 
     /** Makes a checker of messages of {@code size} bytes, for one thread at a time. */
-    Payload(int size) {
+    Numbered(int size) {
         this.size = size;
         this.chunk = ByteBuffer.allocate(Math.min(size, CHUNK_SIZE));
     }
@@ -46,6 +46,19 @@ final class Payload {
             for (; at < length; at++) {
                 difference |= chunk.get(at) ^ tailByte(number, start + at);
             }
+        }
+        return difference == 0;
+    }
+
+    /** Returns whether {@code bytes} hold message {@code number} up to their limit. */
+    static boolean matches(ByteBuffer bytes, long number) {
+        long difference = 0;
+        int offset = 0;
+        for (; offset + Long.BYTES <= bytes.limit(); offset += Long.BYTES) {
+            difference |= bytes.getLong(offset) ^ word(number, offset);
+        }
+        for (; offset < bytes.limit(); offset++) {
+            difference |= bytes.get(offset) ^ tailByte(number, offset);
         }
         return difference == 0;
     }
