@@ -32,6 +32,13 @@ class ExamplesTest {
     }
 
     @Test
+    void theBlockStoreReadsWhatItWrote() throws Exception {
+        Process store = start(BlockStore.class);
+        assertEquals("version 1: Hello, remote memory", firstLine(store));
+        assertEquals(0, store.waitFor());
+    }
+
+    @Test
     void theGuiceApplicationGreets() throws Exception {
         Process application = start(GuiceApplication.class);
         assertEquals("Hello, Guice", firstLine(application));
