@@ -135,8 +135,13 @@ final class Failover implements Redialler, ReturnQueue.Member, SuspectQueue.Memb
     }
 
     @Override
+    public void onCutDisproved() {
+        wasCut = false;
+    }
+
+    @Override
     public void onBulk() {
-        if (trouble == null && canBeCut()) {
+        if (trouble == null && canBeCut() && RailSearch.isOffered(target, current)) {
             if (railSearch == null) {
                 railSearch = new RailSearch(target, session);
             }
@@ -146,7 +151,8 @@ final class Failover implements Redialler, ReturnQueue.Member, SuspectQueue.Memb
 
     @Override
     public void onAnswer() {
-        if (trouble != null) {
+        // Rails find a cut long before the link counts as silent.
+        if (trouble != null && !wasCut) {
             settle();
         }
     }

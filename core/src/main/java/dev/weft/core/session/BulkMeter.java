@@ -4,30 +4,28 @@ import java.util.concurrent.TimeUnit;
 
 /** Judges by a session's pieces whether it is worth more lanes than one. */
 final class BulkMeter {
+    // So much within so long is bulk.
     private static final long BULK = 2 << 20;
-    /** Bytes count as one run while their pauses are shorter than this. */
-    private static final long PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long SPAN_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private static final long QUIET_NANOS = TimeUnit.SECONDS.toNanos(3);
 
-    private long moved;
-    private long movedBeforeRun;
-    private long movedAt;
+    private long movedBeforeSpan;
+    private long spanStart;
+    private long bulkAt;
 
-    /** Takes how many bytes of pieces have ever been moved, and returns whether a bulk of them is moving now. */
+    /** Takes how many bytes of pieces have ever been moved, and returns whether another bulk of them has just been. */
     boolean tick(long total, long now) {
-        if (total == moved) {
-            return false;
+        boolean isBulk = total - movedBeforeSpan >= BULK;
+        if (isBulk || now - spanStart >= SPAN_NANOS) {
+            movedBeforeSpan = total;
+            spanStart = now;
         }
-        if (now - movedAt >= PAUSE_NANOS) {
-            movedBeforeRun = moved;
-        }
-        moved = total;
-        movedAt = now;
-        return moved - movedBeforeRun >= BULK;
+        bulkAt = isBulk ? now : bulkAt;
+        return isBulk;
     }
 
     boolean isQuiet(long now) {
-        return now - movedAt >= QUIET_NANOS;
+        return now - bulkAt >= QUIET_NANOS;
     }
 }

@@ -10,6 +10,7 @@ import dev.weft.core.wire.OperationRecords;
 import dev.weft.core.wire.Resume;
 import dev.weft.core.wire.Terms;
 import java.net.ProtocolException;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -69,7 +70,7 @@ final class DataPlane implements Receiver.OperationInput {
         retention = new Retention(memory.receiving(), wake);
         view = new MessageView(worker.loop(), retention);
         gate = new DeliveryGate(share, retention, counters);
-        sender = new Sender(worker, buffer, transfers, share, gate, counters, lanes, wake);
+        sender = new Sender(worker, buffer, transfers, share, gate, counters, wake);
         receiver = new Receiver(worker, counters, callbacks, gate, view, this, wake);
     }
 
@@ -229,6 +230,13 @@ final class DataPlane implements Receiver.OperationInput {
         lanes.openRails().onDropped(rail);
     }
 
+    void onBeat(long number) {
+        Rails rails = lanes.rails();
+        if (rails != null) {
+            rails.onBeat(Objects.requireNonNull(lanes.current()), number, 0);
+        }
+    }
+
     void onNewLane() {
         receiver.onNewLane();
         Operations active = operations;
@@ -264,7 +272,7 @@ final class DataPlane implements Receiver.OperationInput {
                 rails.resume();
             }
             lane.resume();
-            if (rails != null && lane.isReady() && rails.writeDrops(lane)) {
+            if (rails != null && lane.isReady() && rails.writeNews()) {
                 startRounds(active);
             }
             if (lane.isReady()) {

@@ -188,7 +188,7 @@ final class InboundPayloads implements PieceSink {
         if (!changed.isEmpty()) {
             for (Iterator<InboundPayload> all = changed.iterator(); all.hasNext() && lane.isReady(); all.remove()) {
                 InboundTransfer transfer = all.next().transfer;
-                if (transfer.owesAdmit()) {
+                if (transfer.owesAdmit(lane)) {
                     transfer.writeAdmit(lane);
                 }
             }

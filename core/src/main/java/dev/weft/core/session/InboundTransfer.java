@@ -50,6 +50,7 @@ final class InboundTransfer {
     private int eager;
     private boolean isDeferred;
     private boolean owesAdmit;
+    private boolean isAdmitted;
 
     InboundTransfer(BufferPool pool) {
         this.bytes = new MessageBuffer(pool);
@@ -65,6 +66,7 @@ final class InboundTransfer {
         isOffered = false;
         isDeferred = false;
         owesAdmit = false;
+        isAdmitted = false;
         next = null;
         missing.reset(size);
     }
@@ -88,6 +90,11 @@ final class InboundTransfer {
 
     boolean owesAdmit() {
         return owesAdmit && !isComplete();
+    }
+
+    /** Only what is admitted may take a rail, so with rails even one that is eager as a whole gets an {@code ADMIT}. */
+    boolean owesAdmit(Lane lane) {
+        return owesAdmit() || (lane.sharesTransfers() && !isAdmitted && place != Place.NONE && !isComplete());
     }
 
     /** Gives it pooled memory, which the caller has been granted. */
@@ -137,6 +144,7 @@ final class InboundTransfer {
 
     void writeAdmit(Lane lane) {
         owesAdmit = false;
+        isAdmitted = true;
         if (place == Place.NONE) {
             lane.writeAdmit(id, round, 0, 0);
         } else if (round == 0) {

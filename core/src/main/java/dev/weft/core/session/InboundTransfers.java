@@ -171,7 +171,7 @@ final class InboundTransfers {
 
     void writeAdmits(Lane lane) {
         for (InboundTransfer transfer = open; transfer != null && lane.isReady(); transfer = transfer.next) {
-            if (transfer.owesAdmit()) {
+            if (transfer.owesAdmit(lane)) {
                 transfer.writeAdmit(lane);
             }
         }

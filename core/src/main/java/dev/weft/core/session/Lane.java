@@ -34,6 +34,7 @@ final class Lane {
     private final LoopClock clock;
     private final ByteBuffer batch;
     private @Nullable LaneWindow window;
+    private @Nullable LanePulse pulse;
     private boolean sharesTransfers;
     private long headers;
     private long writtenAtReport;
@@ -94,6 +95,10 @@ final class Lane {
         sharesTransfers = true;
     }
 
+    boolean sharesTransfers() {
+        return sharesTransfers;
+    }
+
     /** Returns whether the link has no more use for the frames up to this {@linkplain LaneMeter#written count}. */
     boolean isPast(long written) {
         return channel.isClosed() || (meter.seen() >= written && (rest == null || meter.written() > written));
@@ -105,6 +110,14 @@ final class Lane {
             window = new LaneWindow(meter, clock);
         }
         return window;
+    }
+
+    /** Returns its pulse, which is made when the session first has a rail. */
+    LanePulse pulse() {
+        if (pulse == null) {
+            pulse = new LanePulse();
+        }
+        return pulse;
     }
 
     /** Takes what a header says that the peer has seen here. */

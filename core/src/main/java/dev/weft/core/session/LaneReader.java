@@ -145,6 +145,7 @@ final class LaneReader implements Channel.Owner {
                 data.operations().outbound.onDone(Subject.decode("DONE", body).id());
             case Frame.QUERY ->
                 data.operations().inbound.onQuery(Subject.decode("QUERY", body).id());
+            case Frame.BEAT -> data.onBeat(Subject.decode("BEAT", body).id());
             case Frame.DROP -> data.onDrop(Subject.decode("DROP", body).id());
             default -> throw FrameParser.unexpected(type);
         }

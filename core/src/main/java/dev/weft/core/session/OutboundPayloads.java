@@ -39,10 +39,8 @@ final class OutboundPayloads {
     }
 
     /** Numbers the next one, whose record will end at {@code recordEnd}; {@link #add} follows once that is written. */
-    void prepare(OutboundPayload payload, long recordEnd, boolean hasRails) {
-        int eager = hasRails
-                ? (open.isEmpty() ? OutboundTransfer.EAGER_WITH_RAILS : 0)
-                : payload.hasPlace ? EAGER_WITH_PLACE : open.size() < InboundPayloads.CLAIMS ? EAGER : 0;
+    void prepare(OutboundPayload payload, long recordEnd) {
+        int eager = payload.hasPlace ? EAGER_WITH_PLACE : open.size() < InboundPayloads.CLAIMS ? EAGER : 0;
         OutboundTransfer transfer = payload.transfer;
         transfer.start(OperationRecords.FIRST_TRANSFER + started, recordEnd, Math.min(transfer.size, eager));
     }

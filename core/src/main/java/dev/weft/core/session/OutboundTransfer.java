@@ -12,8 +12,6 @@ final class OutboundTransfer {
     /** What one costs the heap. */
     static final int OVERHEAD = 320;
 
-    /** Only admitted bytes can take a rail, so with rails little goes unasked, and only if nothing is ahead of it. */
-    static final int EAGER_WITH_RAILS = 64 << 10;
 
     final MessageBuffer bytes;
     final LinkMarks marks = new LinkMarks();
@@ -111,7 +109,7 @@ final class OutboundTransfer {
             due.reset(0);
         }
         isAdmitted = true;
-        awaitsAdmission = count == 0;
+        awaitsAdmission = count == 0 && (newRound > 0 || eager < size);
         if (count > 0) {
             due.append((int) offset, (int) offset + count);
         }

@@ -38,9 +38,8 @@ final class OutboundTransfers {
         return footprint;
     }
 
-    int eagerPartOf(int size, boolean hasRails) {
-        long most = !hasRails ? eager : first == null ? Math.min(eager, OutboundTransfer.EAGER_WITH_RAILS) : 0;
-        return (int) Math.min(size, most);
+    int eagerPartOf(int size) {
+        return (int) Math.min(size, eager);
     }
 
     /** Notes that a future waits for the newest. */
@@ -83,7 +82,7 @@ final class OutboundTransfers {
         for (OutboundTransfer transfer = first; transfer != null; transfer = transfer.next) {
             if (transfer.id == admit.transfer && transfer.recordEnd <= streamSent) {
                 transfer.admit(admit.round, admit.offset, admit.count);
-                if (admit.count == 0) {
+                if (transfer.awaitsAdmission) {
                     eager = 0;
                 }
                 return;

@@ -150,7 +150,7 @@ final class Outbox {
             return;
         }
         if (payload != null) {
-            payloads.prepare(payload, sender.endAfter(record.length()), sender.hasRails());
+            payloads.prepare(payload, sender.endAfter(record.length()));
         }
         sender.appendOperation(record);
         record.source = null;

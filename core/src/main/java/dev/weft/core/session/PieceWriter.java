@@ -17,7 +17,7 @@ final class PieceWriter {
 
     // How long a piece may wait in a lane's queues.
     private static final long WAIT_BESIDE_SMALL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
-    private static final long WAIT_ON_RAILS_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+    private static final long WAIT_ON_RAILS_NANOS = TimeUnit.MILLISECONDS.toNanos(8);
 
     /** After a small record, more are expected for this long. */
     private static final long SMALL_ECHO_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -76,23 +76,22 @@ final class PieceWriter {
             // All lanes gather their small frames in one buffer.
             primary.flush();
         }
+        if (primary.meter.unasked() > 0 && primary.window().allowance(waitNanos) == 0) {
+            // What was written before the pacing began has not asked for the answer that makes room.
+            primary.oweHeader(true);
+        }
         while (true) {
-            Lane lane = hasRoom(primary, waitNanos) ? primary : null;
-            for (int i = 0; i < others.size(); i++) {
-                Lane rail = others.get(i);
-                if (hasRoom(rail, waitNanos)
-                        && (lane == null
-                                || rail.window().load(waitNanos) < lane.window().load(waitNanos))) {
-                    lane = rail;
-                }
-            }
+            Lane lane = quickest(primary, others, waitNanos);
             if (lane == null) {
                 return;
             }
             OutboundTransfer next = due(payloads, streamSent, lane.rail > 0);
             if (next != null) {
-                write(lane, next, Math.min(LONGEST_PIECE, lane.window().allowance(waitNanos)), 0);
-                lane.window().onPiece();
+                LaneWindow window = lane.window();
+                int longest = Math.min(LONGEST_PIECE, window.allowance(waitNanos));
+                window.beforePiece();
+                write(lane, next, longest, 0);
+                window.onPiece();
             } else if (lane.rail > 0) {
                 // An eager part may be left, which only the primary can take.
                 others = List.of();
@@ -100,6 +99,24 @@ final class PieceWriter {
                 return;
             }
         }
+    }
+
+    /** Returns the lane with room that would deliver a piece first, unless a piece would only be held up there. */
+    private static @Nullable Lane quickest(Lane primary, List<Lane> rails, long waitNanos) {
+        Lane best = hasRoom(primary, waitNanos) ? primary : null;
+        double tolerated = 2 * primary.window().leastDelay() + waitNanos;
+        for (int i = 0; i < rails.size(); i++) {
+            Lane rail = rails.get(i);
+            // A listener knows only from the dialler's first frame that a rail works at both ends.
+            if (rail.heard() > 0 && hasRoom(rail, waitNanos)) {
+                LaneWindow window = rail.window();
+                if ((window.isProbeDue() || window.leastDelay() <= tolerated)
+                        && (best == null || window.delay(waitNanos) < best.window().delay(waitNanos))) {
+                    best = rail;
+                }
+            }
+        }
+        return best;
     }
 
     private static boolean hasRoom(Lane lane, long waitNanos) {

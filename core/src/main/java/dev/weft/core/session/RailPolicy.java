@@ -1,9 +1,11 @@
 package dev.weft.core.session;
 
 import dev.weft.ConnectionPath;
+import dev.weft.ErrorCode;
 import dev.weft.core.link.Channel;
 import dev.weft.core.wire.Attach;
 import dev.weft.core.wire.Frame;
+import dev.weft.core.wire.Reset;
 import dev.weft.core.wire.Resume;
 import java.util.List;
 import java.util.UUID;
@@ -18,6 +20,7 @@ final class RailPolicy {
     private final MutableCounters counters;
     private final @Nullable Redialler redialler;
     private final BulkMeter bulk = new BulkMeter();
+    private boolean wasCut;
 
     /** Makes it; {@code session} only gets the events of the rails' links. */
     RailPolicy(
@@ -43,7 +46,7 @@ final class RailPolicy {
     }
 
     void dial(Channel channel, ConnectionPath path, UUID token, int epoch) {
-        if (!hasRoom()) {
+        if (!mayOffer()) {
             channel.close();
             return;
         }
@@ -54,12 +57,15 @@ final class RailPolicy {
 
     /** Takes a {@code number} of 0 for a rail of another epoch. */
     void accept(Channel channel, ConnectionPath path, int number) {
-        if (!hasRoom() || !lanes.openRails().isNew(number)) {
+        if (!hasPrimary() || !lanes.openRails().mayAccept(number)) {
             channel.close();
-            return;
+        } else if (hasRoom()) {
+            lanes.openRails().onAttached(add(channel, path, number));
+            channel.send(Frame.of(Frame.ATTACHED, new Resume(0).encode()));
+        } else {
+            channel.send(Frame.of(Frame.RESET, new Reset(ErrorCode.LIMIT, "max-lanes is reached").encode()));
+            channel.linger();
         }
-        lanes.openRails().onAttached(add(channel, path, number));
-        channel.send(Frame.of(Frame.ATTACHED, new Resume(0).encode()));
     }
 
     /** Allocates nothing. */
@@ -72,29 +78,47 @@ final class RailPolicy {
 
     /** Returns whether it needs the session's service and another tick. */
     boolean tick() {
-        long now = worker.loop().clock().awake();
-        if (redialler != null && bulk.tick(counters.pieceBytes, now) && hasRoom()) {
-            redialler.onBulk();
-        }
         Rails rails = lanes.rails();
-        if (rails == null || rails.lanes().isEmpty()) {
-            return false;
+        boolean hadRails = lanes.hasRails();
+        if (rails != null && hadRails) {
+            rails.tick();
         }
-        if (redialler != null && bulk.isQuiet(now)) {
+        if (redialler != null) {
+            steer(redialler, rails);
+        }
+        return hadRails;
+    }
+
+    private void steer(Redialler dialler, @Nullable Rails rails) {
+        long now = worker.loop().clock().awake();
+        if (bulk.tick(counters.pieceBytes, now) && mayOffer()) {
+            dialler.onBulk();
+        }
+        if (rails != null && bulk.isQuiet(now)) {
             rails.dropAll();
-        } else if (rails.tick() && redialler != null) {
-            redialler.onCut("it fell silent while another lane answered");
         }
-        return true;
+        boolean isCut = rails != null && rails.isPrimaryCut();
+        if (isCut) {
+            dialler.onCut(Rails.SILENT);
+        } else if (wasCut) {
+            dialler.onCutDisproved();
+        }
+        wasCut = isCut;
+    }
+
+    private boolean hasPrimary() {
+        Lane primary = lanes.current();
+        return primary != null && primary.isAttached();
     }
 
     private boolean hasRoom() {
-        Lane primary = lanes.current();
         Rails rails = lanes.rails();
-        return primary != null
-                && primary.isAttached()
-                && (rails == null ? 1 : 1 + rails.lanes().size())
-                        < worker.limits().maxLanes();
+        return (rails == null ? 1 : 1 + rails.lanes().size()) < worker.limits().maxLanes();
+    }
+
+    private boolean mayOffer() {
+        Rails rails = lanes.rails();
+        return hasPrimary() && hasRoom() && (rails == null || rails.mayOffer());
     }
 
     private Lane add(Channel channel, ConnectionPath path, int number) {

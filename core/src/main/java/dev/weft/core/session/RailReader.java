@@ -1,10 +1,13 @@
 package dev.weft.core.session;
 
+import dev.weft.ErrorCode;
 import dev.weft.core.link.Channel;
 import dev.weft.core.link.Evidence;
 import dev.weft.core.wire.Frame;
 import dev.weft.core.wire.FrameHeader;
 import dev.weft.core.wire.FrameParser;
+import dev.weft.core.wire.Reset;
+import dev.weft.core.wire.Subject;
 import dev.weft.spi.PeerText;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -32,7 +35,9 @@ final class RailReader implements Channel.Owner {
     @Override
     public void onHeader(FrameHeader same) throws ProtocolException {
         boolean isExpected = lane.isAttached()
-                ? frame.type == Frame.PIECE || (frame.type == Frame.DATA && frame.length == 0)
+                ? frame.type == Frame.PIECE
+                        || frame.type == Frame.BEAT
+                        || (frame.type == Frame.DATA && frame.length == 0)
                 : frame.type == Frame.ATTACHED || frame.type == Frame.RESET;
         if (!isExpected) {
             throw FrameParser.unexpected(frame.type);
@@ -93,11 +98,23 @@ final class RailReader implements Channel.Owner {
     }
 
     @Override
-    public void onFrame(int type, int flags, byte[] body) {
-        if (type == Frame.ATTACHED) {
-            rails.onAttached(lane);
-        } else {
-            rails.drop(lane, null);
+    public void onFrame(int type, int flags, byte[] body) throws ProtocolException {
+        try {
+            if (type == Frame.BEAT) {
+                rails.onBeat(lane, Subject.decode("BEAT", body).id(), flags);
+                onDataEnd(flags);
+            } else if (type == Frame.ATTACHED) {
+                rails.onAttached(lane);
+                // The listener waits for this before it sends pieces here.
+                lane.oweHeader(false);
+            } else if (Reset.decode(body).code() == ErrorCode.LIMIT) {
+                rails.onLimit(lane);
+            } else {
+                rails.drop(lane, null);
+            }
+            session.requestService();
+        } catch (RuntimeException | Error e) {
+            onFault(e);
         }
     }
 
@@ -110,10 +127,14 @@ final class RailReader implements Channel.Owner {
     public void onLost(IOException cause) {
         if (cause instanceof ProtocolException) {
             onFault(cause);
-        } else {
+            return;
+        }
+        try {
             // A peer that no longer needs a rail just closes it.
             rails.drop(lane, Evidence.isClosedByPeer(cause) ? null : PeerText.escape(Channel.describe(cause)));
             session.requestService();
+        } catch (RuntimeException | Error e) {
+            onFault(e);
         }
     }
 

@@ -9,48 +9,29 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The further lanes of a session, which carry only pieces. They belong to one primary lane, and end with it. While there
- * are any, both ends write on every lane at each tick, so a lane that stays silent while another is heard has been cut.
+ * are any, both ends number their ticks and write each on every lane, by which {@link LanePulse} finds a cut.
  */
 final class Rails {
-    private static final int SILENT_TICKS = 2;
-    /** A rail that has never been heard gets this many. */
-    private static final int FIRST_SILENT_TICKS = 80;
+    static final String SILENT = "it fell silent while another lane answered";
 
-    private static final class Watch {
-        final Lane lane;
-        long heard;
-        int silentTicks;
-        boolean isFresh;
-
-        Watch(Lane lane) {
-            this.lane = lane;
-            this.heard = lane.heard();
-        }
-
-        boolean look() {
-            isFresh = lane.heard() != heard;
-            heard = lane.heard();
-            return isFresh;
-        }
-
-        boolean isCut(boolean isAnotherHeard) {
-            silentTicks = isFresh ? 0 : silentTicks + (isAnotherHeard ? 1 : 0);
-            long patience = heard == 0 ? FIRST_SILENT_TICKS : SILENT_TICKS;
-            return silentTicks >= patience + 2 * lane.meter.roundTripNanos() / WorkerContext.TICK_NANOS;
-        }
-    }
+    /** Bounds what a peer that does not read the primary can pile up. */
+    private static final int MOST_DROPS_OWED = 16;
 
     private final SessionStats stats;
-    private final Watch primary;
-    private final List<Watch> watches = new ArrayList<>();
+    private final Lane primary;
     private final List<Lane> lanes = new ArrayList<>();
     private final ArrayDeque<Integer> dropsOwed = new ArrayDeque<>();
     private int lastNumber;
+    private int mostAccepted = Integer.MAX_VALUE;
     private boolean hasLostPieces;
+    private long beat;
+    private long peersBeat;
+    private boolean isPrimarySilent;
+    private boolean isPrimarySilentAtPeer;
 
     Rails(SessionStats stats, Lane primary) {
         this.stats = stats;
-        this.primary = new Watch(primary);
+        this.primary = primary;
         primary.shareTransfers();
     }
 
@@ -59,18 +40,23 @@ final class Rails {
         return lanes;
     }
 
+    /** Returns whether the peer may take another rail, and has answered for all that it was offered. */
+    boolean mayOffer() {
+        return lanes.size() < mostAccepted && lanes.stream().allMatch(Lane::isAttached);
+    }
+
     int nextNumber() {
         return lastNumber + 1;
     }
 
     /** Returns whether a rail of this number may join. */
-    boolean isNew(int number) {
-        return number > lastNumber;
+    boolean mayAccept(int number) {
+        return number > lastNumber && dropsOwed.size() < MOST_DROPS_OWED;
     }
 
     void add(Lane rail) {
         lastNumber = rail.rail;
-        watches.add(new Watch(rail));
+        rail.pulse().onBeat(peersBeat);
         lanes.add(rail);
     }
 
@@ -79,15 +65,25 @@ final class Rails {
         stats.railJoined(rail);
     }
 
+    /** Says that the peer has no room for this rail beside the others. */
+    void onLimit(Lane rail) {
+        drop(rail, null);
+        mostAccepted = lanes.size();
+    }
+
     /** Closes a rail, and will tell the peer. A {@code cause} is given if it was lost, rather than no longer needed. */
     void drop(Lane rail, @Nullable String cause) {
-        if (remove(rail, cause)) {
+        // Neither end sends pieces on a rail before the dialler has seen it attached.
+        if (remove(rail, cause) && rail.isAttached()) {
+            hasLostPieces = true;
             dropsOwed.add(rail.rail);
         }
     }
 
     void dropAll() {
-        List.copyOf(lanes).forEach(rail -> drop(rail, null));
+        while (!lanes.isEmpty()) {
+            drop(lanes.get(0), null);
+        }
     }
 
     /** Says that the peer has closed a rail, and with it maybe pieces that it sent. */
@@ -96,14 +92,23 @@ final class Rails {
         lanes.stream().filter(rail -> rail.rail == number).findAny().ifPresent(rail -> remove(rail, null));
     }
 
-    /**
-     * Tells the peer of dropped rails, which it must know before it is asked for their pieces again. Returns whether, since
-     * the last call, pieces may have been lost on their way here.
-     */
-    boolean writeDrops(Lane lane) {
-        while (!dropsOwed.isEmpty()) {
-            lane.writeControl(Frame.DROP, new Subject(dropsOwed.remove()).encode());
+    void onBeat(Lane from, long number, int flags) {
+        from.pulse().onBeat(number);
+        if (number >= peersBeat) {
+            peersBeat = number;
+            isPrimarySilentAtPeer = from.rail == 0 ? isPrimarySilentAtPeer : (flags & Frame.UNANSWERED) != 0;
         }
+    }
+
+    /**
+     * Writes on the primary, which must be ready. The peer has to know of dropped rails before it is asked for their pieces
+     * again. Returns whether, since the last call, pieces may have been lost on their way here.
+     */
+    boolean writeNews() {
+        while (!dropsOwed.isEmpty()) {
+            primary.writeControl(Frame.DROP, new Subject(dropsOwed.remove()).encode());
+        }
+        writeBeat(primary);
         boolean was = hasLostPieces;
         hasLostPieces = false;
         return was;
@@ -112,7 +117,9 @@ final class Rails {
     /** Goes on with the frames that the links took only in part. */
     void resume() {
         for (int i = 0; i < lanes.size(); i++) {
-            lanes.get(i).resume();
+            Lane rail = lanes.get(i);
+            rail.advertise(0, 0, isPrimarySilent ? Frame.UNANSWERED : 0);
+            rail.resume();
         }
     }
 
@@ -120,44 +127,53 @@ final class Rails {
     void flush() {
         for (int i = 0; i < lanes.size(); i++) {
             Lane rail = lanes.get(i);
-            if (rail.isAttached() && rail.isReady() && rail.owesHeader()) {
-                rail.writeControl(Frame.DATA, 0);
+            if (rail.isAttached() && rail.isReady()) {
+                writeBeat(rail);
+                if (rail.owesHeader()) {
+                    rail.writeControl(Frame.DATA, 0);
+                }
             }
             rail.flush();
         }
     }
 
-    /** Drops the rails that have been cut, asks on all lanes, and returns whether the primary has been cut. */
-    boolean tick() {
-        boolean isAnyHeard = primary.look();
-        for (int i = 0; i < watches.size(); i++) {
-            isAnyHeard |= watches.get(i).look();
-        }
-        for (int i = watches.size() - 1; i >= 0; i--) {
-            Watch watch = watches.get(i);
-            if (watch.isCut(isAnyHeard)) {
-                drop(watch.lane, "it fell silent while another lane answered");
-            } else {
-                watch.lane.oweHeader(true);
-                stats.report(watch.lane);
+    /** Drops the rails that have been cut, and makes the next beat due. */
+    void tick() {
+        beat++;
+        for (int i = lanes.size() - 1; i >= 0; i--) {
+            Lane rail = lanes.get(i);
+            stats.report(rail);
+            if (isSilent(rail)) {
+                drop(rail, SILENT);
             }
         }
-        if (lanes.isEmpty()) {
-            primary.silentTicks = 0;
-            return false;
+        isPrimarySilent = isSilent(primary);
+    }
+
+    /** Returns whether either end misses the beats on the primary, as of the last tick. */
+    boolean isPrimaryCut() {
+        return !lanes.isEmpty() && (isPrimarySilent || isPrimarySilentAtPeer);
+    }
+
+    private boolean isSilent(Lane lane) {
+        return lane.pulse().tick(lane.heard(), peersBeat, lane.meter.roundTripNanos());
+    }
+
+    private void writeBeat(Lane lane) {
+        if (lane.pulse().takeTurn(beat)) {
+            // The answer keeps the round trip up to date at an end that only receives.
+            lane.oweHeader(true);
+            lane.writeControl(Frame.BEAT, new Subject(beat).encode());
         }
-        primary.lane.oweHeader(true);
-        return primary.isCut(isAnyHeard);
     }
 
     private boolean remove(Lane rail, @Nullable String cause) {
         if (!lanes.remove(rail)) {
             return false;
         }
-        watches.removeIf(watch -> watch.lane.equals(rail));
-        hasLostPieces = true;
-        stats.railLeft(rail, cause);
         rail.channel.close();
+        isPrimarySilentAtPeer &= !lanes.isEmpty();
+        stats.railLeft(rail, cause);
         return true;
     }
 }

@@ -14,6 +14,9 @@ public interface Redialler {
     /** Says, again and again, that the link is silent while a rail is heard, so that the peer is not just paused. */
     void onCut(String cause);
 
+    /** Says that {@link #onCut} no longer holds: the link is heard again, or the rails are gone. */
+    void onCutDisproved();
+
     /** Says, again and again, that much is being moved and that there is room for another rail. */
     void onBulk();
 

@@ -25,7 +25,6 @@ final class Sender {
     private final DeliveryGate gate;
     private final SendQueue queue;
     private final MutableCounters counters;
-    private final Lanes lanes;
     private final long limit;
 
     /** What small messages may add before the limits are looked at again. */
@@ -58,9 +57,7 @@ final class Sender {
             SendBudget.Share share,
             DeliveryGate gate,
             MutableCounters counters,
-            Lanes lanes,
             Runnable wake) {
-        this.lanes = lanes;
         this.buffer = buffer;
         this.transfers = transfers;
         this.recycler = worker.outboundTransfers();
@@ -149,10 +146,6 @@ final class Sender {
 
     boolean isFull() {
         return buffer.buffered() >= limit;
-    }
-
-    boolean hasRails() {
-        return lanes.hasRails();
     }
 
     /** Returns where the stream will end after one more record. */
@@ -370,7 +363,7 @@ final class Sender {
     }
 
     private void start(OutboundTransfer transfer) {
-        int eager = transfers.eagerPartOf(transfer.size, hasRails());
+        int eager = transfers.eagerPartOf(transfer.size);
         transfer.start(buffer.end(), buffer.end() + Records.DESCRIPTOR_SIZE, eager);
         buffer.appendDescriptor(Records.descriptor(transfer.size, eager));
         transfers.add(transfer);

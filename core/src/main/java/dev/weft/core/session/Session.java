@@ -299,7 +299,10 @@ public final class Session {
     /** Writes the frames that are due, but never the end: more of a queue that was taken may still follow. */
     void transmit() {
         Lane current = lanes.current();
-        if (current != null && current.isAttached() && !current.channel.isBlocked() && fault == null) {
+        if (current != null
+                && current.isAttached()
+                && (!current.channel.isBlocked() || lanes.hasRails())
+                && fault == null) {
             data.transmit(
                     current, ending.standingFlags() | liveness.flags() | (worker.isCrowded() ? Frame.CROWDED : 0));
             if (current.isReady() && ending.takeGoAway()) {

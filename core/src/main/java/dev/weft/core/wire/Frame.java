@@ -45,6 +45,8 @@ public final class Frame {
     public static final int QUERY = 16;
     /** Says that a rail has been given up. */
     public static final int DROP = 17;
+    /** Numbers the sender's ticks, on every lane of a session that has rails. */
+    public static final int BEAT = 18;
     /** A receiver skips the types from here up that it does not know. */
     public static final int FIRST_OPTIONAL = 128;
 

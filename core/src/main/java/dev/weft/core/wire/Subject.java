@@ -3,7 +3,7 @@ package dev.weft.core.wire;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 
-/** The body of {@code DONE}, {@code QUERY} and {@code DROP}: the transfer or the rail that is meant. */
+/** The body of {@code DONE}, {@code QUERY}, {@code DROP} and {@code BEAT}: the number of a transfer, a rail or a tick. */
 public record Subject(long id) {
     public byte[] encode() {
         return ByteBuffer.allocate(Long.BYTES).putLong(id).array();
