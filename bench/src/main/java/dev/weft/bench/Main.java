@@ -40,6 +40,7 @@ public final class Main implements Callable<Integer> {
             .add(new TlsSuite())
             .add(new ShmSuite())
             .add(new StalledSuite())
+            .add(new RailsSuite())
             .add(new NettySuite())
             .add(new RawEthSuite())
             .add(new UsnicSuite())

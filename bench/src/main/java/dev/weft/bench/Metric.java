@@ -11,6 +11,8 @@ public enum Metric {
     RTT_P99,
     /** The mean round trip in nanoseconds. */
     RTT_MEAN,
+    /** The longest time in nanoseconds in which no message arrived. */
+    PAUSE,
     /** Messages a second. */
     RATE,
     /** Payload bytes a second. */
@@ -28,7 +30,7 @@ public enum Metric {
 
     String format(double value) {
         return switch (this) {
-            case RTT_P50, RTT_P99, RTT_MEAN -> Units.time(value);
+            case RTT_P50, RTT_P99, RTT_MEAN, PAUSE -> Units.time(value);
             case RATE -> Units.rate(value);
             case BANDWIDTH -> Units.bandwidth(value);
             case GARBAGE -> String.format(Locale.ROOT, "%.2f B", value);

@@ -11,6 +11,7 @@ import java.util.Objects;
 final class UcxTrial implements Trial {
     private static final String PROGRAM = System.getProperty("bench.ucx.program", "ucx_perftest");
     private static final String ORIGIN = System.getProperty("bench.ucx.origin", "PATH");
+    private static final List<String> ON_LOOPBACK = List.of("env", "UCX_NET_DEVICES=lo");
     private static final int FEWEST_ITERATIONS = 100;
     private static final int LARGE_SIZE = 256 * 1024;
     private static final double TRYOUT_SECONDS = 0.2;
@@ -19,6 +20,9 @@ final class UcxTrial implements Trial {
     private final String transport;
     private final Work work;
     private final Metric percentile;
+    private List<String> serverLauncher = ON_LOOPBACK;
+    private List<String> clientLauncher = ON_LOOPBACK;
+    private String host = "127.0.0.1";
     private String version = "";
     private String test = "";
     private double iterationsPerSecond;
@@ -33,6 +37,14 @@ final class UcxTrial implements Trial {
 
     UcxTrial(Lab lab, String transport, Work work) {
         this(lab, transport, work, Metric.RTT_P50);
+    }
+
+    /** Puts words before each end's command, which name its namespace and devices, and dials {@code serverHost}. */
+    UcxTrial between(List<String> server, List<String> client, String serverHost) {
+        serverLauncher = server;
+        clientLauncher = client;
+        host = serverHost;
+        return this;
     }
 
     @Override
@@ -68,10 +80,12 @@ final class UcxTrial implements Trial {
     private Map<Metric, Double> run(String test, double iterations) throws IOException, InterruptedException {
         int port = lab.freePort();
         long count = Math.max(FEWEST_ITERATIONS, Math.round(iterations));
-        List<String> server =
-                List.of("env", "UCX_TLS=" + transport, "UCX_NET_DEVICES=lo", PROGRAM, "-p", Integer.toString(port));
-        List<String> client = new ArrayList<>(server);
-        client.addAll(List.of("127.0.0.1", "-f", "-v", "-t", test, "-s", Integer.toString(work.size())));
+        List<String> program = List.of("env", "UCX_TLS=" + transport, PROGRAM, "-p", Integer.toString(port));
+        List<String> server = new ArrayList<>(serverLauncher);
+        server.addAll(program);
+        List<String> client = new ArrayList<>(clientLauncher);
+        client.addAll(program);
+        client.addAll(List.of(host, "-f", "-v", "-t", test, "-s", Integer.toString(work.size())));
         client.addAll(List.of("-n", Long.toString(count), "-w", Long.toString(count / 4)));
         client.addAll(List.of("-R", percentile == Metric.RTT_P99 ? "99" : "50"));
         if (work.size() >= LARGE_SIZE) {

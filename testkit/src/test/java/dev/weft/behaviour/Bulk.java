@@ -53,7 +53,10 @@ final class Bulk {
         }
         for (int i = 0; i < depth; i++) {
             ByteBuffer shared = ByteBuffer.allocateDirect(size);
-            next(ByteBuffer.allocateDirect(size), shared, owner.share(shared, Access.READ_WRITE).key());
+            next(
+                    ByteBuffer.allocateDirect(size),
+                    shared,
+                    owner.share(shared, Access.READ_WRITE).key());
         }
     }
 
@@ -72,13 +75,12 @@ final class Bulk {
     private void next(ByteBuffer own, ByteBuffer shared, long key) {
         int number = started++;
         (kind == Kind.GETS ? shared : own).put(0, NOISE, number % PATTERNS, size);
-        CompletableFuture<?> done =
-                switch (kind) {
-                    case MESSAGES -> from.sendBorrowed(own);
-                    case CALLS -> from.call(own, Duration.ofSeconds(60)).thenAccept(reply -> checkReply(number, reply));
-                    case GETS -> from.get(key, 0, own).thenRun(() -> check("get", number, own));
-                    case PUTS -> from.put(key, 0, own).thenRun(() -> check("put", number, shared));
-                };
+        CompletableFuture<?> done = switch (kind) {
+            case MESSAGES -> from.sendBorrowed(own);
+            case CALLS -> from.call(own, Duration.ofSeconds(60)).thenAccept(reply -> checkReply(number, reply));
+            case GETS -> from.get(key, 0, own).thenRun(() -> check("get", number, own));
+            case PUTS -> from.put(key, 0, own).thenRun(() -> check("put", number, shared));
+        };
         done.whenComplete((result, failure) -> {
             completed++;
             own.put(0, ZEROS, 0, size);

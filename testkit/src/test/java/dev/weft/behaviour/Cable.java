@@ -139,7 +139,9 @@ final class Cable {
         }
 
         private void checkLent(Segment segment) {
-            if (!isClosed && segment.lent != null && !segment.lent.equals(segment.bytes.duplicate().clear())) {
+            if (!isClosed
+                    && segment.lent != null
+                    && !segment.lent.equals(segment.bytes.duplicate().clear())) {
                 spoiled++;
             }
         }

@@ -38,7 +38,8 @@ abstract class RailsFixture {
     private Node node(String... settings) {
         return world.node(
                 List.of(cables),
-                Stream.concat(Stream.of("transports=cables"), Stream.of(settings)).toArray(String[]::new));
+                Stream.concat(Stream.of("transports=cables"), Stream.of(settings))
+                        .toArray(String[]::new));
     }
 
     Bulk upload(Bulk.Kind kind, int size, int depth) {

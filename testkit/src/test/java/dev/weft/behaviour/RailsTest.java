@@ -40,7 +40,9 @@ class RailsTest extends RailsFixture {
         world.run(100);
         for (Connection end : List.of(peer, world.accepted())) {
             assertEquals(List.of("eth0", "eth1"), devicesOf(end));
-            assertEquals(List.of(true, true), end.lanes().stream().map(LaneUse::isOpen).toList());
+            assertEquals(
+                    List.of(true, true),
+                    end.lanes().stream().map(LaneUse::isOpen).toList());
             long carried = end.lanes().stream()
                     .mapToLong(lane -> lane.bytesSent() + lane.bytesReceived())
                     .sum();
@@ -48,10 +50,13 @@ class RailsTest extends RailsFixture {
             assertEquals(bulk.bytes(), carried, bulk.bytes() / 1000.0);
         }
         assertAtLeast(0.4 * RATE, peer.lanes().get(1).bytesReceived());
-        assertEquals(peer.lanes().get(1).bytesReceived(), world.accepted().lanes().get(1).bytesSent());
+        assertEquals(
+                peer.lanes().get(1).bytesReceived(),
+                world.accepted().lanes().get(1).bytesSent());
 
         assertAtMost(3100, awaitLanes(1));
-        assertEquals(List.of(true, false), peer.lanes().stream().map(LaneUse::isOpen).toList());
+        assertEquals(
+                List.of(true, false), peer.lanes().stream().map(LaneUse::isOpen).toList());
         assertEquals(0, cables.get(1).ends.size());
         assertEquals(0, peer.counters().failovers());
         assertEquals(List.of(), world.atClient.events);
@@ -110,7 +115,8 @@ class RailsTest extends RailsFixture {
         Bulk bulk = upload();
         world.run(3000);
         assertEquals(lanes, devicesOf(peer).size());
-        assertEquals(1 + dials, cables.all.stream().mapToInt(cable -> cable.dials).sum());
+        assertEquals(
+                1 + dials, cables.all.stream().mapToInt(cable -> cable.dials).sum());
         bulk.finish(world);
     }
 

@@ -51,7 +51,9 @@ final class RailSearch {
         for (NodeAddress.Entry entry : target.known().welcome().address().entries()) {
             if (entry.transport().equals(primary.transport())
                     && entry.medium() != Medium.LOOPBACK
-                    && !entry.address().device().equals(primary.remote().address().device())) {
+                    && !entry.address()
+                            .device()
+                            .equals(primary.remote().address().device())) {
                 return !primary.local().isTunnel();
             }
         }
@@ -61,8 +63,10 @@ final class RailSearch {
     /** Starts a search, unless one is running or the last was too recent. */
     void onBulk(Candidate primary) {
         if (rails.keySet().retainAll(session.rails())) {
-            // Each loss stalls the transfers, so a path that passes the handshake and then fails is tried ever more rarely.
-            holdDown = clock.now() - addedAt < STABLE ? Math.min(Math.max(FIRST_PAUSE, 2 * holdDown), LONGEST_PAUSE) : 0;
+            // Each loss stalls the transfers, so a path that passes the handshake and then fails is tried ever more
+            // rarely.
+            holdDown =
+                    clock.now() - addedAt < STABLE ? Math.min(Math.max(FIRST_PAUSE, 2 * holdDown), LONGEST_PAUSE) : 0;
             notBefore = clock.now() + holdDown;
             pause = FIRST_PAUSE;
         }

@@ -61,7 +61,9 @@ final class LaneWindow {
 
     /** Returns the nanoseconds until the peer would have answered one more piece. A probe counts as free. */
     double delay(long waitNanos) {
-        return isProbeDue() ? 0 : Math.max(roundTrip, meter.inFlight() / bytesPerNano) + piece(waitNanos) / bytesPerNano;
+        return isProbeDue()
+                ? 0
+                : Math.max(roundTrip, meter.inFlight() / bytesPerNano) + piece(waitNanos) / bytesPerNano;
     }
 
     /** Returns the nanoseconds that the shortest piece takes on the idle lane. */

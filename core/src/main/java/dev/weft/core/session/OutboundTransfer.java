@@ -12,7 +12,6 @@ final class OutboundTransfer {
     /** What one costs the heap. */
     static final int OVERHEAD = 320;
 
-
     final MessageBuffer bytes;
     final LinkMarks marks = new LinkMarks();
     /** What the peer has asked for, or will take unasked, and has not been sent. */

@@ -111,7 +111,8 @@ final class PieceWriter {
             if (rail.heard() > 0 && hasRoom(rail, waitNanos)) {
                 LaneWindow window = rail.window();
                 if ((window.isProbeDue() || window.leastDelay() <= tolerated)
-                        && (best == null || window.delay(waitNanos) < best.window().delay(waitNanos))) {
+                        && (best == null
+                                || window.delay(waitNanos) < best.window().delay(waitNanos))) {
                     best = rail;
                 }
             }
