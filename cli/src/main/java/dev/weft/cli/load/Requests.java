@@ -1,5 +1,6 @@
 package dev.weft.cli.load;
 
+import dev.weft.cli.CommandFailure;
 import java.util.ArrayDeque;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
