@@ -37,6 +37,12 @@
       <artifactId>weft-netty</artifactId>
       <scope>test</scope>
     </dependency>
+    <!-- For runs that stop before core is packaged with its own copy. -->
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-netty</artifactId>

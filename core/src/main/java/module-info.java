@@ -8,6 +8,9 @@ module dev.weft.core {
     requires jdk.management;
     requires org.slf4j;
     requires typesafe.config;
+    // The jar holds a relocated copy of what it uses from these.
+    requires static org.bouncycastle.pkix;
+    requires static org.bouncycastle.provider;
 
     uses dev.weft.spi.TransportProvider;
 

@@ -16,6 +16,7 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.security.InvalidKeyException;
+import java.security.KeyFactory;
 import java.security.KeyStore;
 import java.security.PrivateKey;
 import java.security.PublicKey;
@@ -24,6 +25,8 @@ import java.security.SignatureException;
 import java.security.UnrecoverableKeyException;
 import java.security.cert.X509Certificate;
 import java.security.interfaces.RSAKey;
+import java.security.spec.InvalidKeySpecException;
+import java.security.spec.PKCS8EncodedKeySpec;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -77,7 +80,7 @@ record KeyStores(TlsFile key, TlsFile certificate, TlsFile trust) {
 
     Loaded load(PeerRules rules) {
         try {
-            KeyStore store = Pem.isPem(key) || !key.equals(certificate) ? fromPem() : fromPkcs12(key);
+            KeyStore store = key.isPem() || !key.equals(certificate) ? fromPem() : fromPkcs12(key);
             X509Certificate own = ownCertificate(store);
             KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
             keys.init(store, key.password());
@@ -101,8 +104,8 @@ record KeyStores(TlsFile key, TlsFile certificate, TlsFile trust) {
     }
 
     private List<X509Certificate> trusted() throws GeneralSecurityException {
-        if (Pem.isPem(trust)) {
-            return new Pem(trust).certificates();
+        if (trust.isPem()) {
+            return new PemFile(trust).certificates();
         }
         KeyStore store = fromPkcs12(trust);
         List<X509Certificate> found = new ArrayList<>();
@@ -131,14 +134,16 @@ record KeyStores(TlsFile key, TlsFile certificate, TlsFile trust) {
     }
 
     private KeyStore fromPem() throws GeneralSecurityException, IOException {
-        Pem keys = new Pem(key);
-        if (!keys.hasKey() && key.equals(certificate)) {
-            throw key.problem("it holds no private key; for separate PEM files, set " + TLS_CERTIFICATE + " and "
-                    + TLS_KEY + " to one each");
-        }
-        List<X509Certificate> certificates = new Pem(certificate).certificates();
+        PKCS8EncodedKeySpec encoded = new PemFile(key)
+                .key()
+                .orElseThrow(() -> key.problem(
+                        key.equals(certificate)
+                                ? "it holds no private key; for separate PEM files, set " + TLS_CERTIFICATE + " and "
+                                        + TLS_KEY + " to one each"
+                                : "it holds no PEM private key, which starts with -----BEGIN PRIVATE KEY-----"));
+        List<X509Certificate> certificates = new PemFile(certificate).certificates();
         for (X509Certificate own : certificates) {
-            Optional<PrivateKey> secret = keys.keyLike(own.getPublicKey());
+            Optional<PrivateKey> secret = keyLike(encoded, own.getPublicKey());
             if (secret.isPresent() && arePair(secret.get(), own.getPublicKey())) {
                 KeyStore store = KeyStore.getInstance("PKCS12");
                 store.load(null, null);
@@ -148,6 +153,16 @@ record KeyStores(TlsFile key, TlsFile certificate, TlsFile trust) {
         }
         throw key.problem("its private key is damaged, or does not belong to the certificate for "
                 + Identity.of(certificates.get(0)) + " in " + certificate);
+    }
+
+    /** Returns nothing if the key is of another kind than {@code shown}. */
+    private static Optional<PrivateKey> keyLike(PKCS8EncodedKeySpec encoded, PublicKey shown)
+            throws GeneralSecurityException {
+        try {
+            return Optional.of(KeyFactory.getInstance(shown.getAlgorithm()).generatePrivate(encoded));
+        } catch (InvalidKeySpecException e) {
+            return Optional.empty();
+        }
     }
 
     /** The JDK would find out only in a handshake, and it would be the peer that reports it. */

@@ -6,6 +6,7 @@ import dev.weft.SettingsException;
 import dev.weft.spi.PeerText;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -16,6 +17,7 @@ import java.util.Arrays;
 /** What a file that a {@code tls.*} setting names held at one moment. Two are equal if their contents are. */
 final class TlsFile {
     private static final int LARGEST = 16 << 20;
+    private static final String PEM_START = "-----BEGIN";
 
     private final Settings settings;
     private final Setting<String> setting;
@@ -27,7 +29,7 @@ final class TlsFile {
         this.settings = settings;
         this.setting = setting;
         this.secret = secret;
-        if (settings.get(setting).contains("-----BEGIN")) {
+        if (settings.get(setting).contains(PEM_START)) {
             throw new SettingsException(setting + " holds PEM text; give it the path of a file instead");
         }
         try (InputStream in = Files.newInputStream(Path.of(settings.get(setting)))) {
@@ -46,6 +48,10 @@ final class TlsFile {
 
     byte[] content() {
         return content;
+    }
+
+    boolean isPem() {
+        return new String(content, StandardCharsets.ISO_8859_1).contains(PEM_START);
     }
 
     /** Returns false for a pipe, which can be read only once. */

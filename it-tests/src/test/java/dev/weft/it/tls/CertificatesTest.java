@@ -97,6 +97,7 @@ class CertificatesTest {
             genpkey -algorithm EC -pkeyopt group:P-256 -out tls.key                       | BEGIN PRIVATE KEY
             genpkey -algorithm ED25519 -text -out tls.key                                 | BEGIN PRIVATE KEY
             genpkey -algorithm EC -pkeyopt group:P-256 -aes256 -pass pass:sesame -out tls.key | ENCRYPTED PRIVATE KEY
+            genrsa -traditional -aes128 -passout pass:sesame -out tls.key 2048            | ENCRYPTED
             """)
     void everyFormOfKeyWorksOnBothEnds(String makeKey, String marker) {
         Issued keys = intermediate.issue(makeKey, "/CN=node", 2, LOOPBACK).sh("grep -q '" + marker + "' tls.key");
@@ -116,6 +117,7 @@ class CertificatesTest {
     @CsvSource(delimiter = ';', quoteCharacter = '"', textBlock = """
             cat tls.key tls.crt > store
             cat ca.crt tls.crt tls.key > store
+            (openssl genpkey -genparam -algorithm DH -pkeyopt group:ffdhe2048 && cat tls.crt tls.key) | sed 's/^/  /' > store
             (printf '\\357\\273\\277' && cat tls.crt tls.key) | awk '{ printf "%s \\r\\n", $0 }' > store
             openssl pkcs12 -export -inkey tls.key -in tls.crt -passout pass:sesame -out store
             openssl pkcs12 -export -inkey tls.key -in tls.crt -passout pass: | openssl pkcs12 -passin pass: -noenc -out store
@@ -138,10 +140,13 @@ class CertificatesTest {
             cp tls.key tls.crt && echo >> tls.crt                               | tls.crt: it holds no PEM certificate
             openssl genrsa -traditional -out tls.key 2048                       | tls.key: its private key is damaged, or does not belong
             openssl ecparam -name secp384r1 -genkey -out tls.key                | tls.key: its private key is damaged, or does not belong
-            head -n -2 tls.crt > x && mv x tls.crt                              | tls.crt: one of its PEM blocks has no END line
+            head -n -2 tls.crt > x && mv x tls.crt                              | tls.crt: it is damaged or half written
+            head -n -2 tls.key > x && mv x tls.key                              | tls.key: its private key is damaged, half written
+            sed 2d tls.key > x && mv x tls.key                                  | tls.key: its private key is damaged
+            sed '2s/./?/' ca.crt > x && mv x ca.crt                             | ca.crt: it is damaged
             sed 3d ca.crt > x && mv x ca.crt                                    | ca.crt: its certificate 1 cannot be read
             openssl pkcs8 -topk8 -in tls.key -passout pass:a -out x && mv x tls.key | tls.key: tls.key-password is needed
-            openssl ec -aes256 -in tls.key -passout pass:abcd -out x && mv x tls.key | convert it with openssl pkcs8 -topk8
+            openssl ec -aes256 -in tls.key -passout pass:abcd -out x && mv x tls.key | tls.key: tls.key-password is needed
             openssl pkcs12 -export -nokeys -in ca.crt -passout pass: -out x && mv x ca.crt | name the authority's PEM file instead
             """)
     void aBadFileIsNamedWithItsCause(String damage, String expected) {
