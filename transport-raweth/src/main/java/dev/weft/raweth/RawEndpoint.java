@@ -224,5 +224,10 @@ final class RawEndpoint implements DatagramEndpoint {
         public String remoteAddress() {
             return remote.toString();
         }
+
+        @Override
+        public String remoteHost() {
+            return Ethernet.formatMac(remote.mac());
+        }
     }
 }

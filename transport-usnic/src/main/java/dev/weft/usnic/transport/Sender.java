@@ -229,6 +229,11 @@ final class Sender implements SendQueue.Completions {
         }
 
         @Override
+        public String remoteHost() {
+            return destination.address.ip().getHostAddress();
+        }
+
+        @Override
         public void close() {
             if (!released && !closed) {
                 released = true;
