@@ -15,11 +15,11 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The timers must leave a fifth of the second in which a cut is to be found to the network and the machine. */
+/** The timers must leave a quarter of the second in which a cut is to be found to the network and the machine. */
 class CutTimeTest {
     private static final String ALL = "transports=two,three,one";
-    private static final int LONGEST_MILLIS = 800;
-    private static final int CROWD = 130;
+    private static final int LONGEST_MILLIS = 750;
+    private static final int CROWD = 66;
 
     @RegisterExtension
     final World world = new World();
@@ -32,8 +32,39 @@ class CutTimeTest {
     private void assertDelivered(Connection from) {
         int before = world.atClient.messages.size();
         from.send(message(1));
-        long millis = world.until(() -> world.atClient.messages.size() > before);
+        assertInTime(world.until(() -> world.atClient.messages.size() > before));
+    }
+
+    private static void assertInTime(long millis) {
         assertTrue(millis < LONGEST_MILLIS, millis + " ms");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aStreamGoesOnAfterEachOfManyCutsInARow(boolean fromDialler) {
+        Connection peer = world.connect("transports=two,one");
+        Connection sender = fromDialler ? peer : world.accepted();
+        for (int cut = 0; cut < 12; cut++) {
+            for (int i = 0; i < 2 + cut; i++) {
+                sender.send(message(1000));
+                world.run(10);
+            }
+            MemoryTransport used = peer.path().transport().equals("one") ? world.one : world.two;
+            used.faults().unplug();
+            assertInTime(world.until(sender.send(message(1000))::isDone));
+            used.faults().plugIn();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {3000, 3030, 3060, 3090})
+    void aCutThatSwallowsALoneMessageOnEachOfManyConnectionsIsFoundByAll(int idleMillis) {
+        world.connect("transports=two,one");
+        IntStream.range(1, 40).forEach(i -> world.connectAgain());
+        world.run(idleMillis);
+        world.two.faults().unplug();
+        world.atServer.opened.forEach(accepted -> accepted.send(message(1)));
+        assertInTime(world.until(() -> world.atClient.messages.size() == 40));
     }
 
     @ParameterizedTest
@@ -107,7 +138,6 @@ class CutTimeTest {
         world.two.faults().unplug();
         world.atServer.opened.forEach(accepted -> accepted.send(message(1)));
 
-        long millis = world.until(() -> world.atClient.messages.size() == CROWD);
-        assertTrue(millis < LONGEST_MILLIS, millis + " ms");
+        assertInTime(world.until(() -> world.atClient.messages.size() == CROWD));
     }
 }

@@ -141,28 +141,14 @@ class LivenessTest {
         assertEquals("three", peer.path().transport());
     }
 
-    @ParameterizedTest
-    @ValueSource(ints = {3000, 3060, 3130, 3200})
-    void aCutThatSwallowsAListenersLoneMessageIsFoundWithinASecond(int idleMillis) {
-        world.one.asCable();
-        world.two.asCable();
-        world.connect(BOTH);
-        IntStream.range(1, 40).forEach(i -> world.connectAgain());
-        world.run(idleMillis);
-        world.two.faults().unplug();
-        world.atServer.opened.forEach(accepted -> accepted.send(message(1)));
-        long millis = world.until(() -> world.atClient.messages.size() == 40);
-        assertTrue(millis < 1000, millis + " ms");
-    }
-
     @Test
     void probesCostTheSameForManyConnectionsAndStopAtACrowdedListener() {
         world.one.asCable();
         world.connect();
         IntStream.range(1, 100).forEach(i -> world.connectAgain());
-        assertTrue(exchangesInFourSeconds() <= 4 * 4 * 4 + 4);
+        assertTrue(exchangesInFourSeconds() <= 4 * 8 * 2 + 4);
 
-        IntStream.range(0, 129).forEach(i -> world.connect());
+        IntStream.range(0, 65).forEach(i -> world.connect());
         world.atClient.opened.forEach(peer -> peer.send(message(1)));
         world.run(2000);
         assertEquals(0, exchangesInFourSeconds());

@@ -265,8 +265,8 @@ final class Failover implements Redialler, ReturnQueue.Member, SuspectQueue.Memb
         search = null;
         if (winner.isPresent()) {
             successor = winner.get();
-            if (session.hasChannel()) {
-                lastChance.startAwake(LAST_CHANCE + 2 * roundTrip - finished.nanosSinceAnswer());
+            if (session.hasChannel() && !peer.suspects(target).wasJustCut(current)) {
+                lastChance.startAwake(LAST_CHANCE + roundTrip - finished.nanosSinceAnswer());
             } else {
                 takeSuccessor();
             }
@@ -293,7 +293,7 @@ final class Failover implements Redialler, ReturnQueue.Member, SuspectQueue.Memb
         }
         if (wasSilent) {
             peer.history().onStalled(current);
-            peer.suspects(target).onCut();
+            peer.suspects(target).onCut(current, winner.candidate());
         }
         lastRescue = clock.now();
         session.onLinkAbandoned(cause);

@@ -2,11 +2,13 @@ package dev.weft.core.dial;
 
 import dev.weft.PathReport;
 import dev.weft.core.loop.LoopClock;
+import dev.weft.core.path.Candidate;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The sessions to one worker of a peer whose links are silent. That worker may only be busy, and a handshake from each
@@ -27,6 +29,7 @@ final class SuspectQueue {
     private final Set<Member> searching = new HashSet<>();
     private final LoopClock clock;
     private List<PathReport> lastSearch = List.of();
+    private @Nullable Candidate cut;
     private long cutAt = -OPEN_NANOS;
 
     SuspectQueue(LoopClock clock) {
@@ -46,7 +49,13 @@ final class SuspectQueue {
         return waiting.remove(member);
     }
 
-    void onCut() {
+    /** Returns whether a session has just had to leave that wire, so that its silence is no pause of the peer. */
+    boolean wasJustCut(Candidate path) {
+        return cut != null && cut.isSameWire(path) && isOpen();
+    }
+
+    void onCut(Candidate left, Candidate taken) {
+        cut = left.isSameWire(taken) ? null : left;
         cutAt = clock.awake();
         lastSearch = List.of();
         advance();
@@ -61,8 +70,12 @@ final class SuspectQueue {
         return lastSearch;
     }
 
+    private boolean isOpen() {
+        return clock.awake() - cutAt < OPEN_NANOS;
+    }
+
     private void advance() {
-        while (!waiting.isEmpty() && (searching.size() < MOST_AT_ONCE || clock.awake() - cutAt < OPEN_NANOS)) {
+        while (!waiting.isEmpty() && (searching.size() < MOST_AT_ONCE || isOpen())) {
             Member next = waiting.iterator().next();
             waiting.remove(next);
             searching.add(next);

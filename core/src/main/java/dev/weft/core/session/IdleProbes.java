@@ -17,9 +17,9 @@ import java.util.concurrent.TimeUnit;
  * sends: only a dialler can open a new link. Sessions to one peer on one path share their fate, so a few stand for all.
  */
 final class IdleProbes {
-    private static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
-    private static final int PER_GROUP = 4;
-    private static final int PER_PERIOD = 32;
+    private static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(125);
+    private static final int PER_GROUP = 2;
+    private static final int PER_PERIOD = 16;
     private static final long ALARM_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final Map<Key, Group> groups = new HashMap<>();

@@ -93,7 +93,7 @@ final class Liveness {
 
     /** Returns after how much silence an end that {@link #mustProbe} does: sooner if data has only just stopped. */
     long nanosBeforeProbe() {
-        return limits.suspectTimeout() * (heardAt <= streamAt ? 2 : 3) / 4;
+        return limits.suspectTimeout() * (heardAt <= streamAt ? 1 : 2) / 4;
     }
 
     void onNewLane() {

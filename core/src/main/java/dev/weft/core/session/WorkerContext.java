@@ -23,7 +23,7 @@ public final class WorkerContext {
     /** How often sessions with traffic are looked at; also the longest that an acknowledgement is put off. */
     static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
 
-    private static final int MOST_PROBING_PEERS = 128;
+    private static final int MOST_PROBING_PEERS = 64;
 
     private final Set<Session> sessions = new LinkedHashSet<>();
     private final Map<UUID, Session> accepted = new HashMap<>();

@@ -13,7 +13,10 @@ import java.util.Random;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 
-/** Cuts, pauses and kills between processes with default settings. It checks outcomes, and reports times. */
+/**
+ * Cuts, pauses and kills between processes with default settings. It checks outcomes, and reports times. {@code -Dcuts}
+ * and {@code -Dpairs} set the number of cuts, and of the pairs of processes that share them.
+ */
 class LivenessSoakTest extends LivenessFixture {
     private static final Duration SECOND = Duration.ofSeconds(1);
 
@@ -25,8 +28,8 @@ class LivenessSoakTest extends LivenessFixture {
 
     @Test
     void aCutIsFoundAndLosesNothingWhicheverSideSends() throws Exception {
-        int cuts = Soak.count(12, 1000);
-        int pairs = Soak.count(3, 9);
+        int cuts = Integer.getInteger("cuts", Soak.count(12, 1000));
+        int pairs = Integer.getInteger("pairs", Soak.count(3, 9));
         Delays all = new Delays("Cuts, until the data was acknowledged", SECOND);
         Map<Traffic, Delays> byTraffic = new EnumMap<>(Traffic.class);
         AtomicLong messages = new AtomicLong();
