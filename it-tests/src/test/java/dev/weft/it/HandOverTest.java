@@ -83,8 +83,7 @@ class HandOverTest {
     }
 
     private Node node(boolean tls, String transports, String... settings) {
-        NodeBuilder builder =
-                Weft.builder().provider(packets).set("transports", transports).set("connect-timeout", "60s");
+        NodeBuilder builder = Weft.builder().provider(packets).set("transports", transports);
         (tls ? keys : Map.<String, String>of()).forEach(builder::set);
         Stream.of(settings).map(setting -> setting.split("=")).forEach(pair -> builder.set(pair[0], pair[1]));
         nodes.add(builder.open());
@@ -116,7 +115,7 @@ class HandOverTest {
         assumeTrue(best.equals("tcp") || System.getProperty("os.name").equals("Linux"), "shm needs Linux");
         String transports = best.equals("tcp") ? "tcp" : "shm,tcp";
         Node server = node(tls, transports, "workers=2");
-        Node client = node(tls, transports, "path-timeout=5s");
+        Node client = node(tls, transports);
         Listener listener = server.listen(URI, echo);
         String address = listener.address().toString();
         for (String name : List.of(listener.peer(), listener.peer(), address, address)) {

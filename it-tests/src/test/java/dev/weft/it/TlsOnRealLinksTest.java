@@ -35,7 +35,7 @@ class TlsOnRealLinksTest {
     }
 
     private static Node secured(String transport) {
-        NodeBuilder builder = Weft.builder().set("transports", transport).set("connect-timeout", "60s");
+        NodeBuilder builder = Weft.builder().set("transports", transport);
         tls.forEach(builder::set);
         return builder.open();
     }

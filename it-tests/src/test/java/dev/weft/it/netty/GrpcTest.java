@@ -87,7 +87,7 @@ class GrpcTest {
         a.link("a1", "10.9.1.1/24", b, "b1", "10.9.1.2/24");
         network.start(Command.java(GrpcPeer.class).on(b)).awaitListening();
         return network.start(Command.java(GrpcPeer.class, "10.9.0.2")
-                .jvmOptions("-Dweft.transports=" + transports, "-Dweft.path-timeout=5s")
+                .jvmOptions("-Dweft.transports=" + transports)
                 .on(a));
     }
 

@@ -34,7 +34,7 @@ class RawEthSoakTest extends RawEthFixture {
                 .on(b));
         Child perf = network.start(Command.weft("perf", uri, "--test", "rate", "-s", "3000", "--verify", "--json")
                 .with("--warmup", "0", "--seconds", "3000")
-                .set("transports=raweth,tcp", "connect-timeout=60s")
+                .set("transports=raweth,tcp")
                 .on(a));
         // On a busy machine the rings may take so long that it starts on TCP, and moves up later.
         if (!perf.await("^Measuring.*").group().contains("raweth")) {
@@ -92,8 +92,7 @@ class RawEthSoakTest extends RawEthFixture {
     }
 
     private static Command witness(String peerTimeout) {
-        return Command.java(Witness.class)
-                .set("transports=raweth", "connect-timeout=60s", "peer-timeout=" + peerTimeout);
+        return Command.java(Witness.class).set("transports=raweth", "peer-timeout=" + peerTimeout);
     }
 
     @ParameterizedTest

@@ -24,10 +24,10 @@ class RawEthTransportTest extends RawEthFixture {
                 .toList();
         dump.await("^listening ");
         List<Child> clients = servers.stream()
-                .map(server -> network.start(Command.weft(
-                                "ping", server.awaitListening(), "-c", "3", "-f", "-s", "100000", "--json")
-                        .set("transports=raweth", "raweth.vlan=7", "raweth.vlan-priority=5", "connect-timeout=60s")
-                        .on(a)))
+                .map(server -> network.start(
+                        Command.weft("ping", server.awaitListening(), "-c", "3", "-f", "-s", "100000", "--json")
+                                .set("transports=raweth", "raweth.vlan=7", "raweth.vlan-priority=5")
+                                .on(a)))
                 .toList();
         for (Child client : clients) {
             assertEquals(

@@ -21,7 +21,7 @@ class MeshSoakTest extends TcpFixture {
             Namespace host = network.host();
             host.link("eth0", "10.9.0." + i + "/24", hub, "port" + i, "");
             hub.sh("ip link set port" + i + " master br0");
-            nodes.add(start(witness("connect-timeout=60s").jvmOptions("-Xmx48m").on(host), "listen " + EVERYWHERE));
+            nodes.add(start(witness().jvmOptions("-Xmx48m").on(host), "listen " + EVERYWHERE));
         }
         List<String> addresses = nodes.stream().map(Child::awaitListening).toList();
         for (int from = 0; from < size; from++) {

@@ -90,10 +90,7 @@ class SelectionTest extends TcpFixture {
         start(witness("interfaces=" + allowed).on(b), "listen " + EVERYWHERE).awaitListening();
         addSecondLink();
 
-        Child client = start(
-                witness("interfaces=a1", "path-timeout=20s", "connect-timeout=60s")
-                        .on(a),
-                "connect tcp://10.9.1.2:7000");
+        Child client = start(witness("interfaces=a1").on(a), "connect tcp://10.9.1.2:7000");
 
         String said = client.await("^(dialled open|failed).*").group();
         assertContains(
@@ -154,8 +151,7 @@ class SelectionTest extends TcpFixture {
         makeHosts();
         addSecondLink();
         cut(1);
-        Child client =
-                start(witness("tcp.speed-mbps=a0=1000", "connect-timeout=60s").on(a));
+        Child client = start(witness("tcp.speed-mbps=a0=1000").on(a));
         String peer = serveOnB();
         for (int i = 0; i < 5; i++) {
             client.tell("connect " + peer);

@@ -100,12 +100,16 @@ class UsnicSoakTest {
         for (int round = 0; round < Soak.count(1, 20); round++) {
             Child killed = stream(SERVER, "usnic");
             killed.kill();
-            Child client = stream(SERVER, "usnic", "peer-timeout=3s");
+            Child client = stream(SERVER, "usnic");
 
             server.kill();
 
             server = serve(SERVER, "usnic");
-            client.awaitExit().expectStatus(1).expectText("10.9.0.2").expectNoStackTrace();
+            client.awaitExit()
+                    .expectStatus(1)
+                    .expectText("10.9.0.2", "restarted")
+                    .expectNoStackTrace();
+            assertFalse(client.err().contains("peer-timeout"), client::toString);
         }
     }
 
