@@ -37,6 +37,7 @@ public final class Main implements Callable<Integer> {
 
     private final List<Suite> suites = Stream.<Suite>builder()
             .add(new TcpSuite())
+            .add(new ConnectSuite())
             .add(new TlsSuite())
             .add(new ShmSuite())
             .add(new StalledSuite())

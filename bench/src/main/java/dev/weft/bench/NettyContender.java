@@ -52,21 +52,29 @@ public final class NettyContender implements Contender {
         return options;
     }
 
+    static String name() {
+        return "Netty "
+                + Objects.requireNonNull(Version.identify().get("netty-transport"))
+                        .artifactVersion()
+                        .replace(".Final", "");
+    }
+
     static Trial trial(Lab lab, String variant, Work work) {
-        String version = Objects.requireNonNull(Version.identify().get("netty-transport"))
-                .artifactVersion()
-                .replace(".Final", "");
-        return lab.pair(NettyContender.class, jvmOptions()).trial("Netty " + version + variant, work);
+        return lab.pair(NettyContender.class, jvmOptions()).trial(name() + variant, work);
     }
 
     @Override
     public Server serve(Work work) throws InterruptedException {
+        return serveAt(InetAddress.getLoopbackAddress(), work);
+    }
+
+    static Server serveAt(InetAddress ip, Work work) throws InterruptedException {
         EventLoopGroup loop = new MultiThreadIoEventLoopGroup(1, EpollIoHandler.newFactory());
         Channel listener = new ServerBootstrap()
                 .group(loop)
                 .channel(EpollServerSocketChannel.class)
                 .childHandler(pipeline(work, false, new Receiver(work.kind() == Work.Kind.ROUND_TRIPS)))
-                .bind(InetAddress.getLoopbackAddress(), 0)
+                .bind(ip, 0)
                 .sync()
                 .channel();
         int port = ((InetSocketAddress) listener.localAddress()).getPort();
@@ -98,7 +106,7 @@ public final class NettyContender implements Contender {
         loop.shutdownGracefully(0, 5, TimeUnit.SECONDS).sync();
     }
 
-    private static ChannelHandler pipeline(Work work, boolean client, ChannelHandler last) {
+    static ChannelHandler pipeline(Work work, boolean client, ChannelHandler last) {
         return new ChannelInitializer<SocketChannel>() {
             @Override
             protected void initChannel(SocketChannel channel) throws Exception {
@@ -124,6 +132,7 @@ public final class NettyContender implements Contender {
     }
 
     /** Echoes every frame, or only the empty one that ends a stream. */
+    @ChannelHandler.Sharable
     private static final class Receiver extends ChannelInboundHandlerAdapter {
         private final boolean echo;
 

@@ -54,6 +54,14 @@ class ContendersTest {
     }
 
     @Test
+    void connects() throws Exception {
+        for (Work work : List.of(PING, PING.with(ConnectLoop.FROM_OUTSIDE, "true"))) {
+            assertMeasures(Metric.RTT_P50, inThisJvm(new WeftConnectContender(), work));
+            assertMeasures(Metric.RTT_P50, inThisJvm(new NettyConnectContender(), work));
+        }
+    }
+
+    @Test
     void aeronInTwoJvms() throws Exception {
         // Small terms, which fit the /dev/shm of a container.
         Lab lab = new Lab(Duration.ZERO, BRIEFLY, List.of("-Daeron.ipc.term.buffer.length=1m"));
