@@ -1,5 +1,6 @@
 package dev.weft;
 
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -46,6 +47,14 @@ public interface Node extends AutoCloseable {
 
     /** Reads the host again and returns every transport and interface, usable or not. May block briefly. */
     NodeDescription describe();
+
+    /**
+     * Reads the host again and writes what it read into {@code folder}. A node with the same settings, and with {@code
+     * host.root} naming that folder, then describes itself as this one does, on any machine. May block.
+     *
+     * @throws IOException if the folder exists and is not empty, or cannot be written
+     */
+    void saveHost(java.nio.file.Path folder) throws IOException;
 
     /**
      * Tries every plausible path to a listening peer with a small and a full-size frame, and opens no connection.

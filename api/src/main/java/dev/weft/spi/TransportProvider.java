@@ -36,6 +36,14 @@ public interface TransportProvider {
     }
 
     /**
+     * Returns the files under {@link Host#root} that the plugin reads to describe its interfaces, for {@link
+     * dev.weft.Node#saveHost}. Each is a glob for every level, such as {@code sys/class/tty/ttyS?/{type,irq}}.
+     */
+    default List<String> hostFiles() {
+        return List.of();
+    }
+
+    /**
      * Prepares the transport for one node. It may block briefly, and must not listen.
      *
      * @throws TransportException with the reason that the transport cannot work here, and a remedy

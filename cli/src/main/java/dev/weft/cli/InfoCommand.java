@@ -7,7 +7,13 @@ import dev.weft.NodeDescription;
 import dev.weft.Settings;
 import dev.weft.TransportStatus;
 import dev.weft.spi.InterfaceDescription;
+import java.io.IOException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -21,6 +27,13 @@ final class InfoCommand implements Callable<Integer> {
             names = {"-v", "--verbose"},
             description = "Also show each plugin's jar and each interface's properties.")
     boolean verbose;
+
+    @Option(
+            names = "--save",
+            paramLabel = "DIR",
+            description = "Also write this host into a new folder, for a bug report; host.root reads it back.")
+    @Nullable
+    Path folder;
 
     @Mixin
     CommonOptions options = new CommonOptions();
@@ -38,9 +51,34 @@ final class InfoCommand implements Callable<Integer> {
                 output.line("");
                 output.table(settings(node.settings(), json.putArray("settings")));
             }
+            if (folder != null) {
+                save(node, description, folder);
+            }
             output.document(json);
         }
         return ExitStatus.OK;
+    }
+
+    private void save(Node node, NodeDescription description, Path into) {
+        try {
+            node.saveHost(into);
+            ObjectNode report = DescriptionJson.write(description);
+            settings(node.settings(), report.putArray("settings"));
+            Files.writeString(into.resolve("info.json"), report.toPrettyString() + "\n");
+        } catch (IOException e) {
+            // The JDK names some causes only by their class.
+            throw CommandFailure.failed(
+                    "cannot save this host: " + (e instanceof FileSystemException ? e : e.getMessage()));
+        }
+        try (Node saved = options.builder().set("host.root", into.toString()).open()) {
+            List<TransportStatus> readBack = saved.describe().transports();
+            description.transports().stream()
+                    .filter(transport -> !readBack.contains(transport))
+                    .forEach(transport -> options.output()
+                            .note(transport.name() + " reads back differently: the host changed meanwhile, or the"
+                                    + " plugin does not save all that it reads; info.json has the live result"));
+        }
+        options.output().note("saved in " + into + "; read it back with: weft info --set host.root=" + into);
     }
 
     private Table transports(NodeDescription description) {

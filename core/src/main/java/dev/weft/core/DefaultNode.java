@@ -139,6 +139,11 @@ final class DefaultNode implements Node {
     }
 
     @Override
+    public void saveHost(java.nio.file.Path folder) throws IOException {
+        setup.transports().saveHost(folder);
+    }
+
+    @Override
     public CompletableFuture<List<PathReport>> reach(String peer) {
         return workers.get(0).reach(peer);
     }

@@ -32,6 +32,14 @@ public final class RawEthProvider implements TransportProvider {
     }
 
     @Override
+    public List<String> hostFiles() {
+        return List.of(
+                "sys/class/net/*/dev_port",
+                "sys/class/net/*/device/infiniband/*",
+                "sys/class/infiniband/*/ports/*/gid_attrs/ndevs/0");
+    }
+
+    @Override
     public Transport probe(TransportContext context) throws IOException {
         return new RawEthTransport(
                 context.settings(), context.host(), RawEthSettings.backend(context.settings(), context.host()));

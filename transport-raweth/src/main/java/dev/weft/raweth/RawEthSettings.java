@@ -63,17 +63,25 @@ public final class RawEthSettings {
      */
     public static Backend backend(Settings settings, Host host) throws TransportException {
         boolean verbs = settings.get(BACKEND).equals("verbs");
-        if (!host.isSaved()) {
-            Optional<String> problem = Linux.problem();
-            if (problem.isPresent()) {
-                throw new TransportException(problem.get(), "use tcp on this host");
-            }
-            if (!verbs) {
-                PacketBackend.checkAccess();
-            }
+        String question = "raweth.access." + settings.get(BACKEND);
+        if (host.isSaved()) {
+            host.savedAnswer(question);
+        } else {
+            host.ask(question, () -> requireAccess(verbs), granted -> "yes");
         }
         return verbs
                 ? new VerbsBackend(host, settings.get(VERBS_LIBRARY), Adapter.parseAll(settings.get(ADAPTERS)))
                 : new PacketBackend();
+    }
+
+    private static boolean requireAccess(boolean verbs) throws TransportException {
+        Optional<String> problem = Linux.problem();
+        if (problem.isPresent()) {
+            throw new TransportException(problem.get(), "use tcp on this host");
+        }
+        if (!verbs) {
+            PacketBackend.checkAccess();
+        }
+        return true;
     }
 }

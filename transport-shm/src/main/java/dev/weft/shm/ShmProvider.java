@@ -4,6 +4,7 @@ import dev.weft.Setting;
 import dev.weft.Settings;
 import dev.weft.linux.Linux;
 import dev.weft.spi.Address;
+import dev.weft.spi.Host;
 import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.Locality;
 import dev.weft.spi.Reachability;
@@ -38,6 +39,8 @@ public final class ShmProvider implements TransportProvider {
     /** Made by {@link java.util.ServiceLoader}. */
     public ShmProvider() {}
 
+    private static final String SYSTEM_FITS = "shm.system-fits";
+
     @Override
     public String name() {
         return "shm";
@@ -50,19 +53,28 @@ public final class ShmProvider implements TransportProvider {
 
     @Override
     public Transport probe(TransportContext context) throws IOException {
-        if (context.host().isSaved()) {
-            throw new TransportException("a saved host has no memory to share", "unset host.root");
+        Host host = context.host();
+        Settings settings = context.settings();
+        Path directory = Path.of(settings.get(DIRECTORY));
+        if (host.isSaved()) {
+            host.savedAnswer(SYSTEM_FITS);
+            return new SavedShm(host, directory);
         }
+        host.ask(SYSTEM_FITS, ShmProvider::requireSystem, fits -> "yes");
+        return new ShmTransport(
+                directory,
+                () -> host.ask(SavedShm.nameOf(directory), () -> ShmTransport.identify(directory), SavedShm::text),
+                Integer.highestOneBit(settings.get(MAX_RING_SIZE).intValue()),
+                settings.get(MAX_LINKS));
+    }
+
+    private static boolean requireSystem() throws TransportException {
         Optional<String> problem = Linux.problem();
         if (problem.isPresent()) {
             throw new TransportException(
                     problem.get(), "run on 64-bit Linux with JNA, and point jna.tmpdir at a folder that allows exec");
         }
-        Settings settings = context.settings();
-        return new ShmTransport(
-                Path.of(settings.get(DIRECTORY)),
-                Integer.highestOneBit(settings.get(MAX_RING_SIZE).intValue()),
-                settings.get(MAX_LINKS));
+        return true;
     }
 
     @Override

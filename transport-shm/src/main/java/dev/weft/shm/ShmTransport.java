@@ -1,6 +1,7 @@
 package dev.weft.shm;
 
 import dev.weft.linux.Libc;
+import dev.weft.spi.Host;
 import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.Medium;
 import dev.weft.spi.Port;
@@ -27,11 +28,14 @@ final class ShmTransport implements Transport {
     final int maxRingSize;
     final RingBudget ringBudget;
 
+    private final Host.Question<ShmAddress, IOException> identity;
     private final SecureRandom random = new SecureRandom();
     private final Semaphore linkPermits;
     private @Nullable InvitationWatcher watcher;
 
-    ShmTransport(Path directory, int maxRingSize, int maxLinks) {
+    /** @param identity calls {@link #identify} */
+    ShmTransport(Path directory, Host.Question<ShmAddress, IOException> identity, int maxRingSize, int maxLinks) {
+        this.identity = identity;
         this.directory = directory;
         this.maxRingSize = maxRingSize;
         this.ringBudget = new RingBudget(maxRingSize);
@@ -40,24 +44,31 @@ final class ShmTransport implements Transport {
 
     @Override
     public List<InterfaceDescription> interfaces() throws IOException {
+        return List.of(describe(directory, identity.answer()));
+    }
+
+    static ShmAddress identify(Path directory) throws IOException {
         if (!Files.isDirectory(directory) || !Files.isReadable(directory) || !Files.isWritable(directory)) {
             throw new TransportException(
                     directory + " is not a folder that this user can read and write",
                     "mount a tmpfs there, or set shm.directory");
         }
         Map<String, Object> folder = Files.readAttributes(directory, "unix:dev,ino");
-        ShmAddress address = new ShmAddress(
+        return new ShmAddress(
                 (Long) Objects.requireNonNull(folder.get("dev")),
                 (Long) Objects.requireNonNull(folder.get("ino")),
                 Libc.geteuid(),
                 "");
-        return List.of(InterfaceDescription.builder(ShmAddress.DEVICE, Medium.SHARED_MEMORY)
+    }
+
+    static InterfaceDescription describe(Path directory, ShmAddress address) {
+        return InterfaceDescription.builder(ShmAddress.DEVICE, Medium.SHARED_MEMORY)
                 .mtu(Ring.MAX_PAYLOAD)
                 .speed(BYTES_PER_SECOND * 8 / 1_000_000, InterfaceDescription.SpeedSource.ASSUMED)
                 .cost(LATENCY_NANOS, BYTES_PER_SECOND)
                 .addresses(List.of(address.encode()))
                 .property("directory", directory.toString())
-                .build());
+                .build();
     }
 
     @Override

@@ -41,7 +41,7 @@ final class Loop implements PortContext, AutoCloseable {
     }
 
     Loop(Path directory, int maxRingSize, int maxLinks) throws IOException {
-        transport = new ShmTransport(directory, maxRingSize, maxLinks);
+        transport = new ShmTransport(directory, () -> ShmTransport.identify(directory), maxRingSize, maxLinks);
         port = new ShmPort(transport, this);
     }
 

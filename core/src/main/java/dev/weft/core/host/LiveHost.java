@@ -1,12 +1,12 @@
 package dev.weft.core.host;
 
 import dev.weft.spi.DeviceKind;
-import dev.weft.spi.Host;
 import dev.weft.spi.HostIdentity;
 import dev.weft.spi.IpPrefix;
 import dev.weft.spi.IpRoute;
 import dev.weft.spi.NetworkDevice;
 import dev.weft.spi.NetworkDevice.LinkType;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
@@ -21,15 +21,17 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** The host that this process runs on. The JDK gives the addresses, and sys/ adds the rest where it can be trusted. */
-final class LiveHost implements Host {
+final class LiveHost implements SavableHost {
     private static final int ETHERNET_ADDRESS_LENGTH = 6;
     private static final int LOCALLY_ADMINISTERED = 0x02;
 
+    private final Answers answers = new Answers();
     private final Path root;
     private final ProcNet proc;
     private final HostIdentity identity;
@@ -61,8 +63,25 @@ final class LiveHost implements Host {
     }
 
     @Override
+    public <T, E extends IOException> T ask(String name, Question<T, E> question, Function<T, String> asText) throws E {
+        return answers.ask(name, question, asText);
+    }
+
+    @Override
+    public Answers answers() {
+        Answers all = answers.copy();
+        HostFacts.putDevices(all, jdkDevices().values());
+        return all;
+    }
+
+    @Override
     public List<NetworkDevice> networkDevices() {
-        Map<String, Device> fromJdk = jdkDevices();
+        return networkDevices(root, jdkDevices());
+    }
+
+    /** Joins what the JDK has said to the files under {@code root}. */
+    static List<NetworkDevice> networkDevices(Path root, Map<String, Device> fromJdk) {
+        ProcNet proc = new ProcNet(root);
         Set<String> names = new TreeSet<>(proc.deviceNames());
         names.addAll(fromJdk.keySet());
         SysNet sys = new SysNet(root);

@@ -6,6 +6,7 @@ import dev.weft.Settings;
 import dev.weft.TransportStatus;
 import dev.weft.WeftException;
 import dev.weft.core.host.ChangeSigns;
+import dev.weft.core.host.Hosts;
 import dev.weft.core.settings.CheckedSettings;
 import dev.weft.core.settings.CoreSettings;
 import dev.weft.core.settings.Spelling;
@@ -19,6 +20,7 @@ import dev.weft.spi.TransportContext;
 import dev.weft.spi.TransportException;
 import dev.weft.spi.TransportProvider;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -38,6 +40,7 @@ final class ProbedTransports implements Transports {
     private static final Logger LOG = LoggerFactory.getLogger(ProbedTransports.class);
 
     private final Plugins plugins;
+    private final Host host;
     private final HostIdentity identity;
     private final InterfaceFilter filter;
     private final List<String> configured;
@@ -62,6 +65,7 @@ final class ProbedTransports implements Transports {
 
     ProbedTransports(Plugins plugins, CheckedSettings settings, Host host, LongSupplier clock) {
         this.plugins = plugins;
+        this.host = host;
         this.identity = host.identity();
         this.filter = new InterfaceFilter(settings.items(CoreSettings.INTERFACES), host);
         this.configured = settings.get(CoreSettings.TRANSPORTS);
@@ -112,6 +116,18 @@ final class ProbedTransports implements Transports {
     @Override
     public Inventory latest() {
         return cache.latest().orElseThrow();
+    }
+
+    @Override
+    public void saveHost(Path folder) throws IOException {
+        // The plugins ask their questions as they list.
+        read("", System.nanoTime());
+        Hosts.save(
+                host,
+                plugins.working().stream()
+                        .flatMap(plugin -> plugin.provider().hostFiles().stream())
+                        .toList(),
+                folder);
     }
 
     @Override

@@ -4,6 +4,7 @@ import dev.weft.NodeDescription;
 import dev.weft.spi.Transport;
 import dev.weft.spi.TransportProvider;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Optional;
 
 /** A node's plugins, probed and filtered by its settings. Any thread may use it. */
@@ -38,6 +39,9 @@ public interface Transports extends AutoCloseable {
 
     /** Returns the latest reading, however old. There must have been one. */
     Inventory latest();
+
+    /** See {@link dev.weft.Node#saveHost}. */
+    void saveHost(Path folder) throws IOException;
 
     /** Says that a path has failed, so that the host is read again soon. It does not block. */
     void doubt();

@@ -212,6 +212,10 @@ class HostsTest {
         assertRefused(root, "neither sys/ nor proc/");
         save("proc/net/route", "eth0 0000");
         assertRefused(root, "proc/net/route has a malformed row");
+        save("answers.properties", "answer.host.identity=12");
+        assertRefused(root, "answers.properties has a malformed answer for host.identity");
+        save("answers.properties", "answer.host.device.eth0=2,ETHERNET");
+        assertRefused(root, "answers.properties has a malformed answer for host.device.eth0");
     }
 
     private static void assertRefused(Path folder, String cause) {

@@ -18,6 +18,7 @@ import dev.weft.spi.Host;
 import dev.weft.spi.NetworkDevice;
 import dev.weft.spi.TransportContext;
 import dev.weft.spi.TransportProvider;
+import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.Optional;
@@ -107,8 +108,12 @@ final class Site {
     /** Returns {@code real}, with another answer from one method. */
     private static <T> T view(Class<T> type, T real, String name, Object answer) {
         return type.cast(Proxy.newProxyInstance(
-                Site.class.getClassLoader(),
-                new Class<?>[] {type},
-                (proxy, method, arguments) -> method.getName().equals(name) ? answer : method.invoke(real, arguments)));
+                Site.class.getClassLoader(), new Class<?>[] {type}, (proxy, method, arguments) -> {
+                    try {
+                        return method.getName().equals(name) ? answer : method.invoke(real, arguments);
+                    } catch (InvocationTargetException e) {
+                        throw e.getCause();
+                    }
+                }));
     }
 }

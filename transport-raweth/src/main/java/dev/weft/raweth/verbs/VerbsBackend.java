@@ -39,9 +39,15 @@ public final class VerbsBackend implements Backend {
     @Override
     public void check(NetworkDevice device) throws TransportException {
         Adapter adapter = adapterOf(device);
-        if (host.isSaved() || approved.contains(adapter)) {
-            return;
+        String question = "raweth.steers." + adapter.name() + ":" + adapter.port();
+        if (host.isSaved()) {
+            host.savedAnswer(question);
+        } else if (!approved.contains(adapter)) {
+            approved.add(host.ask(question, () -> requireSteering(adapter), steers -> "yes"));
         }
+    }
+
+    private Adapter requireSteering(Adapter adapter) throws TransportException {
         try (Device opened = load().open(adapter.name())) {
             if (!opened.attributes().hasFlowSteering()) {
                 throw adapter.noSteering(host.root());
@@ -57,7 +63,7 @@ public final class VerbsBackend implements Backend {
                             + USE_PACKET,
                     e);
         }
-        approved.add(adapter);
+        return adapter;
     }
 
     @Override
