@@ -118,10 +118,7 @@ record Destination(
     /** Returns whether the kernel has sent a link by a device that the reading does not have. */
     boolean misses(Attempt link) {
         String device = link.channel().wire().localDevice();
-        return !device.equals(link.candidate().local().device())
-                && local().transports().stream()
-                        .flatMap(status -> status.interfaces().stream())
-                        .noneMatch(described -> described.device().equals(device));
+        return !device.equals(link.candidate().local().device()) && !inventory.has(device);
     }
 
     /** Objects to a first link on which another node answers than the node address names. */

@@ -1,6 +1,5 @@
 package dev.weft.core.dial;
 
-import dev.weft.NodeDescription;
 import dev.weft.PathReport;
 import dev.weft.core.path.Candidate;
 import dev.weft.core.path.Plan;
@@ -31,19 +30,20 @@ record RoutePin(Candidate route, String through, String device) {
                 || destination.address().isPresent()
                 || !first.channel().peerCertificates().isEmpty()
                 || isSharedMemory(first.candidate());
-        return free ? Optional.empty() : find(destination.local(), first);
+        return free ? Optional.empty() : find(destination, first);
     }
 
-    private static Optional<RoutePin> find(NodeDescription local, Attempt first) {
+    private static Optional<RoutePin> find(Destination destination, Attempt first) {
         Candidate path = first.candidate();
         Welcome welcome = first.welcome();
         Arrival arrival = welcome.arrival();
-        Locality locality = local.host().localityOf(welcome.address().host());
+        Locality locality =
+                destination.local().host().localityOf(welcome.address().host());
         // Within one namespace the kernel delivers directly, whichever device holds the address.
         boolean apart = locality != Locality.SAME_NAMESPACE;
         // Routing rules, as VPNs install them, can send a link by another device than the one that was planned.
         String device = first.channel().wire().localDevice();
-        boolean leftByTunnel = isTunnel(local, device);
+        boolean leftByTunnel = destination.inventory().isTunnel(device);
         if (apart && (leftByTunnel || path.local().isTunnel())) {
             return pin(
                     path, "the tunnel " + (leftByTunnel ? device : path.local().device()), device);
@@ -62,13 +62,6 @@ record RoutePin(Candidate route, String through, String device) {
 
     private static Optional<RoutePin> pin(Candidate route, String through, String device) {
         return Optional.of(new RoutePin(route, PeerText.escape(through), device));
-    }
-
-    private static boolean isTunnel(NodeDescription local, String device) {
-        return local.transports().stream()
-                .flatMap(status -> status.interfaces().stream())
-                .anyMatch(
-                        described -> described.isTunnel() && described.device().equals(device));
     }
 
     /** A peer advertises only what may carry messages, and the two ends of a link need not word an address alike. */

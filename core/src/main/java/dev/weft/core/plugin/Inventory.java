@@ -4,6 +4,7 @@ import dev.weft.NodeDescription;
 import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.NetworkDevice;
 import dev.weft.spi.TransportException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -14,6 +15,7 @@ import java.util.function.BiFunction;
 /** One reading of the host, by every plugin that a node uses. Its methods read nothing more. Any thread. */
 public final class Inventory {
     private final Map<String, NodeDescription> descriptions = new ConcurrentHashMap<>();
+    private final Map<String, Boolean> isTunnelByDevice = new HashMap<>();
     private final long beganNanos;
     private final Map<String, Listing> listings;
     private final InterfaceFilter filter;
@@ -32,6 +34,10 @@ public final class Inventory {
         this.filter = filter;
         this.devices = devices;
         this.describer = describer;
+        for (Listing listing : listings.values()) {
+            listing.interfaces()
+                    .forEach(one -> isTunnelByDevice.merge(one.device(), one.isTunnel(), Boolean::logicalOr));
+        }
     }
 
     /** Returns whether it has every change from before {@code nanos}, a value of {@link System#nanoTime}. */
@@ -61,6 +67,16 @@ public final class Inventory {
     /** Returns why the setting {@code interfaces} leaves out that network device, if it does. */
     public Optional<String> whyExcluded(String device) {
         return filter.whyExcluded(device, devices);
+    }
+
+    /** Returns whether any transport lists that device. */
+    public boolean has(String device) {
+        return isTunnelByDevice.containsKey(device);
+    }
+
+    /** Returns whether any transport lists that device as a tunnel. */
+    public boolean isTunnel(String device) {
+        return isTunnelByDevice.getOrDefault(device, false);
     }
 
     Map<String, Listing> listings() {
