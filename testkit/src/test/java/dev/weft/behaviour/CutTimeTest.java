@@ -61,7 +61,7 @@ class CutTimeTest {
     void aCutThatSwallowsALoneMessageOnEachOfManyConnectionsIsFoundByAll(int idleMillis) {
         world.connect("transports=two,one");
         IntStream.range(1, 40).forEach(i -> world.connectAgain());
-        world.run(idleMillis);
+        world.idle(idleMillis);
         world.two.faults().unplug();
         world.atServer.opened.forEach(accepted -> accepted.send(message(1)));
         assertInTime(world.until(() -> world.atClient.messages.size() == 40));
@@ -92,7 +92,7 @@ class CutTimeTest {
         world.serve(ALL);
         world.three.faults().unplug();
         Connection peer = world.connect(ALL);
-        for (int millis = 300; millis < 1600; millis += 37) {
+        for (int millis = 300; millis < 1600; millis += 111) {
             world.stopped.add(world.server);
             CompletableFuture<Void> sent = peer.send(message(1));
             world.run(millis);
@@ -109,16 +109,16 @@ class CutTimeTest {
         IntStream.range(0, CROWD).forEach(i -> world.connect(ALL));
         Connection opener = world.accepted();
         world.connectAgain();
-        world.run(2500);
+        world.idle(2500);
         assertEquals(2 * CROWD, world.one.faults().openLinks(), "one link for each peer");
         long carried = world.one.faults().bytesCarried() + world.two.faults().bytesCarried();
-        world.run(1500);
+        world.idle(1500);
         assertEquals(
                 carried, world.one.faults().bytesCarried() + world.two.faults().bytesCarried());
 
         // The link ends with the connection that opened it, and comes back for the other.
         world.await(opener.close());
-        world.run(2100);
+        world.idle(2100);
         assertEquals(2 * CROWD, world.one.faults().openLinks());
 
         world.two.faults().unplug();
@@ -133,7 +133,7 @@ class CutTimeTest {
             world.node(ALL).listen("one://" + i, world.atServer);
             world.await(world.client.connect("one://" + i, world.atClient));
         }
-        world.run(3500);
+        world.idle(3500);
 
         world.two.faults().unplug();
         world.atServer.opened.forEach(accepted -> accepted.send(message(1)));

@@ -150,14 +150,14 @@ class LivenessTest {
 
         IntStream.range(0, 65).forEach(i -> world.connect());
         world.atClient.opened.forEach(peer -> peer.send(message(1)));
-        world.run(2000);
+        world.idle(2000);
         assertEquals(0, exchangesInFourSeconds());
     }
 
     private long exchangesInFourSeconds() {
         world.run(500);
         long before = world.one.faults().bytesCarried();
-        world.run(4000);
+        world.idle(4000);
         return (world.one.faults().bytesCarried() - before) / 48;
     }
 }

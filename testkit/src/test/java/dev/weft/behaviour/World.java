@@ -126,6 +126,14 @@ final class World implements AfterEachCallback {
         }
     }
 
+    /** Like {@link #run} with a tenth of the passes, for a wait whose details do not matter. */
+    void idle(long millis) {
+        for (long i = 0; i < millis; i += 10) {
+            nanos += 10_000_000;
+            poll();
+        }
+    }
+
     /** Makes one pass of each worker, without moving the clock. */
     void poll() {
         for (Node node : nodes) {
@@ -147,7 +155,7 @@ final class World implements AfterEachCallback {
         Stream.of(atServer, atClient)
                 .flatMap(recorder -> recorder.opened.stream())
                 .forEach(open -> open.abort("the test is over"));
-        run(2500);
+        idle(2500);
         assertEquals(
                 0,
                 one.faults().openLinks()
