@@ -172,6 +172,23 @@ class TlsTest {
         }
     }
 
+    /** A new link's records are short, so that a crowd of new links holds little; later ones are long, for speed. */
+    @ParameterizedTest
+    @CsvSource({"0, 4", "300000, 16"})
+    void aPartOfARecordTakesOnlyThatRecordsRoom(int sentBefore, int kibibytes) {
+        Node listening = node("alpha");
+        String peer = listening.listen("mem://alpha", host).peer();
+        Connection connection = simulation.await(node("beta").connect(peer, dialler));
+        dialler.send(new byte[sentBefore], Party.Way.SEND);
+        simulation.runFor(Duration.ofSeconds(5));
+        long idle = listening.bufferedBytes();
+
+        streams.faults().cutAfter(2_000, Cut.SILENT);
+        connection.send(new byte[30_000]);
+        simulation.runFor(Duration.ofMillis(50));
+        assertEquals(kibibytes, (listening.bufferedBytes() - idle) >> 10);
+    }
+
     @Test
     void aDamagedRecordCostsTheLinkButNoMessage() {
         Connection connection = simulation.await(connect("alpha", "beta"));

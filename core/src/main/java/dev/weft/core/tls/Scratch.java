@@ -11,6 +11,13 @@ final class Scratch {
     /** Room for any record that the JDK accepts, which is twice what TLS allows. */
     static final int RECORD_SIZE = 34 << 10;
 
+    /** The text in a short record. */
+    static final int SHORT_TEXT_SIZE = 4 << 10;
+
+    private static final int LONGEST_TEXT_SIZE = 16 << 10;
+    /** The most that TLS 1.3 lets a record add to its text. */
+    private static final int RECORD_OVERHEAD = 5 + 256;
+
     private static final int BATCH_SIZE = 160 << 10;
     private static final int MAX_SPARES = 8;
 
@@ -19,31 +26,46 @@ final class Scratch {
 
     final ByteBuffer plain = ByteBuffer.allocate(BATCH_SIZE);
 
-    private final ArrayDeque<ByteBuffer> spareBatches = new ArrayDeque<>();
-    private final ArrayDeque<ByteBuffer> spareRecords = new ArrayDeque<>();
+    private final Spares shortRecords = new Spares(SHORT_TEXT_SIZE + RECORD_OVERHEAD);
+    private final Spares longRecords = new Spares(LONGEST_TEXT_SIZE + RECORD_OVERHEAD);
+    private final Spares batches = new Spares(BATCH_SIZE);
 
     ByteBuffer takeBatch() {
-        return spareBatches.isEmpty()
-                ? ByteBuffer.allocate(BATCH_SIZE)
-                : spareBatches.pop().clear();
+        return batches.take();
     }
 
-    /** Returns a copy of the remaining bytes, in a buffer to {@link #give} back. */
-    ByteBuffer copyOf(ByteBuffer bytes) {
+    /** Returns a copy of the remaining bytes, which will grow to {@code wholeSize}, in a buffer to {@link #give} back. */
+    ByteBuffer copyOf(ByteBuffer bytes, int wholeSize) {
+        int size = Math.max(bytes.remaining(), wholeSize);
         // A few bytes from a stranger must not cost a whole record's room.
-        ByteBuffer copy = bytes.remaining() > RECORD_SIZE || bytes.remaining() < 512
+        ByteBuffer copy = bytes.remaining() < 512 || size > longRecords.size
                 ? ByteBuffer.allocate(bytes.remaining())
-                : spareRecords.isEmpty()
-                        ? ByteBuffer.allocate(RECORD_SIZE)
-                        : spareRecords.pop().clear();
+                : (size > shortRecords.size ? longRecords : shortRecords).take();
         return copy.put(bytes).flip();
     }
 
     void give(ByteBuffer buffer) {
-        if (buffer.capacity() == BATCH_SIZE && spareBatches.size() < MAX_SPARES) {
-            spareBatches.push(buffer);
-        } else if (buffer.capacity() == RECORD_SIZE && spareRecords.size() < MAX_SPARES) {
-            spareRecords.push(buffer);
+        shortRecords.offer(buffer);
+        longRecords.offer(buffer);
+        batches.offer(buffer);
+    }
+
+    private static final class Spares {
+        final int size;
+        private final ArrayDeque<ByteBuffer> buffers = new ArrayDeque<>();
+
+        Spares(int size) {
+            this.size = size;
+        }
+
+        ByteBuffer take() {
+            return buffers.isEmpty() ? ByteBuffer.allocate(size) : buffers.pop().clear();
+        }
+
+        void offer(ByteBuffer buffer) {
+            if (buffer.capacity() == size && buffers.size() < MAX_SPARES) {
+                buffers.push(buffer);
+            }
         }
     }
 }

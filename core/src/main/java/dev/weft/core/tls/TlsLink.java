@@ -27,7 +27,12 @@ public final class TlsLink implements StreamLink, LinkHandler {
     private static final int MAX_UNREAD_BYTES = 120 << 10;
     private static final int RECORD_LENGTH_OFFSET = 3;
     private static final int RECORD_HEADER_SIZE = 5;
-    /** About what an established engine takes of the heap. */
+    /**
+     * So much of a link's first text goes in short records. The peer must hold a record until all of it has come, and has
+     * not yet had a chance to slow this link, nor the thousands that may have started with it.
+     */
+    private static final int SHORT_RECORD_BYTES = 256 << 10;
+    /** About what an established engine takes of the heap: half for itself, and half for the peer's certificates. */
     private static final int ENGINE_BYTES = 12 << 10;
 
     private final SSLEngine engine;
@@ -42,6 +47,7 @@ public final class TlsLink implements StreamLink, LinkHandler {
     private @Nullable ByteBuffer unwritten;
     private @Nullable IOException wireFailure;
     private int charged;
+    private int shortRecordBytesLeft = SHORT_RECORD_BYTES;
     private boolean isComputing;
     private boolean isEstablished;
     private boolean owesWritable;
@@ -125,7 +131,7 @@ public final class TlsLink implements StreamLink, LinkHandler {
                 records.compact();
             }
             if (records.hasRemaining() && !hasEnded) {
-                unread = scratch.copyOf(records);
+                unread = scratch.copyOf(records, firstRecordSize(records));
             }
             recount();
         } catch (IOException e) {
@@ -135,17 +141,22 @@ public final class TlsLink implements StreamLink, LinkHandler {
 
     /** Appends bytes that still leave the record incomplete, so that a link of small packets copies each only once. */
     private boolean extendsPartialRecord(ByteBuffer bytes) {
-        if (unread == null || unread.limit() < RECORD_HEADER_SIZE) {
+        if (unread == null || !isEstablished) {
             return false;
         }
         int size = unread.limit() + bytes.remaining();
-        if (size > unread.capacity()
-                || size >= RECORD_HEADER_SIZE + unread.getChar(RECORD_LENGTH_OFFSET)
-                || !isEstablished) {
+        if (size > unread.capacity() || size >= firstRecordSize(unread)) {
             return false;
         }
         unread.position(unread.limit()).limit(size).put(bytes).flip();
         return true;
+    }
+
+    /** Returns the size of the record at the position, or 0 if its header is incomplete. */
+    private static int firstRecordSize(ByteBuffer records) {
+        return records.remaining() < RECORD_HEADER_SIZE
+                ? 0
+                : RECORD_HEADER_SIZE + records.getChar(records.position() + RECORD_LENGTH_OFFSET);
     }
 
     /** Consumes the whole records, and hands all their text up at once. */
@@ -277,6 +288,18 @@ public final class TlsLink implements StreamLink, LinkHandler {
         }
     }
 
+    private SSLEngineResult wrapShort(ByteBuffer plain, ByteBuffer batch) throws SSLException {
+        int limit = plain.limit();
+        try {
+            plain.limit(plain.position() + Math.min(plain.remaining(), Scratch.SHORT_TEXT_SIZE));
+            SSLEngineResult result = wrap(plain, batch);
+            shortRecordBytesLeft -= result.bytesConsumed();
+            return result;
+        } finally {
+            plain.limit(limit);
+        }
+    }
+
     @Override
     public void write(ByteBuffer bytes) throws IOException {
         if (!isEstablished || hasEnded) {
@@ -287,7 +310,7 @@ public final class TlsLink implements StreamLink, LinkHandler {
             // What the wire does not take must be kept, so little is encrypted ahead when memory is short.
             boolean mayBatch = memory.hasRoomForLinks();
             do {
-                SSLEngineResult result = wrap(bytes, batch);
+                SSLEngineResult result = shortRecordBytesLeft > 0 ? wrapShort(bytes, batch) : wrap(bytes, batch);
                 if (result.getStatus() != Status.OK || result.bytesProduced() == 0) {
                     throw new IOException("TLS has ended on this link");
                 }
@@ -299,7 +322,12 @@ public final class TlsLink implements StreamLink, LinkHandler {
 
     private void send(ByteBuffer records) throws IOException {
         unwritten = null;
-        wire.write(records);
+        try {
+            wire.write(records);
+        } catch (IOException e) {
+            scratch.give(records);
+            throw e;
+        }
         if (records.hasRemaining() && (memory.hasRoomForLinks() || records.capacity() <= 2 * records.remaining())) {
             unwritten = records;
         } else {
