@@ -45,6 +45,14 @@ public interface StreamLink extends AutoCloseable {
     }
 
     /**
+     * Returns how many bytes outside the heap the link maps or allocates just by being open. Weft asks once, and counts them
+     * against {@code max-buffered-bytes} until it closes the link. The kernel's socket buffers are not meant.
+     */
+    default int footprint() {
+        return 0;
+    }
+
+    /**
      * Ends the link at once, and tells the peer if that is cheap. Bytes under way may be lost. No handler is called and
      * no lent buffer is touched after this returns. Closing twice is harmless.
      */

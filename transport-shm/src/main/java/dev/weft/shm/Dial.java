@@ -71,7 +71,7 @@ final class Dial implements StreamLink {
     private void invite(Path directory) throws IOException {
         claim = Claim.take(directory, id);
         invitation.create();
-        segment = Segment.create(invitation.rings(), port.transport.maxRingSize);
+        segment = Segment.create(invitation.rings(), port.transport.maxRingSize, port.transport.isCrowded());
         ServerSocketChannel opened = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
         server = opened;
         opened.bind(invitation.bell()).configureBlocking(false);
@@ -110,8 +110,8 @@ final class Dial implements StreamLink {
             return;
         }
         withdrawInvitation();
-        link = new ShmLink(
-                port, Objects.requireNonNull(segment), Segment.DIALLER, accepted, localAddress(), remoteAddress());
+        Objects.requireNonNull(segment).settleRestingSize();
+        link = new ShmLink(port, segment, Segment.DIALLER, accepted, localAddress(), remoteAddress());
         link.start(handler);
         handler.onConnected();
     }
@@ -184,6 +184,11 @@ final class Dial implements StreamLink {
     @Override
     public String remoteAddress() {
         return remote.toString();
+    }
+
+    @Override
+    public int footprint() {
+        return Objects.requireNonNull(segment).footprint();
     }
 
     @Override

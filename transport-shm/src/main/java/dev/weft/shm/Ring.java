@@ -18,7 +18,12 @@ import java.nio.ByteOrder;
  * in the control page that it has a demand for a grown ring, and the reader answers there with an allowance.
  */
 final class Ring {
-    static final int INITIAL_SIZE = 16 * 1024;
+    /** The size with which a ring starts, and to which it returns. */
+    static final int RESTING_SIZE = 16 * 1024;
+
+    /** The same, where either end has many links. Small messages wrap more often in it, which adds to their latency. */
+    static final int CROWDED_RESTING_SIZE = 4 * 1024;
+
     static final int LARGEST_SIZE = 64 * 1024 * 1024;
     static final int LINE = 64;
     static final int HEADER = Long.BYTES;

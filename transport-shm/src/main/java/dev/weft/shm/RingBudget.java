@@ -32,7 +32,7 @@ final class RingBudget {
             this.onBusy = onBusy;
         }
 
-        /** Counts the ring as busy, and returns the size that it may have now. */
+        /** Counts the ring as busy, and returns the size to which it may grow now. */
         int claim() {
             wasClaimed = true;
             if (!isCounted) {
@@ -41,7 +41,7 @@ final class RingBudget {
                 onBusy.run();
             }
             long equalPart = (long) FULL_SIZE_RINGS * maxRingSize / Math.max(FULL_SIZE_RINGS, busyRings.get());
-            return Math.max(Ring.INITIAL_SIZE, Integer.highestOneBit((int) equalPart));
+            return Integer.highestOneBit((int) equalPart);
         }
 
         /** Releases the share unless it was claimed since the last call, and returns whether it is still held. */

@@ -12,7 +12,8 @@ final class RingReader {
     private final RingBudget.Share share;
     private final int writer;
     private final int base;
-    private int size = Ring.INITIAL_SIZE;
+    private final int restingSize;
+    private int size;
     private int offset;
     private int sequence;
     private int unreported;
@@ -27,6 +28,8 @@ final class RingReader {
         this.lent = memory.duplicate();
         this.writer = writer;
         this.base = segment.ringIndex(writer);
+        this.restingSize = segment.restingSize();
+        this.size = restingSize;
     }
 
     boolean hasRecord() {
@@ -78,7 +81,7 @@ final class RingReader {
     boolean sweep() {
         boolean isBusy = share.renew();
         if (!isBusy) {
-            allow(Ring.INITIAL_SIZE);
+            allow(restingSize);
         }
         return isBusy;
     }
@@ -99,7 +102,7 @@ final class RingReader {
         } else if (order == Ring.REPORT) {
             advance(Ring.LINE);
             unreported = size;
-        } else if (-order >= Ring.INITIAL_SIZE && -order < size && Integer.bitCount(-order) == 1) {
+        } else if (-order >= restingSize && -order < size && Integer.bitCount(-order) == 1) {
             // The writer cannot grow into this memory again before the next report.
             size = -order;
             segment.trim(writer, size);

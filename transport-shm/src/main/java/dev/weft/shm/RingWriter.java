@@ -16,9 +16,10 @@ final class RingWriter {
     private final int side;
     private final int base;
     private final int progressIndex;
+    private final int restingSize;
     private int ceiling;
-    private int size = Ring.INITIAL_SIZE;
-    private int readerSize = Ring.INITIAL_SIZE;
+    private int size;
+    private int readerSize;
     private int offset;
     private int sequence;
     private int readerOffset;
@@ -33,6 +34,9 @@ final class RingWriter {
         this.base = segment.ringIndex(side);
         this.progressIndex = Segment.progressIndex(side);
         this.ceiling = segment.maxRingSize;
+        this.restingSize = segment.restingSize();
+        this.size = restingSize;
+        this.readerSize = restingSize;
     }
 
     /** Takes what fits, and returns whether that was everything. */
@@ -75,14 +79,14 @@ final class RingWriter {
     }
 
     boolean isGrown() {
-        return size > Ring.INITIAL_SIZE;
+        return size > restingSize;
     }
 
-    /** Takes a grown ring back to its first size, or else asks for the report that lets a later call do so. */
+    /** Takes a grown ring back to its resting size, or else asks for the report that lets a later call do so. */
     void shrink() throws IOException {
         readProgress();
         if (canWrap()) {
-            wrap(Ring.INITIAL_SIZE);
+            wrap(restingSize);
         } else if (room() > 0) {
             publish(Ring.REPORT, offset + Ring.LINE);
         }
@@ -120,7 +124,7 @@ final class RingWriter {
         demand(true);
         long allowance = (long) Ring.LONGS.getOpaque(memory, Segment.allowanceIndex(side));
         int own = Math.min(share.claim(), ceiling);
-        return Integer.highestOneBit((int) Math.max(Ring.INITIAL_SIZE, Math.min(own, allowance)));
+        return Integer.highestOneBit((int) Math.max(restingSize, Math.min(own, allowance)));
     }
 
     private void demand(boolean demands) {

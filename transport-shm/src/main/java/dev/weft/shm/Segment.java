@@ -23,41 +23,60 @@ final class Segment implements AutoCloseable {
     /** Two cache lines, since processors fetch them in pairs. */
     private static final int SPACING = 128;
 
+    /** Where either end says that it has many links, before the listener accepts. */
+    private static final int CROWDED_INDEX = 6 * SPACING;
+
     final int maxRingSize;
     final ByteBuffer memory;
 
     private final int descriptor;
     private final Region region;
+    private int restingSize = Ring.RESTING_SIZE;
 
-    private Segment(int descriptor, int maxRingSize) throws Errno {
+    private Segment(int descriptor, int maxRingSize, boolean isCrowded) throws Errno {
         this.descriptor = descriptor;
         this.maxRingSize = maxRingSize;
         allocate(0, CONTROL_SIZE);
-        reserve(DIALLER, Ring.INITIAL_SIZE);
-        reserve(LISTENER, Ring.INITIAL_SIZE);
         region = Region.map(descriptor, 0, CONTROL_SIZE + 2 * maxRingSize, Libc.MAP_SHARED);
         memory = region.buffer();
+        if (isCrowded) {
+            Ring.LONGS.setVolatile(memory, CROWDED_INDEX, 1L);
+        }
+        settleRestingSize();
+        try {
+            reserve(DIALLER, restingSize);
+            reserve(LISTENER, restingSize);
+        } catch (Errno e) {
+            region.close();
+            throw e;
+        }
     }
 
-    static Segment create(Path file, int maxRingSize) throws IOException {
+    static Segment create(Path file, int maxRingSize, boolean isCrowded) throws IOException {
         int descriptor = openFile(file, Libc.O_CREAT | Libc.O_EXCL);
         try {
             Errno.check(Libc.ftruncate(descriptor, CONTROL_SIZE + 2L * maxRingSize), "cannot size the rings");
-            return new Segment(descriptor, maxRingSize);
+            return new Segment(descriptor, maxRingSize, isCrowded);
         } catch (IOException e) {
             Libc.close(descriptor);
             throw e;
         }
     }
 
-    static Segment open(Path file) throws IOException {
+    static Segment open(Path file, boolean isCrowded) throws IOException {
         int descriptor = openFile(file, 0);
         try {
             long ringSize = (Libc.lseek(descriptor, 0, SEEK_END) - CONTROL_SIZE) / 2;
-            if (ringSize < Ring.INITIAL_SIZE || ringSize > Ring.LARGEST_SIZE || Long.bitCount(ringSize) != 1) {
+            if (ringSize < Ring.RESTING_SIZE || ringSize > Ring.LARGEST_SIZE || Long.bitCount(ringSize) != 1) {
                 throw Ring.corrupt("its file has an impossible size");
             }
-            return new Segment(descriptor, (int) ringSize);
+            Segment segment = new Segment(descriptor, (int) ringSize, isCrowded);
+            if (isCrowded) {
+                // The dialler may have reserved more.
+                segment.trim(DIALLER, segment.restingSize);
+                segment.trim(LISTENER, segment.restingSize);
+            }
+            return segment;
         } catch (IOException e) {
             Libc.close(descriptor);
             throw e;
@@ -88,6 +107,22 @@ final class Segment implements AutoCloseable {
     /** Returns where {@code writer} says whether it has use for a grown ring. */
     static int demandIndex(int writer) {
         return (4 + writer) * SPACING;
+    }
+
+    /** Follows the end that has many links, if one has. The dialler calls it once the listener has accepted. */
+    void settleRestingSize() {
+        if ((long) Ring.LONGS.getVolatile(memory, CROWDED_INDEX) != 0) {
+            restingSize = Ring.CROWDED_RESTING_SIZE;
+        }
+    }
+
+    int restingSize() {
+        return restingSize;
+    }
+
+    /** Returns the memory behind it while its rings have not grown. */
+    int footprint() {
+        return CONTROL_SIZE + 2 * restingSize;
     }
 
     int ringIndex(int writer) {

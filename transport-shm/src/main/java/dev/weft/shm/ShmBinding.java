@@ -1,5 +1,6 @@
 package dev.weft.shm;
 
+import dev.weft.linux.Errno;
 import dev.weft.spi.Address;
 import dev.weft.spi.Binding;
 import dev.weft.spi.LinkHandler;
@@ -85,9 +86,12 @@ final class ShmBinding implements Binding {
         }
         Segment segment;
         try {
-            segment = Segment.open(invitation.rings());
+            segment = Segment.open(invitation.rings(), port.transport.isCrowded());
         } catch (IOException e) {
             port.transport.linkClosed();
+            if (e instanceof Errno errno && errno.code() == Errno.ENOENT) {
+                throw e; // The dialler has given up, which is worth no warning.
+            }
             reply(socket, CANNOT_MAP);
             LOG.warn("Refused a link to {}: {}", address, e.getMessage());
             return false;

@@ -220,6 +220,11 @@ final class ShmLink implements StreamLink {
     }
 
     @Override
+    public int footprint() {
+        return segment.footprint();
+    }
+
+    @Override
     public void close() {
         if (isClosed) {
             return;

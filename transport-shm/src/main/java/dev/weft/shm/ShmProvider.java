@@ -25,7 +25,7 @@ public final class ShmProvider implements TransportProvider {
             .checkedBy(Invitation::checkDirectory);
     static final Setting<Long> MAX_RING_SIZE = Setting.size(
                     "shm.max-ring-size",
-                    Ring.INITIAL_SIZE,
+                    Ring.RESTING_SIZE,
                     Ring.LARGEST_SIZE,
                     "The size to which each direction of a busy link may grow, rounded down to a power of two.")
             .withDefault(512 * 1024L);

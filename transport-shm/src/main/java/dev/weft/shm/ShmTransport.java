@@ -24,12 +24,16 @@ final class ShmTransport implements Transport {
     private static final long LATENCY_NANOS = 150;
     private static final long BYTES_PER_SECOND = 10_000_000_000L;
 
+    /** So many links of a node rest at {@link Ring#RESTING_SIZE}. */
+    static final int ROOMY_LINKS = 128;
+
     final Path directory;
     final int maxRingSize;
     final RingBudget ringBudget;
 
     private final Host.Question<ShmAddress, IOException> identity;
     private final SecureRandom random = new SecureRandom();
+    private final int maxLinks;
     private final Semaphore linkPermits;
     private @Nullable InvitationWatcher watcher;
 
@@ -39,6 +43,7 @@ final class ShmTransport implements Transport {
         this.directory = directory;
         this.maxRingSize = maxRingSize;
         this.ringBudget = new RingBudget(maxRingSize);
+        this.maxLinks = maxLinks;
         this.linkPermits = new Semaphore(maxLinks);
     }
 
@@ -93,6 +98,11 @@ final class ShmTransport implements Transport {
     /** Counts a new link, unless there are {@code shm.max-links}. A JVM that runs out of mappings crashes. */
     boolean admitLink() {
         return linkPermits.tryAcquire();
+    }
+
+    /** Returns whether a link that has just been admitted is one of many. */
+    boolean isCrowded() {
+        return maxLinks - linkPermits.availablePermits() > ROOMY_LINKS;
     }
 
     void linkClosed() {

@@ -35,8 +35,12 @@ class RingTest {
 
     @BeforeEach
     void map(@TempDir Path folder) throws IOException {
-        file = folder.resolve("rings");
-        segment = Segment.create(file, MAX_SIZE);
+        map(folder.resolve("rings"), false);
+    }
+
+    private void map(Path rings, boolean isCrowded) throws IOException {
+        file = rings;
+        segment = Segment.create(file, MAX_SIZE, isCrowded);
         writer = new RingWriter(segment, Segment.DIALLER, writerBudget.newShare(() -> {}));
         reader = new RingReader(segment, Segment.DIALLER, readerBudget.newShare(() -> {}));
     }
@@ -49,6 +53,13 @@ class RingTest {
     @ParameterizedTest
     @ValueSource(ints = {1, 56, 57, 300, 5_000, 40_000, 300_000})
     void anyInterleavingKeepsTheBytesAndNeverStrandsTheWriter(int largestWrite) throws IOException {
+        interleave(largestWrite);
+        segment.close();
+        map(file.resolveSibling("crowded"), true);
+        interleave(largestWrite);
+    }
+
+    private void interleave(int largestWrite) throws IOException {
         SplittableRandom random = new SplittableRandom(largestWrite);
         byte[] bytes = new byte[Math.max(200_000, largestWrite * 2_000 / (1 + largestWrite / 5_000))];
         random.nextBytes(bytes);
@@ -59,7 +70,7 @@ class RingTest {
         while (copy.hasRemaining()) {
             if (random.nextInt(10) == 0) {
                 others.forEach(RingBudget.Share::release);
-                others = crowd(random.nextBoolean() ? readerBudget : writerBudget, (1 << random.nextInt(9)) - 1);
+                others = crowd(random.nextBoolean() ? readerBudget : writerBudget, (1 << random.nextInt(12)) - 1);
             }
             while (random.nextInt(3) == 0) {
                 reader.sweep();
@@ -86,7 +97,7 @@ class RingTest {
 
     @Test
     void aRingGrowsOnlyOnceItsReaderHasAgreed() throws IOException {
-        assertEquals(Ring.INITIAL_SIZE, fillAndDrain());
+        assertEquals(Ring.RESTING_SIZE, fillAndDrain());
         assertEquals(MAX_SIZE, settledCapacity());
     }
 
@@ -107,7 +118,7 @@ class RingTest {
     }
 
     @ParameterizedTest
-    @ValueSource(longs = {-1, 1L << 32, 1L << 32 | 8, Ring.INITIAL_SIZE - 71, Integer.MAX_VALUE, 0x8000_0000L})
+    @ValueSource(longs = {-1, 1L << 32, 1L << 32 | 8, Ring.RESTING_SIZE - 71, Integer.MAX_VALUE, 0x8000_0000L})
     void aBadHeaderIsRefused(long header) {
         segment.memory.putLong(segment.ringIndex(Segment.DIALLER), header);
         assertThrows(ProtocolException.class, reader::take);
@@ -125,7 +136,7 @@ class RingTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {Ring.INITIAL_SIZE / 2, Ring.INITIAL_SIZE + Ring.LINE, 2 * Ring.INITIAL_SIZE, MAX_SIZE})
+    @ValueSource(ints = {Ring.RESTING_SIZE / 2, Ring.RESTING_SIZE + Ring.LINE, 2 * Ring.RESTING_SIZE, MAX_SIZE})
     void shrinkingToAnImpossibleSizeIsRefused(int size) throws IOException {
         int base = segment.ringIndex(Segment.DIALLER);
         segment.memory.putLong(base, Ring.header(0, Ring.GROW));
@@ -135,7 +146,7 @@ class RingTest {
     }
 
     @ParameterizedTest
-    @ValueSource(longs = {-64, 1, Ring.INITIAL_SIZE, 1L << 32})
+    @ValueSource(longs = {-64, 1, Ring.RESTING_SIZE, 1L << 32})
     void impossibleProgressIsRefused(long progress) {
         segment.memory.putLong(Segment.progressIndex(Segment.DIALLER), progress);
         assertThrows(ProtocolException.class, () -> writer.write(ByteBuffer.allocate(MAX_SIZE)));
@@ -144,7 +155,7 @@ class RingTest {
     @Test
     void aFileOfAnotherSizeIsNotMapped() throws IOException {
         Path odd = Files.write(file.resolveSibling("odd"), new byte[100_000]);
-        assertThrows(ProtocolException.class, () -> Segment.open(odd));
+        assertThrows(ProtocolException.class, () -> Segment.open(odd, false));
     }
 
     private static List<RingBudget.Share> crowd(RingBudget budget, int count) {

@@ -31,6 +31,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @EnabledOnOs(OS.LINUX)
 class ShmPortTest {
@@ -178,7 +180,7 @@ class ShmPortTest {
             carry(end, 256 * 1024 + extra);
             assertTrue(residentKiB() > 100, "the ring has not grown");
             letTimePass(4, client, server);
-            assertTrue(residentKiB() <= resting + 2 * Ring.INITIAL_SIZE / 1024, residentKiB() + " KiB");
+            assertTrue(residentKiB() <= resting + 2 * Ring.RESTING_SIZE / 1024, residentKiB() + " KiB");
             assertEquals(Long.MAX_VALUE, client.port.nanosUntilDeadline());
             assertEquals(Long.MAX_VALUE, server.port.nanosUntilDeadline());
         }
@@ -196,9 +198,30 @@ class ShmPortTest {
                 }
             }
             End end = connect();
-            assertTrue(carry(end, 1 << 20) < Ring.INITIAL_SIZE);
+            assertTrue(carry(end, 1 << 20) < Ring.RESTING_SIZE);
             letTimePass(2, server);
             assertTrue(carry(end, 1 << 20) > 32 * 1024);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void ringsRestSmallerWhereEitherEndHasManyLinks(boolean atListener) throws IOException {
+        try (Loop other = new Loop(directory)) {
+            other.listen("shm://other");
+            for (int i = 0; i < ShmTransport.ROOMY_LINKS; i++) {
+                End end = atListener ? other.dial(NAME) : client.dial("shm://other");
+                until(() -> end.connected, server, client, other);
+                assertEquals(36 << 10, end.link.footprint());
+            }
+            End end = connect();
+            assertEquals(12 << 10, end.link.footprint());
+            assertEquals(
+                    12 << 10,
+                    server.accepted.get(server.accepted.size() - 1).link.footprint());
+            assertTrue(carry(end, 1 << 20) > 32 * 1024, "the ring has not grown");
+            letTimePass(4, client, server);
+            assertTrue(carry(end, 5_000) < Ring.CROWDED_RESTING_SIZE, "the ring has not shrunk");
         }
     }
 
@@ -232,7 +255,7 @@ class ShmPortTest {
 
     @Test
     void eitherEndRefusesPastItsLimitAndRecovers() throws IOException {
-        try (Loop small = new Loop(directory, Ring.INITIAL_SIZE, 1)) {
+        try (Loop small = new Loop(directory, Ring.RESTING_SIZE, 1)) {
             small.listen("shm://small");
             End only = small.dial(NAME);
             until(() -> only.connected, small, server);

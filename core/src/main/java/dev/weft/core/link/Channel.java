@@ -81,6 +81,7 @@ public final class Channel implements LinkHandler {
     private final OpenPort port;
     private final StreamLink wire;
     private final Timer ending;
+    private final long footprint;
     private FrameParser parser;
     private StreamLink link;
     private Owner owner;
@@ -104,8 +105,9 @@ public final class Channel implements LinkHandler {
         this.owner = owner;
         this.parser = parser;
         this.ending = port.loop().timers().create(this::end);
+        this.footprint = (long) LINK_BYTES + wire.footprint();
         port.channels().add(this);
-        port.memory().chargeFixed(LINK_BYTES);
+        port.memory().chargeFixed(footprint);
     }
 
     /** Returns a failure's message, or its type if it has none. */
@@ -299,7 +301,7 @@ public final class Channel implements LinkHandler {
         keepUnwritten(null);
         mute();
         port.channels().remove(this);
-        port.memory().chargeFixed(-LINK_BYTES);
+        port.memory().chargeFixed(-footprint);
         ending.cancel();
         try {
             link.close();
