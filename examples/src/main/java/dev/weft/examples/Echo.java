@@ -5,7 +5,7 @@ import dev.weft.Message;
 import dev.weft.MessageHandler;
 
 /** Sends every message back, and reads no more while the peer is slow to take the replies. */
-final class Echo implements MessageHandler {
+public final class Echo implements MessageHandler {
     @Override
     public void onMessage(Connection from, Message message) {
         from.send(message);

@@ -36,6 +36,6 @@ class ApplicationFaultTest extends LoadFixture {
     }
 
     private String echo(Carrier carrier) {
-        return network.start(program(carrier, Echo.class)).awaitListening();
+        return network.start(echoServer(carrier)).awaitListening();
     }
 }

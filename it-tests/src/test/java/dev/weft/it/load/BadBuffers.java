@@ -28,7 +28,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 
 /**
- * Hands Weft buffers that cannot be read or written, on connections to the {@link Echo} of its argument. Each must fail
+ * Hands Weft buffers that cannot be read or written, on connections to the echo server of its argument. Each must fail
  * with its cause, deliver nothing, and leave alone another connection of the same worker.
  */
 final class BadBuffers {

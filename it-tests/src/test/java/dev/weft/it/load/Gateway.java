@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Forwards its clients' {@link Traffic} to one {@link Echo}, whose answers it always reads and checks. It pauses all
+ * Forwards its clients' {@link Traffic} to one echo server, whose answers it always reads and checks. It pauses all
  * clients while that backend is not writable. The arguments are the backend and the traffic.
  */
 final class Gateway implements MessageHandler {

@@ -11,6 +11,7 @@ import dev.weft.MessageHandler;
 import dev.weft.Node;
 import dev.weft.Weft;
 import dev.weft.WeftException;
+import dev.weft.examples.Echo;
 import dev.weft.it.harness.Wait;
 import java.nio.ByteBuffer;
 import java.time.Duration;

@@ -1,5 +1,6 @@
 package dev.weft.it.load;
 
+import dev.weft.examples.EchoServer;
 import dev.weft.it.harness.Child;
 import dev.weft.it.harness.Command;
 import dev.weft.it.harness.Keys;
@@ -54,6 +55,10 @@ abstract class LoadFixture {
             keys().forEach((key, value) -> command.jvmOptions("-Dweft." + key + "=" + value));
         }
         return command.on(host);
+    }
+
+    Command echoServer(Carrier carrier) {
+        return program(carrier, EchoServer.class, Program.listenUri(carrier.transport));
     }
 
     /** Sends {@code traffic} to {@code receiver} from some {@link Senders}, and returns the figure that it prints. */

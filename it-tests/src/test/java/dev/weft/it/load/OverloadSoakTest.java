@@ -34,8 +34,7 @@ class OverloadSoakTest extends LoadFixture {
     void aGatewayThatPausesItsClientsStillHearsItsBackend(Carrier carrier) {
         Traffic traffic = new Traffic(24, 2, MIB, Soak.count(10, 64) * MIB);
         String heap = heap(96, 4096);
-        String backend =
-                network.start(program(carrier, Echo.class).jvmOptions(heap)).awaitListening();
+        String backend = network.start(echoServer(carrier).jvmOptions(heap)).awaitListening();
         Command gateway =
                 program(carrier, Gateway.class, backend, traffic.argument()).jvmOptions(heap);
         long pauses = send(carrier, traffic, 1, network.start(gateway));

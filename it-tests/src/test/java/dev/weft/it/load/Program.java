@@ -35,8 +35,12 @@ final class Program {
 
     /** Listens on the one transport that the node has, and returns the peer. */
     static String listen(Node node, MessageHandler handler) {
-        boolean isShm = System.getProperty("weft.transports").equals("shm");
-        return node.listen(isShm ? "shm:///" : "tcp://127.0.0.1:0", handler).peer();
+        return node.listen(listenUri(System.getProperty("weft.transports")), handler)
+                .peer();
+    }
+
+    static String listenUri(String transport) {
+        return transport.equals("shm") ? "shm:///" : "tcp://127.0.0.1:0";
     }
 
     static List<Connection> connect(Node node, String peer, int count) {
