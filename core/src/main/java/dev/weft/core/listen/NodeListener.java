@@ -80,6 +80,9 @@ public final class NodeListener implements Listener {
         } catch (IllegalArgumentException e) {
             throw Uris.bad(uri, Channel.describe(e));
         } catch (IOException e) {
+            if (handles.get(0).worker().loop().isStopped()) {
+                throw new WeftException(ErrorCode.CLOSED, "the node is closed", e);
+            }
             throw new WeftException(
                     ErrorCode.LISTEN_FAILED, "cannot listen at " + parsed + ": " + Channel.describe(e), e);
         }
