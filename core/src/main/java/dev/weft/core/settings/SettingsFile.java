@@ -1,5 +1,6 @@
 package dev.weft.core.settings;
 
+import com.typesafe.config.Config;
 import com.typesafe.config.ConfigException;
 import com.typesafe.config.ConfigFactory;
 import com.typesafe.config.ConfigIncludeContext;
@@ -15,8 +16,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.StringReader;
 import java.net.URL;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
@@ -73,22 +72,23 @@ final class SettingsFile {
                 : parseHocon(String.join("\n", lines));
     }
 
+    /** Returns whether a value from {@link #read} held bytes that are not UTF-8. */
+    static boolean isMisencoded(ConfigValue value) {
+        return String.valueOf(value.unwrapped()).indexOf('\uFFFD') >= 0;
+    }
+
     private List<String> lines() {
         try (InputStream in = opener.open()) {
             byte[] bytes = in.readNBytes(MAX_BYTES + 1);
             if (bytes.length > MAX_BYTES) {
                 throw failure(file + ": a settings file may hold at most 1 MiB");
             }
-            String text = StandardCharsets.UTF_8
-                    .newDecoder()
-                    .decode(ByteBuffer.wrap(bytes))
-                    .toString();
+            // Bytes of another encoding do no harm in a comment or in the application's own values.
+            String text = new String(bytes, StandardCharsets.UTF_8);
             if (text.indexOf(0) >= 0) {
-                throw new CharacterCodingException();
+                throw failure(file + ": the settings file is not UTF-8 text; save it in that encoding");
             }
             return text.replaceFirst("^\uFEFF", "").lines().toList();
-        } catch (CharacterCodingException e) {
-            throw failure(file + ": the settings file is not UTF-8 text; save it in that encoding");
         } catch (NoSuchFileException e) {
             throw failure(file + ": there is no such settings file");
         } catch (AccessDeniedException e) {
@@ -131,7 +131,14 @@ final class SettingsFile {
     private Map<String, ConfigValue> parseHocon(String text) {
         try {
             Map<String, ConfigValue> values = new LinkedHashMap<>();
-            ConfigFactory.parseString(quoteBareLists(text), options).resolve().entrySet().stream()
+            Config config = ConfigFactory.parseString(quoteBareLists(text), options).resolve();
+            config.root().forEach((key, value) -> {
+                // An empty section has no entry, yet shows that the keys beside it are not Weft's.
+                if (key.equalsIgnoreCase("weft") && value instanceof ConfigObject) {
+                    values.put(key, value);
+                }
+            });
+            config.entrySet().stream()
                     .sorted(Comparator.comparingInt((Map.Entry<String, ConfigValue> entry) ->
                                     entry.getValue().origin().lineNumber())
                             .thenComparing(Map.Entry::getKey))

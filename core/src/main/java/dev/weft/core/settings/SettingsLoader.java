@@ -1,5 +1,6 @@
 package dev.weft.core.settings;
 
+import com.typesafe.config.ConfigObject;
 import com.typesafe.config.ConfigValue;
 import com.typesafe.config.ConfigValueFactory;
 import dev.weft.Setting;
@@ -28,9 +29,11 @@ final class SettingsLoader {
             ".*_SERVICE_(HOST|PORT(_\\w+)?)=.*|.*_PORT_\\d+_(TCP|UDP|SCTP)(_\\w+)?=.*|.*_PORT=(tcp|udp|sctp)://.*");
 
     private static final String OPTIONAL = ".optional";
+    private static final Pattern OPTIONAL_NAME = Pattern.compile("\\b([a-z0-9]++)\\s*+\\?");
     private static final int MOST_KEYS_EXPLAINED = 100;
 
     private final Schema schema;
+    private final NearMisses nearMisses;
     private final Map<String, Setting<?>> declaredByLowerKey = new LinkedHashMap<>();
     private final Map<String, String> keysByVariable = new LinkedHashMap<>();
     private final Map<String, ConfigValue> given = new LinkedHashMap<>();
@@ -45,6 +48,7 @@ final class SettingsLoader {
             keysByVariable.put(variableOf(setting.key()), setting.key());
         }
         CoreSettings.RETIRED.forEach(setting -> declaredByLowerKey.put(setting.key(), setting));
+        nearMisses = new NearMisses(declaredByLowerKey.keySet(), schema.plugins());
     }
 
     CheckedSettings load(SettingsSources sources) {
@@ -54,7 +58,7 @@ final class SettingsLoader {
                 .ifPresent(file -> addFile(file.read()));
         new TreeMap<>(sources.environment()).forEach(this::addVariable);
         new TreeMap<>(sources.systemProperties()).forEach((name, text) -> {
-            if (name.startsWith(PREFIX)) {
+            if (name.startsWith(PREFIX) && nearMisses.includes(name.substring(PREFIX.length()))) {
                 add(name.substring(PREFIX.length()), ConfigValueFactory.fromAnyRef(text, "system property " + name));
             }
         });
@@ -72,42 +76,46 @@ final class SettingsLoader {
         for (Setting<?> retired : CoreSettings.RETIRED) {
             ConfigValue value = given.get(retired.key());
             if (value != null) {
-                LoggerFactory.getLogger(SettingsLoader.class)
-                        .info(
-                                "{}: {} has no effect: {}",
-                                PeerText.escape(Values.origin(value)),
-                                retired.key(),
-                                retired.meaning());
+                inform(value, retired.key() + " has no effect: " + retired.meaning());
             }
         }
         return new CheckedSettings(schema.declared(), given, values);
     }
 
-    /** A file may hold an application's own keys beside Weft's, but one that was plainly meant for Weft is an error. */
     private void addFile(Map<String, ConfigValue> file) {
         Map<String, ConfigValue> outside = new LinkedHashMap<>();
         file.forEach((key, value) -> {
-            if (lower(key).startsWith(PREFIX)) {
-                add(key.substring(PREFIX.length()), value);
-            } else {
+            if (!lower(key).startsWith(PREFIX)) {
                 outside.put(key, value);
+            } else if (SettingsFile.isMisencoded(value)) {
+                report(value, key + ": the value is not UTF-8 text; save the file in that encoding");
+            } else {
+                add(key.substring(PREFIX.length()), value);
             }
         });
-        outside.forEach((key, value) -> {
-            boolean meantForWeft = given.isEmpty()
-                    || (Spelling.isClose(sectionOf(key), "weft")
-                            && declaredByLowerKey.containsKey(lower(key.substring(key.indexOf('.') + 1))))
-                    || (declaredByLowerKey.containsKey(lower(key)) && !given.containsKey(lower(key)));
-            if (meantForWeft && problems.size() < MOST_KEYS_EXPLAINED) {
+        outside.keySet().removeIf(key -> lower(key + ".").equals(PREFIX) && file.get(key) instanceof ConfigObject);
+        boolean hasSection = outside.size() < file.size();
+        outside.forEach((key, value) -> judgeOutside(key, value, hasSection));
+    }
+
+    /** Keys beside Weft's section are the application's, whatever their names, unless they misspell the section. */
+    private void judgeOutside(String key, ConfigValue value, boolean hasSection) {
+        boolean misspeltSection = Spelling.isClose(sectionOf(key), "weft")
+                && declaredByLowerKey.containsKey(lower(key.substring(key.indexOf('.') + 1)));
+        if (!hasSection || misspeltSection) {
+            if (problems.size() < MOST_KEYS_EXPLAINED) {
                 List<String> valid =
                         keysByVariable.values().stream().map(PREFIX::concat).toList();
                 report(value, "'" + key + "' is outside the weft { } section" + Spelling.suggest(key, valid));
             }
-        });
+        } else if (declaredByLowerKey.containsKey(lower(key)) && !given.containsKey(lower(key))) {
+            inform(value, key + " is outside the weft { } section, so it is left to the application");
+        }
     }
 
     private void addVariable(String name, String text) {
         if (name.startsWith(VARIABLE_PREFIX)
+                && nearMisses.includes(name.substring(VARIABLE_PREFIX.length()))
                 && (keysByVariable.containsKey(name)
                         || !SERVICE_VARIABLE.matcher(name + "=" + text).matches())) {
             String guess = lower(name.substring(VARIABLE_PREFIX.length()))
@@ -129,7 +137,18 @@ final class SettingsLoader {
     private void add(String typedKey, ConfigValue value) {
         String key = lower(typedKey.strip());
         Setting<?> setting = declaredByLowerKey.get(key);
-        given.put(setting == null ? key : setting.key(), value);
+        ConfigValue replaced = given.put(setting == null ? key : setting.key(), value);
+        if (replaced != null && key.equals(CoreSettings.TRANSPORTS.key())) {
+            keepOptionalMarks(replaced);
+        }
+    }
+
+    /** The sections that a file's list excuses are still there when another source replaces the list. */
+    private void keepOptionalMarks(ConfigValue list) {
+        OPTIONAL_NAME
+                .matcher(lower(String.valueOf(list.unwrapped())))
+                .results()
+                .forEach(name -> optionalPlugins.add(name.group(1)));
     }
 
     private void parse(String key, ConfigValue value) {
@@ -202,6 +221,10 @@ final class SettingsLoader {
 
     private void report(ConfigValue value, String problem) {
         problems.add(Values.origin(value) + ": " + problem);
+    }
+
+    private static void inform(ConfigValue value, String remark) {
+        LoggerFactory.getLogger(SettingsLoader.class).info("{}: {}", PeerText.escape(Values.origin(value)), remark);
     }
 
     private static boolean isOptionalMark(String key) {

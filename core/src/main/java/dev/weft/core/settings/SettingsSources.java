@@ -13,8 +13,8 @@ import java.util.stream.Stream;
  *
  * @param file the settings file, if there is one
  * @param resource the class path's settings, which are read only if there is no file
- * @param environment all variables; those that start with {@code WEFT_} are settings
- * @param systemProperties all properties; those that start with {@code weft.} are settings
+ * @param environment all variables; those that start with {@code WEFT_} may be settings
+ * @param systemProperties all properties; those that start with {@code weft.} may be settings
  * @param overrides keys without the prefix, from code or {@code --set}
  */
 public record SettingsSources(

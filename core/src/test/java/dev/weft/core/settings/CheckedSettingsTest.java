@@ -15,8 +15,8 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -126,21 +126,60 @@ class CheckedSettingsTest {
 
     @Test
     void theVariablesOfAKubernetesServiceAreNotSettings() {
-        Map<String, String> variables = new HashMap<>(Map.of(
+        Map<String, String> variables = Map.of(
                 "WEFT_SERVICE_HOST", "10.0.0.11",
                 "WEFT_SERVICE_PORT", "7000",
                 "WEFT_SHUFFLE_SERVICE_PORT_DATA", "7000",
                 "WEFT_PORT", "tcp://10.0.0.11:7000",
                 "WEFT_PORT_7000_TCP", "tcp://10.0.0.11:7000",
                 "WEFT_PORT_7000_TCP_ADDR", "10.0.0.11",
-                "WEFT_WORKERS", "3"));
+                "WEFT_TCP_SERVICE_HOST", "10.0.0.12",
+                "WEFT_WORKERS", "3");
         SettingsSources sources =
                 new SettingsSources(Optional.empty(), Optional.empty(), variables, Map.of(), Map.of());
         assertEquals(3, CheckedSettings.load(sources, SCHEMA).get(CoreSettings.WORKERS));
+    }
 
-        variables.put("WEFT_PORT", "7000");
-        SettingsSources typed = new SettingsSources(Optional.empty(), Optional.empty(), variables, Map.of(), Map.of());
-        assertFails(() -> CheckedSettings.load(typed, SCHEMA), "unknown setting 'WEFT_PORT'");
+    @ParameterizedTest
+    @ValueSource(strings = {"home", "version", "root", "host", "port", "opts", "workdir", "conf.dir", "log.level"})
+    void aVariableOrPropertyThatOnlySharesThePrefixIsLeftAlone(String name) {
+        assertEquals(set(Map.of()).entries(), variable(name).entries());
+        assertEquals(set(Map.of()).entries(), property(name).entries());
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "worker",
+                "transport",
+                "connection.timeout",
+                "peer.timeout.seconds",
+                "no.delay",
+                "tpc.no.delay",
+                "tcp.anything",
+                "tls",
+                "tls.cert",
+                "weft.workers"
+            })
+    void aVariableOrPropertyThatNearlyNamesASettingIsAMistake(String name) {
+        assertFails(() -> variable(name), "unknown setting 'WEFT_");
+        assertFails(() -> property(name), "unknown setting '" + name + "'");
+    }
+
+    @Test
+    void aVariableCanExcuseAnAbsentPlugin() throws IOException {
+        Optional<Path> file = Optional.of(write("weft.conf", "weft { ib.gid-index = 3, transports = [ib, tcp] }"));
+        Map<String, String> variables = Map.of("WEFT_IB_OPTIONAL", "true");
+        SettingsSources sources = new SettingsSources(file, Optional.empty(), variables, Map.of(), Map.of());
+        assertEquals(List.of("tcp"), CheckedSettings.load(sources, SCHEMA).get(CoreSettings.TRANSPORTS));
+    }
+
+    @Test
+    void anAbsentPluginStaysExcusedWhenTheListIsOverridden() throws IOException {
+        Optional<Path> file = Optional.of(write("weft.conf", "weft { ib.gid-index = 3, transports = [ib?, tcp] }"));
+        SettingsSources sources =
+                new SettingsSources(file, Optional.empty(), Map.of(), Map.of(), Map.of("transports", "shm"));
+        assertEquals(List.of("shm"), CheckedSettings.load(sources, SCHEMA).get(CoreSettings.TRANSPORTS));
     }
 
     @Test
@@ -152,7 +191,7 @@ class CheckedSettingsTest {
 
     @ParameterizedTest
     @ValueSource(
-            strings = {"workers = 2", "weft.progress = spin\nwfet.workers = 2", "weft.progress = spin\nworkers = 2"})
+            strings = {"workers = 2", "weft.progress = spin\nwfet.workers = 2"})
     void keysMeantForWeftMustBeInItsSection(String text) throws IOException {
         Path file = write("weft.conf", text);
         assertFails(() -> read(file), "outside the weft { } section", "weft.workers");
@@ -236,6 +275,31 @@ class CheckedSettingsTest {
         assertEquals(2, read(file).get(CoreSettings.WORKERS));
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            a.conf       | workers = 8~weft { progress = spin }
+            a.conf       | workers = 8~weft { }
+            a.conf       | tls.key = mine~workers = many~weft.progress = spin
+            a.json       | {"workers": 8, "weft": {}}
+            a.properties | workers=8~weft.progress=spin
+            """)
+    void anApplicationsKeysMayHaveTheNamesOfSettings(String name, String text) throws IOException {
+        Settings settings = read(write(name, text.replace("~", "\n")));
+        assertEquals(1, settings.get(CoreSettings.WORKERS));
+        assertEquals(Optional.empty(), settings.find(CoreSettings.TLS_KEY));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"a.properties", "a.conf"})
+    void anotherEncodingMattersOnlyInWeftsOwnValues(String name) throws IOException {
+        Path file = folder.resolve(name);
+        Files.writeString(file, "# caf\u00e9\nweft.workers=2\nowner=Ren\u00e9\n", StandardCharsets.ISO_8859_1);
+        assertEquals(2, read(file).get(CoreSettings.WORKERS));
+
+        Files.writeString(file, "# caf\u00e9\nweft.tls.key-password=caf\u00e9\n", StandardCharsets.ISO_8859_1);
+        assertFails(() -> read(file), file + ":2: weft.tls.key-password: the value is not UTF-8");
+    }
+
     @Test
     void anUnreadableFileNamesTheCause() throws IOException {
         assertFails(() -> read(folder.resolve("gone.conf")), "no such settings file");
@@ -261,6 +325,18 @@ class CheckedSettingsTest {
     private static Settings read(Path file) {
         return CheckedSettings.load(
                 new SettingsSources(Optional.of(file), Optional.empty(), Map.of(), Map.of(), Map.of()), SCHEMA);
+    }
+
+    private static Settings variable(String key) {
+        Map<String, String> variables = Map.of("WEFT_" + key.toUpperCase(Locale.ROOT).replace('.', '_'), "7");
+        return CheckedSettings.load(
+                new SettingsSources(Optional.empty(), Optional.empty(), variables, Map.of(), Map.of()), SCHEMA);
+    }
+
+    private static Settings property(String key) {
+        Map<String, String> properties = Map.of("weft." + key, "7");
+        return CheckedSettings.load(
+                new SettingsSources(Optional.empty(), Optional.empty(), Map.of(), properties, Map.of()), SCHEMA);
     }
 
     private static Settings set(Map<String, String> values) {
