@@ -75,7 +75,12 @@ public final class CommonOptions {
 
     /** Opens a node whose workers run by themselves. The caller closes it. */
     public Node open() {
-        Node node = builder().open();
+        return open(Map.of());
+    }
+
+    /** Like {@link #open()}, with settings that override the user's. */
+    public Node open(Map<String, String> settings) {
+        Node node = builder(settings).open();
         if (node.settings().entries().stream()
                 .noneMatch(
                         entry -> entry.key().equals("progress") && entry.value().equals("manual"))) {
@@ -84,7 +89,16 @@ public final class CommonOptions {
         // A file written for an application that polls should still serve to test its network.
         node.close();
         output().note("progress = manual is for applications that poll; using adaptive");
-        return builder().set("progress", "adaptive").open();
+        // Remembered, so that further nodes need no second try.
+        overrides.remove("progress");
+        overrides.put("progress", "adaptive");
+        return builder(settings).open();
+    }
+
+    private NodeBuilder builder(Map<String, String> settings) {
+        NodeBuilder builder = builder();
+        settings.forEach(builder::set);
+        return builder;
     }
 
     /** Returns the arguments that give another {@code weft} process the same settings and plugins. */

@@ -1,5 +1,6 @@
 package dev.weft.cli;
 
+import dev.weft.cli.check.CheckCommand;
 import dev.weft.cli.ibping.IbpingCommand;
 import dev.weft.cli.raweth.RawEthCommand;
 import dev.weft.cli.usnic.DevinfoCommand;
@@ -23,6 +24,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
         subcommands = {
             DemoCommand.class,
             InfoCommand.class,
+            CheckCommand.class,
             ServeCommand.class,
             PingCommand.class,
             PerfCommand.class,

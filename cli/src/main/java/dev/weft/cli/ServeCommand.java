@@ -14,7 +14,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "serve", description = "Answer ping, perf and reach until Ctrl-C.")
+@Command(name = "serve", description = "Answer check, ping, perf and reach until Ctrl-C.")
 final class ServeCommand implements Callable<Integer> {
     static final String READY = "listening ";
     static final String UNTIL_END_OF_INPUT = "--until-end-of-input";

@@ -5,6 +5,7 @@ import dev.weft.Message;
 import dev.weft.MessageHandler;
 import dev.weft.SendResult;
 import dev.weft.WeftException;
+import dev.weft.cli.check.Examiner;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.Set;
@@ -12,8 +13,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The serving end. It echoes each message, except on a connection that opens a one-way run, whose messages it counts
- * or verifies. It stops reading while its answers are back-pressured. One instance serves any number of workers.
+ * The serving end. It echoes each message, except on a connection that opens a check, or a one-way run, whose
+ * messages it counts or verifies. It stops reading while its answers are back-pressured. One instance serves any number
+ * of workers.
  */
 public final class Responder implements MessageHandler {
     private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
@@ -61,6 +63,7 @@ public final class Responder implements MessageHandler {
         private int dataSize = UNDECIDED;
         private long received;
         private @Nullable Verifier verifier;
+        private @Nullable Examiner examiner;
         private @Nullable ByteBuffer heldAnswer;
         private boolean inputEnded;
 
@@ -69,7 +72,9 @@ public final class Responder implements MessageHandler {
         }
 
         void take(Message message) {
-            if (message.size() == dataSize) {
+            if (examiner != null) {
+                examiner.take(message);
+            } else if (message.size() == dataSize) {
                 count(message);
             } else if (dataSize == ECHO) {
                 echo(message);
@@ -97,6 +102,10 @@ public final class Responder implements MessageHandler {
         }
 
         private void decide(Message first) {
+            examiner = Examiner.start(connection, first, this::answer).orElse(null);
+            if (examiner != null) {
+                return;
+            }
             if (Control.kind(first) != Control.START) {
                 dataSize = ECHO;
                 echo(first);
