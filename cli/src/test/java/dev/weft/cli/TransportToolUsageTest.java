@@ -31,6 +31,15 @@ class TransportToolUsageTest {
             ibping -t 0 12                  | 2 | a time-out must be from 1 ms
             ibping -P 255 12                | 2 | a port number must be
             ibping -s 0xc000 -G 1           | 2 | LID must be from 1 to 0xbfff
+            ibping -ff -ee -c 1 -c2 0       | 2 | a LID must be from 1 to 0xbfff
+            ibping -c 1 -c x 12             | 2 | 'x' is not a number
+            ibping --C mlx5_0 --P 255 12    | 2 | a port number must be
+            ibping --s 0xc000 --G 1         | 2 | LID must be from 1 to 0xbfff
+            ibping --o=0x1000000 12         | 2 | an OUI must be from 1 to 0xffffff
+            ibping --c 1 12                 | 2 | --c could be --config or --count
+            ibping -z ibdiag.conf 12        | 2 | -z does not apply here
+            ibping -Y 1 12                  | 2 | -Y does not apply here
+            usnic-devinfo -b -b -d 0 -d x   | 2 | 'x' does not name a usNIC device
             ibping -u                       | 0 | Usage: weft ibping
             ibping --usage                  | 0 | --sm_port
             ibping -V                       | 0 | weft ibping

@@ -1,5 +1,6 @@
 package dev.weft.cli.ibping;
 
+import dev.weft.cli.Getopt;
 import dev.weft.cli.CommandFailure;
 import dev.weft.cli.CommonOptions;
 import dev.weft.cli.ExitStatus;
@@ -30,6 +31,7 @@ import picocli.CommandLine.TypeConversionException;
 /** {@code weft ibping}. */
 @Command(
         name = "ibping",
+        modelTransformer = Getopt.class,
         description = "Ping an InfiniBand port, or answer such pings, like the stock ibping.",
         footer = "%nNumbers may also be written as 0x...")
 public final class IbpingCommand implements Callable<Integer> {
@@ -130,6 +132,13 @@ public final class IbpingCommand implements Callable<Integer> {
             description = "Show this help.")
     boolean usage;
 
+    @Option(names = "-z", hidden = true)
+    @Nullable
+    String stockConfig;
+
+    @Option(names = "-Y", converter = Numbers.class, hidden = true)
+    int partitionIndex;
+
     @Override
     public Integer call() throws IOException {
         if (usage) {
@@ -141,6 +150,12 @@ public final class IbpingCommand implements Callable<Integer> {
             options.output().line("weft ibping " + number);
             options.output().document(Output.object().put("version", number));
             return ExitStatus.OK;
+        }
+        if (stockConfig != null) {
+            throw CommandFailure.usage("-z does not apply here: ibdiag.conf is not read; give -C, -P and -t instead");
+        }
+        if (partitionIndex != 0) {
+            throw CommandFailure.usage("-Y does not apply here: pings use the partition key at index 0");
         }
         if (server == (destination != null)) {
             throw CommandFailure.usage(server ? "-S takes no destination" : "give the LID to ping, or -G and a GUID");

@@ -42,7 +42,7 @@ final class Dump {
             }
         }
         long most = command.limits.frames(false);
-        Traffic traffic = new Traffic(command.frames);
+        Traffic traffic = new Traffic(command.frames, false);
         List<FlowRule> rules = rules(command.rules, traffic);
         Wire wire = new Wire(command.options, command.frames, traffic);
         try (FrameSocket socket = wire.open(OptionalInt.empty())) {

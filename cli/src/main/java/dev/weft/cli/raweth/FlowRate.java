@@ -24,8 +24,10 @@ final class FlowRate {
                     "a socket holds from 1 to " + FrameSocket.MAX_RULES + " flow rules, not " + count);
         }
         flags.flows = 1;
+        flags.flowsBurst = 1;
+        flags.placeEnds(false);
         supplyFlows(flags);
-        Traffic traffic = new Traffic(flags);
+        Traffic traffic = new Traffic(flags, false);
         traffic.requirePortsFor(count);
         Wire wire = new Wire(command.options, flags, traffic);
         List<FlowRule> rules = IntStream.range(0, count)

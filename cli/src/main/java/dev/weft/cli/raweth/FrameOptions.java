@@ -1,58 +1,86 @@
 package dev.weft.cli.raweth;
 
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+import java.util.stream.Stream;
+import java.util.Objects;
+import dev.weft.cli.CommandFailure;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The flags that describe the frames, with perftest's names and meanings. */
 final class FrameOptions {
-    @Option(
-            names = {"-d", "--device"},
-            required = true,
-            paramLabel = "INTERFACE",
-            description = "The network device, such as eth0.")
-    String device = "";
+    @Spec(Spec.Target.MIXEE)
+    @SuppressWarnings("NullAway.Init")
+    CommandSpec tool;
 
     @Option(
-            names = {"-B", "--source_mac"},
+            names = {"-d", "--ib-dev", "--device"},
+            paramLabel = "DEVICE",
+            description = "The network device, such as eth0, or its RDMA adapter (default: the first adapter).")
+    @Nullable
+    String device;
+
+    @Option(names = {"-i", "--ib-port"}, paramLabel = "N", description = "The RDMA adapter's port (default: 1).")
+    int adapterPort = 1;
+
+    @Option(
+            names = {"-B", "--source_mac", "--local_mac"},
             paramLabel = "MAC",
             description = "This end's MAC address (default: the device's).")
     @Nullable
     String ownMac;
 
     @Option(
-            names = {"-E", "--dest_mac"},
+            names = {"-E", "--dest_mac", "--remote_mac"},
             paramLabel = "MAC",
             description = "The other end's MAC address, which a client needs.")
     @Nullable
     String peerMac;
 
     @Option(
-            names = {"-j", "--source_ip"},
+            names = {"-j", "--source_ip", "--client_ip"},
             paramLabel = "IP",
             description = "The client's IP address, on both ends.")
     @Nullable
     String clientIp;
 
     @Option(
-            names = {"-J", "--dest_ip"},
+            names = {"-J", "--dest_ip", "--server_ip"},
             paramLabel = "IP",
             description = "The server's IP address, on both ends.")
     @Nullable
     String serverIp;
 
     @Option(
-            names = {"-k", "--source_port"},
+            names = {"-k", "--source_port", "--client_port"},
             paramLabel = "PORT",
             description = "The client's port, on both ends.")
     @Nullable
     Integer clientPort;
 
     @Option(
-            names = {"-K", "--dest_port"},
+            names = {"-K", "--dest_port", "--server_port"},
             paramLabel = "PORT",
             description = "The server's port, on both ends.")
     @Nullable
     Integer serverPort;
+
+    @Option(names = "--local_ip", paramLabel = "IP", description = "This end's IP address, in place of -j or -J.")
+    @Nullable
+    String localIp;
+
+    @Option(names = "--remote_ip", paramLabel = "IP", description = "The other end's.")
+    @Nullable
+    String remoteIp;
+
+    @Option(names = "--local_port", paramLabel = "PORT", description = "This end's port, in place of -k or -K.")
+    @Nullable
+    Integer localPort;
+
+    @Option(names = "--remote_port", paramLabel = "PORT", description = "The other end's.")
+    @Nullable
+    Integer remotePort;
 
     @Option(
             names = {"-Y", "--ethertype"},
@@ -68,7 +96,7 @@ final class FrameOptions {
     @Nullable
     Integer hopLimit;
 
-    @Option(names = "--tos", paramLabel = "N", description = "The type of service or traffic class (default: 0).")
+    @Option(names = {"-T", "--tos"}, paramLabel = "N", description = "The type of service or traffic class (default: 0).")
     @Nullable
     Integer tos;
 
@@ -99,6 +127,25 @@ final class FrameOptions {
     @Option(names = "--flows", paramLabel = "N", description = "Use N flows in turn; flow i adds i to both ports.")
     int flows = 1;
 
+    @Option(names = "--flows_burst", paramLabel = "N", description = "Send N frames of each flow in a row.")
+    int flowsBurst = 1;
+
     @Option(names = "--promiscuous", description = "Also take frames that are sent to other MAC addresses.")
     boolean promiscuous;
+
+    /** Turns the local and remote addresses and ports into the client's and the server's. */
+    void placeEnds(boolean isClient) {
+        if (Stream.of(localIp, remoteIp, localPort, remotePort).allMatch(Objects::isNull)) {
+            return;
+        }
+        if (Stream.of(clientIp, serverIp, clientPort, serverPort).anyMatch(Objects::nonNull)) {
+            throw CommandFailure.usage("-j, -J, -k and -K do not mix with --local_ip, --remote_ip and their ports");
+        }
+        clientIp = isClient ? localIp : remoteIp;
+        serverIp = isClient ? remoteIp : localIp;
+        clientPort = isClient ? localPort : remotePort;
+        serverPort = isClient ? remotePort : localPort;
+        localIp = remoteIp = null;
+        localPort = remotePort = null;
+    }
 }

@@ -43,13 +43,15 @@ final class Latency {
         long count = command.limits.frames(isClient);
         long duration = command.limits.nanos();
         int burst = Limits.within("--burst_size", command.burstSize, 1, Bandwidth.LARGEST_BURST);
-        Traffic traffic = new Traffic(command.frames);
+        command.pace.check(command.options.output());
+        Traffic traffic = new Traffic(command.frames, isClient);
         Wire wire = new Wire(command.options, command.frames, traffic);
         int size = traffic.size(command.role.size, Traffic.SMALLEST_SIZE, wire.device);
         if (!isClient) {
             return Reflector.answer(wire, traffic, command.limits, patience);
         }
         traffic.prepare(wire.mac, size);
+        command.pace.prepare(size);
         try (FrameSocket socket = wire.open(traffic.untaggedType())) {
             // A server turns the addresses and ports round; a forwarder does not.
             socket.addRules(Stream.of(true, false)
@@ -57,16 +59,19 @@ final class Latency {
                     .distinct()
                     .toList());
             Latency run = new Latency(wire, socket, traffic, size, patience);
-            boolean answered = run.measure(count, duration, burst);
+            boolean answered = run.measure(count, duration, burst, command.pace);
             return run.report(burst, answered);
         }
     }
 
     /** Returns false if the other end never answered, or stopped. */
-    private boolean measure(long count, long duration, int burst) throws IOException {
+    private boolean measure(long count, long duration, int burst, Pace pace) throws IOException {
         int silent = 0;
         for (long start = System.nanoTime();
                 sent < count && System.nanoTime() - start < duration && !wire.isStopped(); ) {
+            if (!pace.allows(sent, System.nanoTime() - start)) {
+                continue;
+            }
             long before = roundTrips.getTotalCount();
             exchange((int) Math.min(burst, count - sent));
             silent = roundTrips.getTotalCount() == before ? silent + 1 : 0;

@@ -7,7 +7,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "lat", description = "Time round trips to 'lat --server' or to 'forward'.")
+@Command(name = "lat", modelTransformer = PerftestFlags.class, description = "Time round trips to 'lat --server' or to 'forward'.")
 final class LatencyCommand implements Callable<Integer> {
     @Mixin
     Role role = new Role();
@@ -17,6 +17,9 @@ final class LatencyCommand implements Callable<Integer> {
 
     @Mixin
     Limits limits = new Limits();
+
+    @Mixin
+    Pace pace = new Pace();
 
     @Option(
             names = "--burst_size",
@@ -29,6 +32,7 @@ final class LatencyCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
+        PerftestFlags.review(frames.tool, options.output());
         return Latency.run(this);
     }
 }

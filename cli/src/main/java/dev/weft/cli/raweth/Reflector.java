@@ -1,5 +1,6 @@
 package dev.weft.cli.raweth;
 
+import dev.weft.cli.CommonOptions;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.weft.cli.ExitStatus;
 import dev.weft.cli.Units;
@@ -24,10 +25,10 @@ final class Reflector {
         this.turn = turn;
     }
 
-    static int forward(ForwardCommand command) throws IOException {
-        Traffic traffic = new Traffic(command.frames);
-        Wire wire = new Wire(command.options, command.frames, traffic);
-        new Reflector(wire, Frame::swapMacs).run(traffic, OptionalInt.empty(), command.limits, Long.MAX_VALUE);
+    static int forward(CommonOptions options, FrameOptions frames, Limits limits) throws IOException {
+        Traffic traffic = new Traffic(frames, false);
+        Wire wire = new Wire(options, frames, traffic);
+        new Reflector(wire, Frame::swapMacs).run(traffic, OptionalInt.empty(), limits, Long.MAX_VALUE);
         return ExitStatus.OK;
     }
 

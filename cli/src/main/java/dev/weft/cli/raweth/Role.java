@@ -6,10 +6,10 @@ import picocli.CommandLine.Option;
 
 /** The flags of the tools that have two ends. */
 final class Role {
-    @Option(names = "--client", description = "Send the frames.")
+    @Option(names = {"-P", "--client"}, description = "Send the frames.")
     boolean client;
 
-    @Option(names = "--server", description = "Receive the frames. Start this end first.")
+    @Option(names = {"-Z", "--server"}, description = "Receive the frames. Start this end first.")
     boolean server;
 
     @Option(

@@ -1,5 +1,6 @@
 package dev.weft.cli.raweth;
 
+import java.math.BigInteger;
 import dev.weft.cli.CommandFailure;
 import dev.weft.raweth.flow.Field;
 import dev.weft.raweth.flow.FlowRule;
@@ -19,7 +20,7 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** What the flags mean: the frames that a client sends, and the rules that select them. It needs no device. */
+/** What the flags mean: the frames that this end sends, and the rules that select them. It needs no device. */
 final class Traffic {
     static final int SMALLEST_SIZE = Ethernet.MIN_FRAME_LENGTH + Ethernet.FCS_LENGTH;
 
@@ -35,10 +36,13 @@ final class Traffic {
     final @Nullable Long ownMac;
     private final @Nullable Long peerMac;
     private final FrameOptions flags;
+    private final boolean isClient;
     private final FrameBuilder builder = new FrameBuilder();
     private final @Nullable Integer etherType;
     private final @Nullable InetAddress clientIp;
     private final @Nullable InetAddress serverIp;
+    private final boolean hasIps;
+    private final boolean isIpv6;
     private final boolean hasPorts;
     private final int clientPort;
     private final int serverPort;
@@ -47,13 +51,17 @@ final class Traffic {
     private final int vlanPriority;
     private int payloadLength;
 
-    Traffic(FrameOptions flags) {
+    Traffic(FrameOptions flags, boolean isClient) {
+        flags.placeEnds(isClient);
         this.flags = flags;
+        this.isClient = isClient;
         ownMac = parse("-B", flags.ownMac, Ethernet::parseMac);
         peerMac = parse("-E", flags.peerMac, Ethernet::parseMac);
         etherType = parse("-Y", flags.etherType, Traffic::parseEtherType);
         clientIp = parse("-j", flags.clientIp, IpText::parse);
         serverIp = parse("-J", flags.serverIp, IpText::parse);
+        hasIps = clientIp != null || serverIp != null;
+        isIpv6 = clientIp instanceof Inet6Address || serverIp instanceof Inet6Address;
         hasPorts = flags.clientPort != null;
         clientPort = Limits.within("-k", Objects.requireNonNullElse(flags.clientPort, 0), 0, LAST_PORT);
         serverPort = Limits.within("-K", Objects.requireNonNullElse(flags.serverPort, 0), 0, LAST_PORT);
@@ -68,17 +76,19 @@ final class Traffic {
         if (etherType != null) {
             builder.etherType(etherType);
         }
-        if (clientIp != null && serverIp != null) {
-            builder.ip(clientIp, serverIp);
+        if (hasIps) {
+            InetAddress unspecified = IpText.parse(isIpv6 ? "::" : "0.0.0.0");
+            InetAddress client = Objects.requireNonNullElse(clientIp, unspecified);
+            InetAddress server = Objects.requireNonNullElse(serverIp, unspecified);
+            builder.ip(isClient ? client : server, isClient ? server : client);
         }
         selectFlow(0);
     }
 
     private void checkCombination() {
-        boolean hasIps = clientIp != null;
-        boolean isIpv6 = clientIp instanceof Inet6Address;
-        require(hasIps == (serverIp != null), "give both -j and -J, or neither");
-        require(isIpv6 == serverIp instanceof Inet6Address, "-j and -J must be of one IP family");
+        require(
+                clientIp == null || serverIp == null || clientIp.getClass() == serverIp.getClass(),
+                "-j and -J must be of one IP family");
         require(hasPorts == (flags.serverPort != null), "give both -k and -K, or neither");
         require(hasIps || !hasPorts, "ports need IP addresses: give -j and -J");
         require(
@@ -88,6 +98,8 @@ final class Traffic {
         require(isIpv6 || flags.flowLabel == null, "--flow_label needs IPv6 addresses in -j and -J");
         require(hasPorts || !flags.tcp, "--tcp needs ports: give -k and -K");
         require(hasPorts || flags.flows <= 1, "--flows needs ports: give -k and -K");
+        Limits.within("--flows_burst", flags.flowsBurst, 1, LAST_PORT);
+        require(flags.flows > 1 || flags.flowsBurst == 1, "--flows_burst needs several flows: give --flows");
         require(ownMac == null || (ownMac >> 40 & 1) == 0, "-B must not be a multicast or broadcast address");
         requirePortsFor(Limits.within("--flows", flags.flows, 1, MOST_FLOWS));
     }
@@ -137,11 +149,11 @@ final class Traffic {
     /** Fixes what {@link #write} writes. */
     void prepare(long sourceMac, int size) {
         if (peerMac == null) {
-            throw CommandFailure.usage("a client needs the other end's MAC address: give -E");
+            throw CommandFailure.usage("a sender needs the other end's MAC address: give -E");
         }
         builder.macs(sourceMac, peerMac);
         payloadLength = size - Ethernet.FCS_LENGTH - builder.headerLength();
-        if (etherType == null && clientIp == null && payloadLength > Ethernet.MAX_LENGTH_FIELD) {
+        if (etherType == null && !hasIps && payloadLength > Ethernet.MAX_LENGTH_FIELD) {
             builder.etherType(JUMBO_TYPE);
         }
     }
@@ -166,26 +178,29 @@ final class Traffic {
             builder.vlan(vlanId, vlanPriority == ROTATING_PRIORITY ? (int) (number & 7) : vlanPriority, false);
         }
         if (hasPorts) {
-            int flow = (int) (number % flags.flows);
+            long turn = number / flags.flowsBurst;
+            int flow = (int) (turn % flags.flows);
+            int source = flow + (isClient ? clientPort : serverPort);
+            int destination = flow + (isClient ? serverPort : clientPort);
             if (flags.tcp) {
-                int sequence = 1 + (int) (number / flags.flows) * payloadLength;
-                builder.tcp(clientPort + flow, serverPort + flow).tcpState(sequence, 1, 0x18, 0xFFFF);
+                long earlierInFlow = turn / flags.flows * flags.flowsBurst + number % flags.flowsBurst;
+                builder.tcp(source, destination).tcpState(1 + (int) earlierInFlow * payloadLength, 1, 0x18, 0xFFFF);
             } else {
-                builder.udp(clientPort + flow, serverPort + flow);
+                builder.udp(source, destination);
             }
         }
     }
 
     /** Returns the EtherType of all frames, if they have one that is known and no tag. */
     OptionalInt untaggedType() {
-        if (tagged || (etherType == null && clientIp == null)) {
+        if (tagged || (etherType == null && !hasIps)) {
             return OptionalInt.empty();
         }
         return OptionalInt.of(etherType != null ? etherType : ipType());
     }
 
     private int ipType() {
-        return clientIp instanceof Inet6Address ? Ethernet.TYPE_IPV6 : Ethernet.TYPE_IPV4;
+        return isIpv6 ? Ethernet.TYPE_IPV6 : Ethernet.TYPE_IPV4;
     }
 
     /** Returns a rule for each flow, for the client's frames or, if {@code reversed}, a server's replies. */
@@ -198,10 +213,11 @@ final class Traffic {
     FlowRule rule(FlowRule base, int flow, boolean reversed) {
         FlowRule rule = with(with(base, Field.VLAN_ID, tagged ? vlanId : null), Field.ETHER_TYPE, etherType);
         // Under another EtherType, nothing takes the next header for IP.
-        if (clientIp == null || serverIp == null || (etherType != null && etherType != ipType())) {
+        if (!hasIps || (etherType != null && etherType != ipType())) {
             return rule;
         }
-        rule = reversed ? rule.withIps(serverIp, clientIp) : rule.withIps(clientIp, serverIp);
+        rule = withIp(rule, isIpv6 ? Field.SOURCE_IPV6 : Field.SOURCE_IPV4, reversed ? serverIp : clientIp);
+        rule = withIp(rule, isIpv6 ? Field.DESTINATION_IPV6 : Field.DESTINATION_IPV4, reversed ? clientIp : serverIp);
         rule = with(with(rule, Field.TOS, flags.tos), Field.FLOW_LABEL, flags.flowLabel);
         if (!hasPorts) {
             return rule;
@@ -209,6 +225,10 @@ final class Traffic {
         return rule.with(Field.PROTOCOL, flags.tcp ? Ethernet.PROTOCOL_TCP : Ethernet.PROTOCOL_UDP)
                 .with(Field.SOURCE_PORT, (long) flow + (reversed ? serverPort : clientPort))
                 .with(Field.DESTINATION_PORT, (long) flow + (reversed ? clientPort : serverPort));
+    }
+
+    private static FlowRule withIp(FlowRule rule, Field field, @Nullable InetAddress address) {
+        return address == null ? rule : rule.with(field, new BigInteger(1, address.getAddress()), field.fullMask());
     }
 
     private static FlowRule with(FlowRule rule, Field field, @Nullable Integer value) {

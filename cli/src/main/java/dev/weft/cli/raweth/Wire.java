@@ -1,5 +1,6 @@
 package dev.weft.cli.raweth;
 
+import dev.weft.Setting;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.weft.Settings;
 import dev.weft.cli.CommandFailure;
@@ -25,12 +26,12 @@ import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
-import java.util.stream.Collectors;
 
 /** The device that a tool runs on, and the waiting that all the tools share. */
 final class Wire {
     private static final long SPIN_NANOS = 2_000_000;
     private static final int NAP_MILLIS = 20;
+    private static final Setting<List<String>> ADAPTERS = Setting.list("raweth.adapters", "The plugin's setting.");
 
     final NetworkDevice device;
     final Output output;
@@ -48,11 +49,12 @@ final class Wire {
             throw CommandFailure.usage("host.root names a saved host, whose devices cannot be opened");
         }
         List<NetworkDevice> devices = host.networkDevices();
-        device = devices.stream()
-                .filter(candidate -> candidate.name().equals(flags.device))
-                .findFirst()
-                .orElseThrow(() -> CommandFailure.usage("there is no device '" + flags.device + "'; this host has "
-                        + devices.stream().map(NetworkDevice::name).collect(Collectors.joining(", "))));
+        List<String> names = devices.stream().map(NetworkDevice::name).toList();
+        String name = new DeviceChoice(host.root(), names, settings.get(ADAPTERS)).find(flags.device, flags.adapterPort);
+        device = devices.get(names.indexOf(name));
+        if (!name.equals(flags.device)) {
+            options.output().note("using " + name + ", the adapter's network device");
+        }
         if (device.linkType() != NetworkDevice.LinkType.ETHERNET) {
             throw CommandFailure.usage(device.name() + " is not an Ethernet device");
         }

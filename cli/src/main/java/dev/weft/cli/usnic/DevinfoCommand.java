@@ -1,5 +1,6 @@
 package dev.weft.cli.usnic;
 
+import dev.weft.cli.Getopt;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.weft.Node;
@@ -23,9 +24,12 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code weft usnic-devinfo}. */
-@Command(name = "usnic-devinfo", description = "Describe the Cisco usNIC devices, like usnic_devinfo.")
+@Command(name = "usnic-devinfo", modelTransformer = Getopt.class, description = "Describe the Cisco usNIC devices, like usnic_devinfo.")
 public final class DevinfoCommand implements Callable<Integer> {
     private static final Pattern DEVICE = Pattern.compile("(?:usnic_)?([0-9]{1,9})");
+
+    /** What udev makes of {@code usnic_0}, such as {@code usnicp6s0}. */
+    private static final Pattern RENAMED = Pattern.compile("usnic_?[a-z][\\w-]*");
 
     @Mixin
     CommonOptions options = new CommonOptions();
@@ -33,7 +37,7 @@ public final class DevinfoCommand implements Callable<Integer> {
     @Option(names = "-b", description = "Print one line for each device.")
     boolean brief;
 
-    @Option(names = "-d", paramLabel = "N|usnic_N", description = "Show only this device.")
+    @Option(names = "-d", paramLabel = "N|NAME", description = "Show only this device.")
     @Nullable
     String device;
 
@@ -60,10 +64,14 @@ public final class DevinfoCommand implements Callable<Integer> {
     }
 
     private static String deviceName(String text) {
+        if (RENAMED.matcher(text).matches()) {
+            return text;
+        }
         Matcher number = DEVICE.matcher(text);
         if (!number.matches()) {
             throw CommandFailure.usage("'" + text
-                    + "' does not name a usNIC device: -d takes N or usnic_N, where N is a number from 0 up");
+                    + "' does not name a usNIC device: -d takes N or usnic_N, where N is a number from 0 up,"
+ + " or a name such as usnicp6s0");
         }
         return "usnic_" + Integer.parseInt(number.group(1));
     }

@@ -88,8 +88,8 @@ class IbpingTest {
 
     @Test
     void ourClientResolvesAGuidAndItsTimesAddUp() {
-        Result result = ours("--Guid", "--flood", "--count", "0x200", "--Ca", "ibsim0", "--Port", "1")
-                .with("--sm_port", "1", "--timeout", "20000", "--verbose", "--json", "0x300001")
+        Result result = ours("--Guid", "-ff", "-c", "1", "--count", "0x200", "--C", "ibsim0", "--P", "1")
+                .with("--s", "1", "--timeout", "20000", "--verbose", "--json", "0x300001")
                 .run();
 
         JsonNode json = result.expectStatus(0)

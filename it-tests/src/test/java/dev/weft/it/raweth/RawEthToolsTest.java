@@ -6,6 +6,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.weft.it.harness.Child;
 import dev.weft.it.harness.Command;
+import java.util.List;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 /** {@code weft raweth}, with a process at each end of a veth. */
@@ -93,6 +95,43 @@ class RawEthToolsTest extends RawEthFixture {
         assertEquals(1024, result.get("rules").asInt());
         assertTrue(result.get("firstRule").asText().endsWith("src-port 4000 dst-port 5000"), result::toString);
         assertTrue(result.get("lastRule").asText().endsWith("src-port 5023 dst-port 6023"), result::toString);
+    }
+
+    @Test
+    void bwRunsBothWaysWithEachEndsOwnAddresses() {
+        String both = " -b -F -n 300 --timeout 30 --flows 2 --flows_burst 3";
+        Child server = listening(onB("bw -Z --remote_mac " + MAC_A + both)
+                .with("--local_ip=192.0.2.2", "--remote_ip=192.0.2.1", "--local_port=5000", "--remote_port=4000"));
+        Child dump = listening(onA("dump -n 7 --promiscuous").with("--rule", "src-ip4 192.0.2.2"));
+        JsonNode client = onA("bw -P" + both + IPV4).run().expectStatus(0).json();
+        for (JsonNode end : List.of(client, server.awaitExit().expectStatus(0).json())) {
+            assertEquals(300, end.at("/sent/frames").asInt());
+            assertEquals(300, end.at("/received/frames").asInt());
+        }
+        List<String> ports = Pattern.compile("500\\d > 400\\d")
+                .matcher(dump.awaitExit().expectStatus(0).out())
+                .results()
+                .map(match -> match.group().substring(3, 4))
+                .toList();
+        assertEquals("0001110", String.join("", ports));
+    }
+
+    @Test
+    void bwKeepsToItsRateAndAnEndlessServerReportsAsItGoes() {
+        String flags = " --dest_ip 192.0.2.2 --report_gbits";
+        Child server = listening(Command.weft(("raweth bw -Z --run_infinitely -D 0.1 --timeout 0.01" + flags).split(" "))
+                .with("--ib-dev=double_b0")
+                .set("raweth.adapters=" + ADAPTERS)
+                .on(b));
+        JsonNode client = onA("bw -P -n 500 -s 1250 --rate_limit 0.01" + flags)
+                .run()
+                .expectStatus(0)
+                .json();
+        assertTrue(client.get("framesPerSecond").asInt() <= 1000, client::toString);
+        String idle = "^received 0 frames in .* 0.000 Gb/s";
+        server.await(idle, server.count(idle) + 2);
+        server.signal("TERM");
+        server.awaitExit().expectStatus(0).expectText("received 500 frames");
     }
 
     @Test
