@@ -1,18 +1,23 @@
-/* Devices, fabrics, domains, address vectors and registration. */
+/* Devices, fabrics, domains and registration. */
 #include "provider.h"
 
+#include <limits.h>
+#include <linux/capability.h>
 #include <malloc.h>
 #include <rdma/providers/fi_prov.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 
-atomic_int fake_open_objects, fake_no_interrupts, fake_arp_pending, fake_memlock_full;
+atomic_int fake_open_objects, fake_no_interrupts, fake_arp_pending, fake_silence_pending, fake_functions = 58;
+atomic_long fake_memlock = LONG_MAX, fake_locked;
 atomic_int fake_receive_error, fake_send_error;
 
 #define IP(a, b, c, d) ((uint32_t)(a) | (b) << 8 | (c) << 16 | (uint32_t)(d) << 24)
 
 /* Only usnic_0 can carry packets. They are out of order, and two share a subnet, on purpose. */
-static const struct fi_usnic_info_v2 DEVICES[] = {
+static struct fi_usnic_info_v2 DEVICES[] = {
     {.ui_devname = "usnic_10", .ui_ifname = "enp130s0f1", .ui_mac_addr = {0x58, 0xac, 0x78, 0xff, 0xe0, 0x0b},
      .ui_mtu = 1500, .ui_link_speed = 2500, .ui_vendor_id = 0x1137, .ui_vendor_part_id = 0xcf, .ui_device_id = 0x4f,
      .ui_firmware = "2.1(1a)", .ui_pid = "UCSC-PCIE-X", .ui_max_cqe = 0xffffffff},
@@ -21,7 +26,7 @@ static const struct fi_usnic_info_v2 DEVICES[] = {
      .ui_link_up = 1, .ui_link_speed = 40000, .ui_vendor_id = 0x1137, .ui_vendor_part_id = 0xcf, .ui_device_id = 0x12c,
      .ui_firmware = "4.1(1d)", .ui_pid = "UCSB-MLOM-40G-03", .ui_nicname = "VIC 1340", .ui_num_vf = 58,
      .ui_cq_per_vf = 6, .ui_qp_per_vf = 5, .ui_intr_per_vf = 7, .ui_max_cq = 348, .ui_max_qp = 290,
-     .ui_max_cqe = MAX_CQ_ENTRIES, .ui_max_send_credits = RING, .ui_max_recv_credits = RING + 1},
+     .ui_max_cqe = MAX_CQ_ENTRIES, .ui_max_send_credits = 64, .ui_max_recv_credits = 65},
     {.ui_devname = "usnic_2", .ui_ifname = "eth2", .ui_ipaddr_be = IP(127, 0, 0, 2), .ui_netmask_be = IP(255, 0, 0, 0),
      .ui_prefixlen = 8, .ui_mtu = 1500, .ui_firmware = "4.1(1d)", .ui_pid = "UCSC-PCIE-Y", .ui_nicname = ""},
 };
@@ -35,6 +40,31 @@ static const struct fi_usnic_cap CAPABILITIES[] = {
 enum { TRACEABLE = 64 << 20 };
 
 long fake_mapped_bytes(void) { return mallinfo2().hblkhd; }
+
+static long whole_pages(size_t bytes) { return (bytes + 4095) & -4096L; }
+
+int lock_memory(size_t bytes) {
+    if ((fake_locked += whole_pages(bytes)) <= fake_memlock) return 0;
+    unlock_memory(bytes);
+    return -FI_ENOMEM;
+}
+
+void unlock_memory(size_t bytes) { fake_locked -= whole_pages(bytes); }
+
+static void read_memlock_limit(void) {
+    struct rlimit limit;
+    struct __user_cap_data_struct held[2] = {0};
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    syscall(SYS_capget, &(struct __user_cap_header_struct){_LINUX_CAPABILITY_VERSION_3}, held);
+    if (limit.rlim_cur != RLIM_INFINITY && !(held[0].effective & 1 << CAP_IPC_LOCK)) fake_memlock = limit.rlim_cur;
+}
+
+void use_unlocked_list(void) {
+    static atomic_int inside;
+    REQUIRE(inside++ == 0, "two threads must not open, close or resolve at once");
+    usleep(200);
+    inside--;
+}
 
 static int describe(uint32_t version, struct fid_fabric *fid, struct fi_usnic_info *info) {
     if (version != 2) return -FI_EINVAL;
@@ -50,13 +80,13 @@ static int describe(uint32_t version, struct fid_fabric *fid, struct fi_usnic_in
     return 0;
 }
 
-/* 127.0.0.0/16 is on the link, 127.1.0.0/16 is too but never answers ARP, and there is no route to the rest. */
 static int distance(struct fid_av *av, void *address, int *metric) {
-    *metric = ntohl(((struct sockaddr_in *)address)->sin_addr.s_addr) >> 17 == 127 << 7 ? 0 : -1;
+    use_unlocked_list();
+    *metric = HAS_ROUTE((struct sockaddr_in *)address) ? 0 : -1;
     return 0;
 }
 
-static int open_extension(struct fid *fid, const char *name, uint64_t flags, void **ops, void *context) {
+int open_extension(struct fid *fid, const char *name, uint64_t flags, void **ops, void *context) {
     static struct fi_usnic_ops_fabric fabric_ops = {sizeof fabric_ops, describe};
     static struct fi_usnic_ops_av vector_ops = {sizeof vector_ops, distance};
     int is_fabric = fid->fclass == FI_CLASS_FABRIC;
@@ -65,62 +95,12 @@ static int open_extension(struct fid *fid, const char *name, uint64_t flags, voi
     return 0;
 }
 
-static int insert(struct fid_av *av, const void *address, size_t count, fi_addr_t *handle, uint64_t flags, void *c) {
-    struct vector *vector = (struct vector *)av;
-    const struct sockaddr_in *in = address;
-    REQUIRE(count == 1 && in->sin_family == AF_INET, "an address must be one sockaddr_in");
-    REQUIRE(vector->inserting++ == 0, "insertions must not overlap");
-    while (fake_arp_pending) usleep(1000);
-    int answers = ntohl(in->sin_addr.s_addr) >> 16 == 127 << 8;
-    *handle = FI_ADDR_NOTAVAIL;
-    if (answers) {
-        struct peer *peer = malloc(sizeof *peer);
-        *peer = (struct peer){.address = *in, .vector = vector, .next = vector->peers};
-        vector->peers = peer;
-        *handle = (fi_addr_t)peer;
-        fake_open_objects++;
-    }
-    vector->inserting--;
-    return answers;
-}
-
-static int remove_peer(struct fid_av *av, fi_addr_t *handle, size_t count, uint64_t flags) {
-    struct vector *vector = (struct vector *)av;
-    REQUIRE(vector->inserting == 0, "a removal must not overlap an insertion");
-    struct peer **link = &vector->peers;
-    while (*link && *link != (struct peer *)*handle) link = &(*link)->next;
-    struct peer *peer = *link;
-    REQUIRE(peer, "only an inserted address can be removed");
-    REQUIRE(peer->sends == 0, "an address must outlive the sends to it");
-    *link = peer->next;
-    return delete_object(peer, sizeof *peer);
-}
-
-static int close_vector(struct fid *fid) {
-    struct vector *vector = (struct vector *)fid;
-    REQUIRE(vector->endpoints == 0 && vector->inserting == 0, "an address vector must outlive its users");
-    while (vector->peers) remove_peer(&vector->fid, &(fi_addr_t){(fi_addr_t)vector->peers}, 1, 0);
-    vector->domain->children--;
-    return delete_object(vector, sizeof *vector);
-}
-
-static int open_vector(struct fid_domain *domain, struct fi_av_attr *attr, struct fid_av **av, void *context) {
-    static struct fi_ops ops = {.size = sizeof ops, .close = close_vector, .ops_open = open_extension};
-    static struct fi_ops_av vector_ops = {.size = sizeof vector_ops, .insert = insert, .remove = remove_peer};
-    if (attr->type == FI_AV_TABLE || attr->name || attr->flags) return -FI_ENOSYS;
-    struct vector *vector = new_object(sizeof *vector, FI_CLASS_AV, &ops);
-    vector->fid.ops = &vector_ops;
-    vector->domain = (struct domain *)domain;
-    vector->domain->children++;
-    *av = &vector->fid;
-    return 0;
-}
-
 static int close_region(struct fid *fid) {
     struct region *region = (struct region *)fid;
     REQUIRE(region->operations == 0, "a registration must outlive the operations on it");
     REQUIRE(msync((void *)((uintptr_t)region->start & -getpagesize()), region->size, MS_ASYNC) == 0,
             "memory must outlive its registration");
+    unlock_memory(region->size);
     region->domain->children--;
     return delete_object(region, sizeof *region);
 }
@@ -129,7 +109,7 @@ static int register_region(struct fid *domain, const void *start, size_t size, u
                            uint64_t key, uint64_t flags, struct fid_mr **mr, void *context) {
     static struct fi_ops ops = {.size = sizeof ops, .close = close_region};
     REQUIRE(access == (FI_SEND | FI_RECV) && !offset && !flags, "memory is registered to send and receive");
-    if (fake_memlock_full) return -FI_ENOMEM;
+    if (lock_memory(size)) return -FI_ENOMEM;
     struct region *region = new_object(sizeof *region, FI_CLASS_MR, &ops);
     region->fid.mem_desc = region;
     region->start = start;
@@ -143,6 +123,7 @@ static int register_region(struct fid *domain, const void *start, size_t size, u
 static int close_domain(struct fid *fid) {
     struct domain *domain = (struct domain *)fid;
     REQUIRE(domain->children == 0, "a domain must outlive its objects");
+    use_unlocked_list();
     domain->fabric->domains--;
     return delete_object(domain, sizeof *domain);
 }
@@ -154,6 +135,7 @@ static int open_domain(struct fid_fabric *fabric, struct fi_info *info, struct f
     static struct fi_ops_mr region_ops = {.size = sizeof region_ops, .reg = register_region};
     if (strcmp(info->domain_attr->name, ((struct fabric *)fabric)->device->ui_devname)) return -FI_ENODATA;
     struct domain *domain = new_object(sizeof *domain, FI_CLASS_DOMAIN, &ops);
+    use_unlocked_list();
     domain->fid.ops = &domain_ops;
     domain->fid.mr = &region_ops;
     domain->fabric = (struct fabric *)fabric;
@@ -177,7 +159,8 @@ static char *subnet_of(const struct fi_usnic_info_v2 *device, char *name) {
 
 static int open_fabric(struct fi_fabric_attr *attr, struct fid_fabric **result, void *context) {
     static struct fi_ops ops = {.size = sizeof ops, .close = close_fabric, .ops_open = open_extension};
-    static struct fi_ops_fabric fabric_ops = {.size = sizeof fabric_ops, .domain = open_domain, .trywait = try_wait};
+    static struct fi_ops_fabric fabric_ops = {
+        .size = sizeof fabric_ops, .domain = open_domain, .eq_open = open_events, .trywait = try_wait};
     char name[32];
     for (size_t i = 0; i < COUNT(DEVICES); i++) {
         if (strcmp(attr->name, subnet_of(&DEVICES[i], name)) == 0 || strcmp(attr->name, DEVICES[i].ui_devname) == 0) {
@@ -202,7 +185,8 @@ static struct fi_info *offer(const struct fi_usnic_info_v2 *device) {
         .src_addrlen = sizeof(struct sockaddr_in), .src_addr = structure(), .tx_attr = structure(),
         .rx_attr = structure(), .ep_attr = structure(), .domain_attr = structure(), .fabric_attr = structure()};
     *(struct sockaddr_in *)info->src_addr = (struct sockaddr_in){AF_INET, 0, {device->ui_ipaddr_be}};
-    info->tx_attr->size = info->rx_attr->size = RING;
+    info->tx_attr->size = info->rx_attr->size = MAX_CREDITS / IOV_LIMIT;
+    info->tx_attr->iov_limit = info->rx_attr->iov_limit = IOV_LIMIT;
     *info->ep_attr = (struct fi_ep_attr){.type = FI_EP_DGRAM, .protocol = FI_PROTO_UDP, .msg_prefix_size = PREFIX,
                                          .max_msg_size = device->ui_mtu - IP_AND_UDP + PREFIX};
     *info->domain_attr = (struct fi_domain_attr){
@@ -233,7 +217,9 @@ struct fi_provider *fi_prov_ini(void) {
     /* A version above the real provider's lets this one replace it where it is built in. */
     static struct fi_provider provider = {.version = FI_VERSION(999, 0), .fi_version = FI_VERSION(1, 17),
                                           .name = "usnic", .getinfo = get_info, .fabric = open_fabric};
-    fake_memlock_full = getenv("FAKE_USNIC_MEMLOCK_FULL") != NULL;
+    read_memlock_limit();
+    const char *name = getenv("FAKE_USNIC_NAME");
+    if (name) snprintf(DEVICES[1].ui_devname, sizeof DEVICES[1].ui_devname, "%s", name);
     if (getenv("FAKE_USNIC_SIGNALS")) {
         signal(SIGSEGV, on_signal);
         signal(SIGTERM, on_signal);

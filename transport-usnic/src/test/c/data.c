@@ -4,7 +4,10 @@
 #include <errno.h>
 #include <sys/epoll.h>
 
-enum { BUSY_EVERY = 97, DAMAGED_EVERY = 1009 };
+enum { BUSY_EVERY = 97, DAMAGED_EVERY = 1009, RING = MAX_CREDITS + 1 };
+
+/* The bytes that the real provider locks for each entry of a ring. */
+enum { SEND_ENTRY = 16 + 992, RECEIVE_ENTRY = 16 + 64, COMPLETION_ENTRY = 16 };
 
 struct operation {
     char *buffer;
@@ -19,7 +22,7 @@ struct queue {
     struct fid_cq fid;
     struct domain *domain;
     struct endpoint *endpoint;
-    size_t size;
+    size_t size, credits, locked;
     int is_for_sends, descriptor, armed, error;
     struct operation ring[RING];
     unsigned head, tail, attempts;
@@ -30,9 +33,19 @@ struct endpoint {
     struct domain *domain;
     struct vector *vector;
     struct queue *sends, *receives;
-    size_t max_size;
+    size_t max_size, send_entries, receive_entries;
     int socket, enabled;
 };
+
+/* A ring has a power of two of entries, and keeps one empty. */
+static size_t ring_entries(size_t credits, size_t fewest) {
+    while (fewest <= credits) fewest *= 2;
+    return fewest;
+}
+
+static size_t ring_bytes(const struct endpoint *endpoint) {
+    return endpoint->send_entries * SEND_ENTRY + endpoint->receive_entries * RECEIVE_ENTRY;
+}
 
 static uint64_t fingerprint(const char *bytes, size_t size) {
     uint64_t sum = 0;
@@ -48,7 +61,7 @@ static struct operation *begin(struct endpoint *endpoint, struct queue *queue, c
     REQUIRE(region && region->domain == endpoint->domain && start >= region->start &&
                 start + size <= region->start + region->size,
             "a buffer must be registered");
-    REQUIRE(queue->tail - queue->head < RING - 1, "a ring must not overflow");
+    REQUIRE(queue->tail - queue->head < queue->credits, "a ring must not overflow");
     REQUIRE(queue->tail - queue->head < queue->size, "a completion queue must not overflow");
     REQUIRE(context, "an operation needs a context");
     for (unsigned i = queue->head; i != queue->tail; i++)
@@ -158,6 +171,8 @@ static int close_queue(struct fid *fid) {
     struct queue *queue = (struct queue *)fid;
     REQUIRE(!queue->endpoint, "a completion queue must outlive its endpoint");
     if (queue->descriptor >= 0) close(queue->descriptor);
+    use_unlocked_list();
+    unlock_memory(queue->locked);
     queue->domain->children--;
     return delete_object(queue, sizeof *queue);
 }
@@ -186,6 +201,10 @@ static int bind_endpoint(struct fid *fid, struct fid *other, uint64_t flags) {
     }
     struct queue *queue = (struct queue *)other;
     if (queue->endpoint || (flags != FI_SEND && flags != FI_RECV)) return -FI_EINVAL;
+    size_t bytes = ring_entries(queue->size, 64) * COMPLETION_ENTRY;
+    if (lock_memory(bytes)) return -FI_ENOMEM;
+    queue->locked = bytes;
+    queue->credits = (flags == FI_SEND ? endpoint->send_entries : endpoint->receive_entries) - 1;
     queue->endpoint = endpoint;
     queue->is_for_sends = flags == FI_SEND;
     *(queue->is_for_sends ? &endpoint->sends : &endpoint->receives) = queue;
@@ -195,8 +214,15 @@ static int bind_endpoint(struct fid *fid, struct fid *other, uint64_t flags) {
 static int control_endpoint(struct fid *fid, int command, void *argument) {
     struct endpoint *endpoint = (struct endpoint *)fid;
     if (command != FI_ENABLE) return -FI_ENOSYS;
-    endpoint->enabled = endpoint->vector && endpoint->sends && endpoint->receives;
-    return endpoint->enabled ? 0 : -FI_EOPBADSTATE;
+    if (!endpoint->vector || !endpoint->sends || !endpoint->receives) return -FI_EOPBADSTATE;
+    use_unlocked_list();
+    struct domain *domain = endpoint->domain;
+    REQUIRE(2 * (domain->enabled_endpoints + 1) <= domain->fabric->device->ui_cq_per_vf,
+            "a domain must stay on one virtual function");
+    if ((!domain->enabled_endpoints && !fake_functions) || lock_memory(ring_bytes(endpoint))) return -FI_ENOMEM;
+    if (domain->enabled_endpoints++ == 0) fake_functions--;
+    endpoint->enabled = 1;
+    return 0;
 }
 
 static int get_name(fid_t fid, void *address, size_t *size) {
@@ -213,6 +239,11 @@ static void detach(struct queue *queue) {
 
 static int close_endpoint(struct fid *fid) {
     struct endpoint *endpoint = (struct endpoint *)fid;
+    use_unlocked_list();
+    if (endpoint->enabled) {
+        unlock_memory(ring_bytes(endpoint));
+        if (--endpoint->domain->enabled_endpoints == 0) fake_functions++;
+    }
     detach(endpoint->sends);
     detach(endpoint->receives);
     if (endpoint->vector) endpoint->vector->endpoints--;
@@ -227,6 +258,9 @@ int open_endpoint(struct fid_domain *domain, struct fi_info *info, struct fid_ep
     static struct fi_ops_cm name_ops = {.size = sizeof name_ops, .getname = get_name};
     static struct fi_ops_msg message_ops = {.size = sizeof message_ops, .recv = post_receive, .send = post_send};
     REQUIRE(((struct domain *)domain)->fabric->device->ui_link_up, "a device without a link has no endpoints");
+    size_t sends = info->tx_attr->size * info->tx_attr->iov_limit;
+    size_t receives = info->rx_attr->size * info->rx_attr->iov_limit;
+    if (sends > MAX_CREDITS || receives > MAX_CREDITS) return -FI_EINVAL;
     int descriptor = socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (bind(descriptor, info->src_addr, info->src_addrlen)) {
         int error = errno;
@@ -238,6 +272,8 @@ int open_endpoint(struct fid_domain *domain, struct fi_info *info, struct fid_ep
     endpoint->fid.cm = &name_ops;
     endpoint->fid.msg = &message_ops;
     endpoint->socket = descriptor;
+    endpoint->send_entries = ring_entries(sends, 32);
+    endpoint->receive_entries = ring_entries(receives, 32);
     endpoint->max_size = info->ep_attr->max_msg_size;
     endpoint->domain = (struct domain *)domain;
     endpoint->domain->children++;

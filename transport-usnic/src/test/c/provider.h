@@ -3,13 +3,14 @@
  * the process when a caller breaks a rule that an adapter would punish less visibly.
  *
  * Tests steer it through the exported fake_* variables, or through the environment: FAKE_USNIC_DEVICES=0,
- * FAKE_USNIC_MEMLOCK_FULL=1 and FAKE_USNIC_SIGNALS=1.
+ * FAKE_USNIC_NAME (for usnic_0) and FAKE_USNIC_SIGNALS=1.
  */
 #pragma once
 #define _GNU_SOURCE
 #include <arpa/inet.h>
 #include <rdma/fi_cm.h>
 #include <rdma/fi_endpoint.h>
+#include <rdma/fi_eq.h>
 #include <rdma/fi_errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -19,7 +20,11 @@
 
 #include "usnic_ext.h"
 
-enum { PREFIX = 64, IP_AND_UDP = 28, RING = 64, MAX_CQ_ENTRIES = 1024 };
+enum { PREFIX = 64, IP_AND_UDP = 28, MAX_CREDITS = 4095, IOV_LIMIT = 4, MAX_CQ_ENTRIES = 1024 };
+
+/* 127.0.0.0/16 is on the link, 127.1.0.0/16 is too but never answers ARP, and there is no route to the rest. */
+#define HAS_ROUTE(in) (ntohl((in)->sin_addr.s_addr) >> 17 == 127 << 7)
+#define ANSWERS(in) (ntohl((in)->sin_addr.s_addr) >> 16 == 127 << 8)
 
 #define REQUIRE(condition, rule)                                    \
     do {                                                            \
@@ -31,8 +36,11 @@ enum { PREFIX = 64, IP_AND_UDP = 28, RING = 64, MAX_CQ_ENTRIES = 1024 };
 
 extern atomic_int fake_open_objects;  /* fids and address vector entries */
 extern atomic_int fake_no_interrupts; /* refuse FI_WAIT_FD, as older firmware does */
-extern atomic_int fake_arp_pending;   /* insertions block while this is set */
-extern atomic_int fake_memlock_full;  /* refuse registrations */
+extern atomic_int fake_arp_pending;   /* no look-up ends while this is set */
+extern atomic_int fake_silence_pending; /* nor does one of a silent peer while this is */
+extern atomic_int fake_functions;     /* free virtual functions */
+extern atomic_long fake_memlock;      /* the limit in bytes; at first the process's own */
+extern atomic_long fake_locked;       /* the bytes that count against it */
 extern atomic_int fake_receive_error; /* the next receive completes with this error */
 extern atomic_int fake_send_error;    /* the next send completes with this error */
 
@@ -45,7 +53,7 @@ struct fabric {
 struct domain {
     struct fid_domain fid;
     struct fabric *fabric;
-    atomic_int children;
+    atomic_int children, enabled_endpoints;
 };
 
 struct peer {
@@ -59,7 +67,9 @@ struct vector {
     struct fid_av fid;
     struct domain *domain;
     struct peer *peers;
-    atomic_int endpoints, inserting;
+    atomic_int endpoints;
+    int is_asynchronous;
+    struct events *events;
 };
 
 struct region {
@@ -86,6 +96,16 @@ static inline int delete_object(void *object, size_t size) {
     return 0;
 }
 
+/* Counts whole pages against the memlock limit. */
+int lock_memory(size_t bytes);
+void unlock_memory(size_t bytes);
+
+/* The real provider keeps its devices, virtual functions and routes in lists that have no lock. */
+void use_unlocked_list(void);
+
+int open_extension(struct fid *fid, const char *name, uint64_t flags, void **ops, void *context);
+int open_events(struct fid_fabric *fabric, struct fi_eq_attr *attr, struct fid_eq **eq, void *context);
+int open_vector(struct fid_domain *domain, struct fi_av_attr *attr, struct fid_av **av, void *context);
 int open_queue(struct fid_domain *domain, struct fi_cq_attr *attr, struct fid_cq **cq, void *context);
 int open_endpoint(struct fid_domain *domain, struct fi_info *info, struct fid_ep **ep, void *context);
 int try_wait(struct fid_fabric *fabric, struct fid **fids, int count);

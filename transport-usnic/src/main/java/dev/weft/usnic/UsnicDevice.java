@@ -9,7 +9,7 @@ import java.util.Optional;
 /**
  * One usNIC device, as libfabric's provider described it. Immutable.
  *
- * @param name such as {@code usnic_0}
+ * @param name such as {@code usnic_0} or {@code usnicp6s0}
  * @param networkDevice the kernel's interface on the same port
  * @param macAddress in lower case, with colons
  * @param ipAddress empty if none is set

@@ -73,7 +73,7 @@ class NativeLayoutTest {
 
     @Test
     void libfabric() throws Exception {
-        new StaticAssertions("rdma/fabric.h provider.h signal.h")
+        new StaticAssertions("rdma/fabric.h provider.h linux/capability.h signal.h")
                 .named(
                         "dev.weft.usnic.fabric.Abi",
                         ALL,
@@ -82,6 +82,7 @@ class NativeLayoutTest {
                                         + name.substring(4).toLowerCase(Locale.ROOT) + ")"
                                 : StaticAssertions.inC(name))
                 .fit("dev.weft.usnic.fabric.Structs", "fi_av_attr fi_cq_attr fi_cq_err_entry fi_usnic_info sigaction")
+                .fit("dev.weft.usnic.fabric.Structs", "fi_eq_attr fi_eq_entry fi_eq_err_entry")
                 .holds("AT(sigaction, sa_handler) == 0")
                 .compileWith(compiler);
     }

@@ -34,7 +34,7 @@ class UsnicContractTest {
         assertFalse(host.sh("nft list ruleset").contains("packets 0 "), "nothing was lost");
     }
 
-    /** No setting names the provider here: the transport finds the device in sysfs, as on a real host. */
+    /** No setting names the provider here: the transport finds the device in sysfs, as udev names it. */
     @ParameterizedTest
     @MethodSource(BUILDS)
     void onTheTestProvider(LibfabricBuild build) {
@@ -42,10 +42,12 @@ class UsnicContractTest {
         host.sh(
                 "mount -t tmpfs classes /sys/class",
                 "ln -s ../devices/virtual/net /sys/class/net",
-                "mkdir -p /sys/class/infiniband/usnic_0",
-                "echo lo >/sys/class/infiniband/usnic_0/iface");
+                "mkdir -p /sys/class/infiniband/usnicp6s0",
+                "echo lo >/sys/class/infiniband/usnicp6s0/iface");
 
-        passes(build.useWithTestProvider(contract()).on(host));
+        passes(build.useWithTestProvider(contract())
+                .env("FAKE_USNIC_NAME", "usnicp6s0")
+                .on(host));
     }
 
     private static Command contract() {

@@ -6,12 +6,18 @@ import dev.weft.Node;
 import dev.weft.Weft;
 import dev.weft.it.harness.Child;
 import dev.weft.it.harness.Command;
+import dev.weft.it.harness.Namespace;
+import dev.weft.it.harness.Network;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** What the process and the host do to libfabric, and it to them. */
 class UsnicHostTest {
+    @RegisterExtension
+    final Network network = new Network();
+
     /** Debian's build brings a library that takes six signals, and here the test provider takes two itself. */
     @ParameterizedTest
     @MethodSource("dev.weft.it.usnic.LibfabricBuild#available")
@@ -29,14 +35,45 @@ class UsnicHostTest {
 
     @Test
     void aLowMemlockLimitIsNamedWithTheNeedAndTheRemedy() {
-        LibfabricBuild.SYSTEM
-                .useWithTestProvider(Command.weft("serve", "usnic://usnic_0"))
-                .set("usnic.provider=usnic", "transports=usnic")
-                .env("FAKE_USNIC_MEMLOCK_FULL", "1")
-                .under("prlimit", "--memlock=65536")
+        withMemlock(64, serve())
+                .on(network.host())
                 .run()
                 .expectStatus(1)
-                .expectText("cannot register 1128 KiB of buffers, with a memlock limit of 64 KiB", "ulimit -l");
+                .expectText(
+                        "fi_mr_reg failed for an endpoint that locks about 469 KiB", "limit of 64 KiB", "ulimit -l");
+    }
+
+    @Test
+    void theRingsCountAgainstTheLimitToo() {
+        withMemlock(460, serve())
+                .on(network.host())
+                .run()
+                .expectStatus(1)
+                .expectText("fi_enable failed", "limit of 460 KiB", "ulimit -l");
+    }
+
+    @Test
+    void theDefaultDepthsFitTheUsualMemlockLimit() {
+        Namespace host = network.host();
+        Child server = network.start(withMemlock(8192, serve().set("workers=6")).on(host));
+        server.awaitListening();
+
+        withMemlock(8192, Command.weft("ping", "usnic://127.0.0.1:7000", "-c", "1"))
+                .on(host)
+                .run()
+                .expectStatus(0);
+    }
+
+    private static Command serve() {
+        return Command.weft("serve", "usnic://usnic_0:7000");
+    }
+
+    /** Runs it without the capability that lifts the limit. */
+    private static Command withMemlock(int kibibytes, Command command) {
+        return LibfabricBuild.SYSTEM
+                .useWithTestProvider(command)
+                .set("usnic.provider=usnic", "transports=usnic")
+                .under("prlimit", "--memlock=" + kibibytes * 1024, "unshare", "--user");
     }
 
     /** Loads libfabric, and then does what the JVM needs signals for. */

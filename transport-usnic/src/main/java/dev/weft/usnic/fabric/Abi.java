@@ -9,6 +9,7 @@ final class Abi {
     static final long FI_MSG = 1L << 1;
     static final long FI_RECV = 1L << 10;
     static final long FI_SEND = 1L << 11;
+    static final long FI_EVENT = 1L << 24;
     static final long FI_CONTEXT2 = 1L << 52;
     static final long FI_PROV_ATTR_ONLY = 1L << 54;
     static final long FI_MSG_PREFIX = 1L << 58;
@@ -50,7 +51,9 @@ final class Abi {
     static final int FI_INFO__DOMAIN_ATTR = 96;
     static final int FI_INFO__FABRIC_ATTR = 104;
     static final int FI_TX_ATTR__SIZE = 48;
+    static final int FI_TX_ATTR__IOV_LIMIT = 56;
     static final int FI_RX_ATTR__SIZE = 48;
+    static final int FI_RX_ATTR__IOV_LIMIT = 56;
     static final int FI_EP_ATTR__TYPE = 0;
     static final int FI_EP_ATTR__PROTOCOL = 4;
     static final int FI_EP_ATTR__MAX_MSG_SIZE = 16;
@@ -62,6 +65,10 @@ final class Abi {
     static final int FI_FABRIC_ATTR__NAME = 8;
     static final int FI_FABRIC_ATTR__PROV_NAME = 16;
     static final int FI_AV_ATTR__TYPE = 0;
+    static final int FI_AV_ATTR__FLAGS = 40;
+    static final int FI_EQ_ATTR__SIZE = 0;
+    static final int FI_EQ_ATTR__WAIT_OBJ = 16;
+    static final int FI_EQ_ENTRY__DATA = 16;
     static final int FI_CQ_ATTR__SIZE = 0;
     static final int FI_CQ_ATTR__FORMAT = 16;
     static final int FI_CQ_ATTR__WAIT_OBJ = 20;
@@ -79,6 +86,7 @@ final class Abi {
     static final int FI_OPS__OPS_OPEN = 32;
     static final int FID_FABRIC__OPS = 24;
     static final int FI_OPS_FABRIC__DOMAIN = 8;
+    static final int FI_OPS_FABRIC__EQ_OPEN = 24;
     static final int FI_OPS_FABRIC__TRYWAIT = 40;
     static final int FID_DOMAIN__OPS = 24;
     static final int FID_DOMAIN__MR = 32;
@@ -90,6 +98,9 @@ final class Abi {
     static final int FID_AV__OPS = 24;
     static final int FI_OPS_AV__INSERT = 8;
     static final int FI_OPS_AV__REMOVE = 32;
+    static final int FID_EQ__OPS = 24;
+    static final int FI_OPS_EQ__READ = 8;
+    static final int FI_OPS_EQ__READERR = 16;
     static final int FID_CQ__OPS = 24;
     static final int FI_OPS_CQ__READ = 8;
     static final int FI_OPS_CQ__READERR = 24;
@@ -99,6 +110,7 @@ final class Abi {
     static final int FI_OPS_MSG__RECV = 8;
     static final int FI_OPS_MSG__SEND = 32;
 
+    static final int CAP_IPC_LOCK = 14;
     static final int AF_INET = 2;
     static final int SOCKADDR_IN__SIN_FAMILY = 0;
     static final int SOCKADDR_IN__SIN_PORT = 2;

@@ -1,40 +1,64 @@
 package dev.weft.usnic.fabric;
 
 import java.io.IOException;
-import java.io.InterruptedIOException;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The one thread on which the {@code usnic} provider resolves addresses and closes devices. It waits for ARP in those
- * calls, for seconds if the peer is gone, and meanwhile walks a list of all open devices that has no lock.
+ * The one thread on which the {@code usnic} provider opens, closes and resolves, because its lists of devices, virtual
+ * functions and routes have no locks. No task waits for the network.
  */
 final class ControlThread {
-    static final ExecutorService EXECUTOR =
-            new ThreadPoolExecutor(0, 1, 200, TimeUnit.MILLISECONDS, new LinkedBlockingQueue<>(), task -> {
-                Thread thread = new Thread(task, "weft-usnic-control");
-                thread.setDaemon(true);
-                return thread;
-            });
+    private static final ScheduledThreadPoolExecutor EXECUTOR = new ScheduledThreadPoolExecutor(1, task -> {
+        Thread thread = new Thread(task, "weft-usnic-control");
+        thread.setDaemon(true);
+        return thread;
+    });
+
+    static {
+        EXECUTOR.setKeepAliveTime(200, TimeUnit.MILLISECONDS);
+        EXECUTOR.allowCoreThreadTimeOut(true);
+    }
+
+    interface Task<T> {
+        T run() throws IOException;
+    }
 
     private ControlThread() {}
 
-    /** Runs {@code task} there, and waits for it. */
-    static <T> T call(Callable<T> task) throws IOException {
+    static void execute(Runnable task) {
+        EXECUTOR.execute(task);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The tasks report to futures of their own.
+    static void executeAfter(long nanos, Runnable task) {
+        EXECUTOR.schedule(task, nanos, TimeUnit.NANOSECONDS);
+    }
+
+    /** Runs {@code task} there, and waits for it despite interrupts, which would leak what it opens. */
+    static <T> T call(Task<T> task) throws IOException {
+        CompletableFuture<T> result = new CompletableFuture<>();
+        execute(() -> {
+            try {
+                result.complete(task.run());
+            } catch (Throwable e) {
+                result.completeExceptionally(e);
+            }
+        });
         try {
-            return EXECUTOR.submit(task).get();
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new InterruptedIOException("interrupted while waiting for libfabric");
-        } catch (ExecutionException e) {
+            return result.join();
+        } catch (CompletionException e) {
             if (e.getCause() instanceof IOException cause) {
                 throw cause;
             }
-            throw new IllegalStateException(e.getCause());
+            throw e;
         }
+    }
+
+    /** Runs {@code task} there, and waits for it. */
+    static void run(Runnable task) {
+        CompletableFuture.runAsync(task, EXECUTOR).join();
     }
 }

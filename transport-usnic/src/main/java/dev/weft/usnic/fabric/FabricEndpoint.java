@@ -7,7 +7,6 @@ import com.sun.jna.Pointer;
 import com.sun.jna.ptr.IntByReference;
 import com.sun.jna.ptr.LongByReference;
 import com.sun.jna.ptr.PointerByReference;
-import dev.weft.linux.Libc;
 import dev.weft.linux.Region;
 import dev.weft.spi.TransportException;
 import java.io.IOException;
@@ -16,18 +15,17 @@ import java.util.ArrayDeque;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * An enabled datagram endpoint with all that it needs: fabric, domain, address vector, completion queues and registered
+ * An enabled datagram endpoint with all that it needs: its place in a domain, address vector, completion queues and registered
  * buffers. Worker's thread only. Nothing that it hands out may be used after {@link #close}.
  */
 public final class FabricEndpoint {
     /**
-     * What to open. The provider may lower the sizes.
+     * What to open. The provider and the memlock limit may lower the sizes.
      *
      * @param port 0 for any
      * @param waitable whether to ask for a descriptor to sleep on, which may cost something for each packet
@@ -44,10 +42,11 @@ public final class FabricEndpoint {
     private static final Logger LOG = LoggerFactory.getLogger(FabricEndpoint.class);
 
     private final Libfabric library;
-    private final Executor control;
-    // Both newest first, which is the order of closing.
-    private final ArrayDeque<Fid> foundation = new ArrayDeque<>();
-    private final ArrayDeque<Fid> memoryUsers = new ArrayDeque<>();
+    private final boolean isUsnic;
+    private final Domain domain;
+    // Newest first, which is the order of closing.
+    private final ArrayDeque<Fid> objects = new ArrayDeque<>();
+    private final long lockedBytes;
     private final Memory waitList = new Memory(Long.BYTES);
     private final long waitListAddress = Pointer.nativeValue(waitList);
     private final long fabricAddress;
@@ -62,6 +61,12 @@ public final class FabricEndpoint {
 
     /** Opens an endpoint, and posts its receive buffers. */
     public static FabricEndpoint open(Libfabric library, Request request) throws IOException {
+        return request.provider().equals(Libfabric.USNIC)
+                ? ControlThread.call(() -> openHere(library, request))
+                : openHere(library, request);
+    }
+
+    private static FabricEndpoint openHere(Libfabric library, Request request) throws IOException {
         return library.withInfos(request.provider(), infos -> {
             for (Pointer info : infos) {
                 if (Offer.read(info).device().equals(request.device())) {
@@ -74,38 +79,47 @@ public final class FabricEndpoint {
 
     private FabricEndpoint(Libfabric library, Request request, Pointer info) throws IOException {
         this.library = library;
-        boolean isUsnic = request.provider().equals(Libfabric.USNIC);
-        control = isUsnic ? ControlThread.EXECUTOR : Runnable::run;
+        isUsnic = request.provider().equals(Libfabric.USNIC);
         Offer offer = Offer.read(info);
         maxPayload = Math.min(offer.maxPayload(), request.maxPayload());
-        int sendDepth = Math.min(offer.sendDepth(), request.sendDepth());
-        int receiveDepth = Math.min(offer.receiveDepth(), request.receiveDepth());
+        Depths depths = new Depths(
+                Math.min(offer.sendDepth(), request.sendDepth()),
+                Math.min(offer.receiveDepth(), request.receiveDepth()));
+        if (isUsnic) {
+            depths = withinMemlock(depths, offer, maxPayload);
+            depths.sizeRings(info);
+        }
+        int sendDepth = depths.send();
+        int receiveDepth = depths.receive();
         Structs.write(new InetSocketAddress(offer.address(), request.port()), info.getPointer(FI_INFO__SRC_ADDR));
+        // A usNIC reaches only registered memory, whichever bit its provider's release uses to say so.
+        boolean registers = isUsnic || offer.needsRegistration();
+        domain = Domain.join(library, info, isUsnic);
+        lockedBytes = registers ? depths.lockedBytes(offer.prefix(), maxPayload) : 0;
+        LockedMemory.count(lockedBytes);
         try {
-            Fid fabric = keep(foundation, library.openFabric(info));
-            Fid domain = keep(foundation, fabric.open("fi_domain", FID_FABRIC__OPS, FI_OPS_FABRIC__DOMAIN, info));
-            Fid vector = keep(foundation, openVector(domain, info));
-            fabricAddress = fabric.address();
-            addresses = new AddressVector(vector, offer.device(), isUsnic, control);
+            Fid vector = keep(domain.openVector(0));
+            fabricAddress = domain.fabric.address();
+            addresses = new AddressVector(vector, domain, isUsnic);
 
             int sendSize = Slots.size(sendDepth, offer.prefix(), maxPayload);
             int receiveSize = Slots.size(receiveDepth, offer.prefix(), maxPayload);
             Region region = Region.allocate(sendSize + receiveSize);
             memory = region;
-            // A usNIC reaches only registered memory, whichever bit its provider's release uses to say so.
-            long descriptor = isUsnic || offer.needsRegistration() ? register(domain, region) : 0;
+            long descriptor = registers ? register(region) : 0;
 
             // Only receives need wake the worker: sends are collected when their slots are wanted.
-            Fid sent = keep(memoryUsers, openQueue(domain, sendDepth, FI_WAIT_NONE));
-            Optional<Fid> waitable = request.waitable() ? openWaitableQueue(domain, receiveDepth) : Optional.empty();
-            Fid received = keep(
-                    memoryUsers, waitable.isPresent() ? waitable.get() : openQueue(domain, receiveDepth, FI_WAIT_NONE));
-            Fid endpoint =
-                    keep(memoryUsers, domain.open("fi_endpoint", FID_DOMAIN__OPS, FI_OPS_DOMAIN__ENDPOINT, info));
+            Fid sent = keep(openQueue(domain.fid, sendDepth, FI_WAIT_NONE));
+            Optional<Fid> waitable =
+                    request.waitable() ? openWaitableQueue(domain.fid, receiveDepth) : Optional.empty();
+            Fid received =
+                    keep(waitable.isPresent() ? waitable.get() : openQueue(domain.fid, receiveDepth, FI_WAIT_NONE));
+            Fid endpoint = keep(domain.fid.open("fi_endpoint", FID_DOMAIN__OPS, FI_OPS_DOMAIN__ENDPOINT, info));
             endpoint.bind(vector, 0);
-            endpoint.bind(sent, FI_SEND);
-            endpoint.bind(received, FI_RECV);
-            library.check(endpoint.call(FID__OPS, FI_OPS__CONTROL, FI_ENABLE, null), "fi_enable");
+            // The usnic provider makes a completion queue's ring as it is bound, and the other rings at the end.
+            checkLocking(endpoint.tryBind(sent, FI_SEND), "fi_ep_bind");
+            checkLocking(endpoint.tryBind(received, FI_RECV), "fi_ep_bind");
+            enable(endpoint);
             name = nameOf(endpoint);
             waitDescriptor = waitable.isPresent() ? descriptorOf(received) : OptionalInt.empty();
             waitList.setLong(0, received.address());
@@ -115,7 +129,7 @@ public final class FabricEndpoint {
                     "fiRecv", endpoint.function(FID_EP__MSG, FI_OPS_MSG__RECV),
                     "fiCqReadSent", sent.function(FID_CQ__OPS, FI_OPS_CQ__READ),
                     "fiCqReadReceived", received.function(FID_CQ__OPS, FI_OPS_CQ__READ),
-                    "fiTrywait", fabric.function(FID_FABRIC__OPS, FI_OPS_FABRIC__TRYWAIT)));
+                    "fiTrywait", domain.fabric.function(FID_FABRIC__OPS, FI_OPS_FABRIC__TRYWAIT)));
             Slots sendSlots = new Slots(region.buffer(), region.address(), sendDepth, offer.prefix(), maxPayload);
             Slots receiveSlots = new Slots(
                     region.buffer().slice(sendSize, receiveSize),
@@ -170,8 +184,11 @@ public final class FabricEndpoint {
 
     /** Stops the endpoint and frees its port. Lent buffers stay readable until {@link #releaseBuffers}. Call it once. */
     public void close() {
-        addresses.abandon();
-        closeObjects();
+        if (isUsnic) {
+            ControlThread.run(this::closeObjects);
+        } else {
+            closeObjects();
+        }
     }
 
     /** Unmaps the buffers, after {@link #close}. */
@@ -182,24 +199,30 @@ public final class FabricEndpoint {
     }
 
     private void closeObjects() {
-        for (Fid user : memoryUsers) {
+        for (Fid user : objects) {
             if (!user.close()) {
                 memory = null; // The adapter may still write there, so it is never unmapped.
             }
         }
-        control.execute(() -> foundation.forEach(Fid::close));
+        LockedMemory.count(-lockedBytes);
+        domain.leave();
     }
 
-    private static Fid keep(ArrayDeque<Fid> stack, Fid opened) {
-        stack.push(opened);
+    private Fid keep(Fid opened) {
+        objects.push(opened);
         return opened;
     }
 
-    private static Fid openVector(Fid domain, Pointer info) throws IOException {
-        Memory attributes = Structs.zeroed();
-        attributes.setInt(
-                FI_AV_ATTR__TYPE, info.getPointer(FI_INFO__DOMAIN_ATTR).getInt(FI_DOMAIN_ATTR__AV_TYPE));
-        return domain.open("fi_av_open", FID_DOMAIN__OPS, FI_OPS_DOMAIN__AV_OPEN, attributes);
+    private static Depths withinMemlock(Depths wanted, Offer offer, int maxPayload) throws IOException {
+        Depths depths = wanted.within(LockedMemory.share(), offer.prefix(), maxPayload);
+        if (!depths.equals(wanted)) {
+            LOG.info(
+                    "An endpoint on {} has {} receive buffers instead of {}, to stay within the memlock limit (ulimit -l)",
+                    offer.device(),
+                    depths.receive(),
+                    wanted.receive());
+        }
+        return depths;
     }
 
     private static Fid openQueue(Fid domain, int depth, int waitObject) throws IOException {
@@ -220,10 +243,10 @@ public final class FabricEndpoint {
     }
 
     /** Returns the descriptor that sends and receives pass for this memory. */
-    private long register(Fid domain, Region region) throws IOException {
+    private long register(Region region) throws IOException {
         PointerByReference registered = new PointerByReference();
         long size = region.size();
-        int result = domain.call(
+        int result = domain.fid.call(
                 FID_DOMAIN__MR,
                 FI_OPS_MR__REG,
                 region.address(),
@@ -234,18 +257,28 @@ public final class FabricEndpoint {
                 0L,
                 registered,
                 null);
-        long limit = Libc.softLimit(Libc.RLIMIT_MEMLOCK);
-        if ((result == -FI_ENOMEM || result == -FI_EPERM) && limit != Long.MAX_VALUE) {
+        checkLocking(result, "fi_mr_reg");
+        return keep(new Fid(library, registered.getValue())).pointer().getLong(FID_MR__MEM_DESC);
+    }
+
+    private void enable(Fid endpoint) throws IOException {
+        int result = endpoint.call(FID__OPS, FI_OPS__CONTROL, FI_ENABLE, null);
+        if (isUsnic && LockedMemory.isShortage(result)) {
+            // The driver has one error number for both shortages.
+            String remedy = "give the vNIC more usNICs (virtual functions), or use fewer workers or processes";
+            LockedMemory.checkLimit(result, "fi_enable", lockedBytes, remedy);
             throw new TransportException(
-                    "cannot register " + (size + 1023) / 1024 + " KiB of buffers, with a memlock limit of "
-                            + limit / 1024 + " KiB for the whole process",
-                    "raise the limit (ulimit -l, or LimitMEMLOCK in systemd), or lower usnic.receive-depth and"
-                            + " usnic.send-depth");
+                    domain.device + " has no room for another endpoint (fi_enable: " + library.describe(result) + ")",
+                    remedy);
         }
-        library.check(result, "fi_mr_reg");
-        return keep(memoryUsers, new Fid(library, registered.getValue()))
-                .pointer()
-                .getLong(FID_MR__MEM_DESC);
+        library.check(result, "fi_enable");
+    }
+
+    private void checkLocking(int result, String call) throws IOException {
+        if (lockedBytes > 0) {
+            LockedMemory.checkLimit(result, call, lockedBytes, "");
+        }
+        library.check(result, call);
     }
 
     private InetSocketAddress nameOf(Fid endpoint) throws IOException {

@@ -34,6 +34,10 @@ final class Fid {
         return pointer;
     }
 
+    boolean isOpen() {
+        return !closed;
+    }
+
     long address() {
         return Pointer.nativeValue(pointer());
     }
@@ -59,7 +63,11 @@ final class Fid {
     }
 
     void bind(Fid other, long flags) throws IOException {
-        library.check(call(FID__OPS, FI_OPS__BIND, other.pointer(), flags), "fi_ep_bind");
+        library.check(tryBind(other, flags), "fi_bind");
+    }
+
+    int tryBind(Fid other, long flags) {
+        return call(FID__OPS, FI_OPS__BIND, other.pointer(), flags);
     }
 
     /** Returns one function of a provider's own table, as {@code fi_open_ops} gives it. */

@@ -55,7 +55,7 @@ public final class UsnicExtensions {
         return metric.getValue() >= 0;
     }
 
-    private static UsnicDevice describe(Fid fabric) throws IOException {
+    static UsnicDevice describe(Fid fabric) throws IOException {
         try (Memory info = Structs.zeroed()) {
             int result = fabric.extension("fabric_ops 1", FI_USNIC_OPS_FABRIC__GETINFO)
                     .invokeInt(new Object[] {INFO_VERSION, fabric.pointer(), info});

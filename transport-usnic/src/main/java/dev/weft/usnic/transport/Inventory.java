@@ -57,7 +57,8 @@ final class Inventory {
         Map<String, String> adapters = new TreeMap<>();
         Path folder = host.root().resolve("sys/class/infiniband");
         if (Files.isDirectory(folder)) {
-            try (DirectoryStream<Path> devices = Files.newDirectoryStream(folder, "usnic_*")) {
+            // udev renames usnic_0 to a name like usnicp6s0.
+            try (DirectoryStream<Path> devices = Files.newDirectoryStream(folder, "usnic*")) {
                 for (Path device : devices) {
                     Path wire = device.resolve("iface");
                     adapters.put(

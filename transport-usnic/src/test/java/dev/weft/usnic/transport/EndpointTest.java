@@ -26,13 +26,20 @@ import java.nio.channels.SelectionKey;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Queue;
 import java.util.Random;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
@@ -50,11 +57,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 class EndpointTest implements PortContext {
     private static final int FI_EIO = 5;
     private static final int FI_ECRC = 264;
+    private static final int FUNCTIONS = 58;
     private static NativeLibrary fake;
 
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private final Semaphore wakes = new Semaphore(0);
     private final FakeHost host = new FakeHost(Path.of("/no/such/root"), false);
+    private Transport transport;
     private DatagramPort port;
     private InterfaceDescription local;
     private boolean maySleep = true;
@@ -74,22 +83,25 @@ class EndpointTest implements PortContext {
     private void openPort(String provider) throws IOException {
         host.values.put("usnic.provider", provider);
         host.devices.add(FakeHost.Device.up("lo", 65_536, OptionalInt.empty(), "127.0.0.1/8"));
-        Transport transport = new UsnicProvider().probe(host);
+        transport = new UsnicProvider().probe(host);
         local = transport.interfaces().stream()
                 .filter(InterfaceDescription::isUsable)
                 .findFirst()
                 .orElseThrow();
         port = (DatagramPort) transport.open(this);
+        knob("memlock").setLong(0, Long.MAX_VALUE);
+        knob("functions").setInt(0, FUNCTIONS);
     }
 
     @AfterEach
     void everyObjectIsGivenBack() {
-        List.of("no_interrupts", "arp_pending", "memlock_full")
+        List.of("no_interrupts", "arp_pending", "silence_pending")
                 .forEach(name -> knob(name).setInt(0, 0));
         if (port != null) {
             port.close();
         }
         await(() -> knob("open_objects").getInt(0) == 0);
+        assertEquals(0, knob("locked").getLong(0));
     }
 
     private void await(BooleanSupplier condition) {
@@ -307,7 +319,7 @@ class EndpointTest implements PortContext {
         first.close();
         send(second, (byte) 1);
         await(() -> peer.packets.size() == 1);
-        assertEquals(objects + 1, knob("open_objects").getInt(0));
+        await(() -> knob("open_objects").getInt(0) == objects + 1);
         send(second, (byte) 2);
         second.close();
 
@@ -319,13 +331,33 @@ class EndpointTest implements PortContext {
         openPort("usnic");
         DatagramEndpoint endpoint = new Peer().endpoint;
 
-        assertEquals(
-                "the usnic provider finds no route from usnic_0 to 127.9.0.1",
-                assertThrows(TransportException.class, () -> endpoint.linkTo(addressOf("127.9.0.1")))
-                        .reason());
+        assertLinesMatch(
+                List.of("the usnic provider finds no route from usnic_0 to 127.9.0.1. Remedy: .*"),
+                List.of(awaitFailure(endpoint.linkTo(addressOf("127.9.0.1")))));
         assertEquals(
                 "usnic_0 cannot resolve 127.1.0.1. Remedy: check that the peer is up and answers ARP",
                 awaitFailure(endpoint.linkTo(addressOf("127.1.0.1"))));
+    }
+
+    @Test
+    void silentPeersHoldUpNoOtherLink() throws IOException {
+        openPort("usnic");
+        Peer from = new Peer();
+        knob("silence_pending").setInt(0, 1);
+        List<DatagramLink> silent = new ArrayList<>();
+        for (int i = 1; i <= 50; i++) {
+            silent.add(from.endpoint.linkTo(addressOf("127.1.0." + i)));
+        }
+
+        Peer to = new Peer();
+        send(from.linkTo(to), (byte) 1);
+        await(() -> to.packets.size() == 1);
+
+        for (DatagramLink link : silent) {
+            assertNotNull(link.claim());
+        }
+        knob("silence_pending").setInt(0, 0);
+        silent.forEach(link -> assertTrue(awaitFailure(link).contains("cannot resolve")));
     }
 
     private String awaitFailure(DatagramLink link) {
@@ -397,15 +429,87 @@ class EndpointTest implements PortContext {
     }
 
     @Test
-    void aRefusedRegistrationOrPortLeavesNothingOpen() throws IOException {
+    void aRefusedPortLeavesNothingOpen() throws IOException {
         openPort("usnic");
         Peer first = new Peer();
         String taken = assertThrows(IOException.class, () -> port.open(local, first.endpoint.uri(), first))
                 .getMessage();
         assertTrue(taken.contains("Address already in use"), taken);
+    }
 
-        knob("memlock_full").setInt(0, 1);
-        assertThrows(IOException.class, Peer::new);
+    @Test
+    void eachStepThatLocksMemoryCanFailAndLeavesNothingOpen() throws IOException {
+        host.values.put("usnic.send-depth", 2);
+        host.values.put("usnic.receive-depth", 2);
+        openPort("usnic");
+        Set<String> calls = new TreeSet<>();
+
+        for (long limit = 0; ; limit += 4096) {
+            knob("memlock").setLong(0, limit);
+            try {
+                new Peer().endpoint.close();
+                break;
+            } catch (IOException e) {
+                calls.add(e.getMessage().replaceFirst(".*(fi_\\w+).*", "$1"));
+                assertEquals(0, knob("open_objects").getInt(0));
+            }
+        }
+
+        assertEquals(Set.of("fi_mr_reg", "fi_ep_bind", "fi_enable"), calls);
+    }
+
+    @Test
+    void theRingsAreNoLargerThanTheDepths() throws IOException {
+        host.values.put("usnic.send-depth", 16);
+        host.values.put("usnic.receive-depth", 32);
+        openPort("usnic");
+
+        new Peer().endpoint.address();
+
+        assertEquals(480 * 1024, knob("locked").getLong(0));
+    }
+
+    @Test
+    void endpointsShareAVirtualFunctionAsFarAsItsQueuesGo() throws IOException {
+        openPort("usnic");
+        knob("functions").setInt(0, 2);
+        List<Peer> peers = new ArrayList<>();
+        for (int i = 0; i < 6; i++) {
+            peers.add(new Peer());
+        }
+
+        String remedy = assertThrows(TransportException.class, Peer::new).remedy();
+        assertTrue(remedy.contains("give the vNIC more usNICs"), remedy);
+
+        peers.get(0).endpoint.close();
+        send(new Peer().linkTo(peers.get(5)), (byte) 1);
+        await(() -> peers.get(5).packets.size() == 1);
+    }
+
+    @Test
+    void workersOpenResolveAndCloseAtOnceEvenIfInterrupted() throws Exception {
+        openPort("usnic");
+        Peer peer = new Peer();
+        Callable<Boolean> worker = () -> {
+            try (DatagramPort own = (DatagramPort) transport.open(this)) {
+                Thread.currentThread().interrupt();
+                for (int i = 0; i < 10; i++) {
+                    try (DatagramEndpoint endpoint = own.open(local, Optional.empty(), peer)) {
+                        endpoint.linkTo(peer.endpoint.address());
+                    }
+                }
+                return Thread.interrupted();
+            }
+        };
+
+        ExecutorService workers = Executors.newFixedThreadPool(4);
+        try {
+            for (Future<Boolean> stillInterrupted : workers.invokeAll(Collections.nCopies(4, worker))) {
+                assertTrue(stillInterrupted.get());
+            }
+        } finally {
+            workers.shutdown();
+        }
     }
 
     @Test

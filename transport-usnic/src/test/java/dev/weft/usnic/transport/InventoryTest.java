@@ -66,7 +66,7 @@ class InventoryTest {
                 assertThrows(TransportException.class, () -> provider.probe(live))
                         .reason());
 
-        add("usnic_0", Device.up("eth4", 1500, OptionalInt.empty(), "10.9.0.1/24"));
+        add("usnicp6s0", Device.up("eth4", 1500, OptionalInt.empty(), "10.9.0.1/24"));
         String reason = assertThrows(TransportException.class, () -> provider.probe(live))
                 .reason();
         assertTrue(reason.startsWith("libfabric cannot be"), reason);
