@@ -3,7 +3,7 @@
 
 packages=(
   default-jdk-headless maven shellcheck
-  iproute2 nftables openssl util-linux procps
+  iproute2 nftables openssl util-linux procps strace
   gcc libc6-dev libc-l10n gcc-aarch64-linux-gnu libc6-dev-arm64-cross
   tshark
   libfabric-dev libibumad-dev libibverbs-dev ibsim-utils libumad2sim0 opensm infiniband-diags
