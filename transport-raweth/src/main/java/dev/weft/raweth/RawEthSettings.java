@@ -77,7 +77,7 @@ public final class RawEthSettings {
     private static boolean requireAccess(boolean verbs) throws TransportException {
         Optional<String> problem = Linux.problem();
         if (problem.isPresent()) {
-            throw new TransportException(problem.get(), "use tcp on this host");
+            throw new TransportException(problem.get(), Linux.remedy());
         }
         if (!verbs) {
             PacketBackend.checkAccess();

@@ -17,17 +17,33 @@ public final class Linux {
         return Optional.ofNullable(PROBLEM);
     }
 
+    /** Returns what to do about the {@link #problem}. Any thread. */
+    public static String remedy() {
+        return isSupported()
+                ? "start Java with -Djna.tmpdir=FOLDER, for a folder that is writable and not mounted noexec"
+                : "use tcp on this host";
+    }
+
+    private static boolean isSupported() {
+        return System.getProperty("os.name").equals("Linux") && ARCHITECTURES.contains(System.getProperty("os.arch"));
+    }
+
     private static @Nullable String load() {
-        String system = System.getProperty("os.name");
-        String architecture = System.getProperty("os.arch");
-        if (!system.equals("Linux") || !ARCHITECTURES.contains(architecture)) {
-            return "it needs Linux on x86-64 or AArch64, and this is " + system + " on " + architecture;
+        if (!isSupported()) {
+            return "it needs Linux on x86-64 or AArch64, and this is " + System.getProperty("os.name") + " on "
+                    + System.getProperty("os.arch");
         }
-        try {
-            Libc.errno();
-            return null;
-        } catch (Error e) { // JNA reports a mismatched library as a plain Error.
-            return "JNA cannot load (" + (e.getCause() == null ? e : e.getCause()) + ")";
+        try (UnpackFolder folder = new UnpackFolder()) {
+            try {
+                Libc.errno();
+                return null;
+            } catch (Error e) { // JNA reports a mismatched library as a plain Error, on several lines.
+                String cause = String.valueOf((e.getCause() == null ? e : e.getCause()).getMessage());
+                return folder.whyMissing()
+                        .map(why -> "JNA cannot load, for want of a folder to unpack its library in (" + why + ")")
+                        .orElse("JNA cannot load ("
+                                + cause.strip().lines().findFirst().orElse("") + ")");
+            }
         }
     }
 }

@@ -63,7 +63,7 @@ public final class Libfabric {
         }
         Optional<String> problem = Linux.problem();
         if (problem.isPresent()) {
-            throw new TransportException("libfabric cannot be used: " + problem.get(), "");
+            throw new TransportException("libfabric cannot be used: " + problem.get(), Linux.remedy());
         }
         SignalHandlers handlers = new SignalHandlers();
         try {
