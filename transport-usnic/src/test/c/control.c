@@ -220,6 +220,8 @@ struct fi_provider *fi_prov_ini(void) {
     read_memlock_limit();
     const char *name = getenv("FAKE_USNIC_NAME");
     if (name) snprintf(DEVICES[1].ui_devname, sizeof DEVICES[1].ui_devname, "%s", name);
+    const char *address = getenv("FAKE_USNIC_ADDRESS");
+    if (address) DEVICES[1].ui_ipaddr_be = inet_addr(address);
     if (getenv("FAKE_USNIC_SIGNALS")) {
         signal(SIGSEGV, on_signal);
         signal(SIGTERM, on_signal);

@@ -3,7 +3,7 @@
  * the process when a caller breaks a rule that an adapter would punish less visibly.
  *
  * Tests steer it through the exported fake_* variables, or through the environment: FAKE_USNIC_DEVICES=0,
- * FAKE_USNIC_NAME (for usnic_0) and FAKE_USNIC_SIGNALS=1.
+ * FAKE_USNIC_NAME and FAKE_USNIC_ADDRESS (both for usnic_0), and FAKE_USNIC_SIGNALS=1.
  */
 #pragma once
 #define _GNU_SOURCE

@@ -81,7 +81,9 @@ final class RawEthTransport implements Transport {
         long smallestFrameNanos = (Ethernet.MIN_FRAME_LENGTH + 12) * 8_000L / mbps;
         double payloadShare = (device.mtu() - RawEndpoint.ID_LENGTH) / ((double) device.mtu() + WIRE_OVERHEAD);
         InterfaceDescription.Builder description = InterfaceDescription.builder(device.name(), Medium.NETWORK)
+                .kind(device.kind())
                 .mtu(device.mtu())
+                .mtuAssumed(device.isMtuAssumed())
                 .speed(mbps, source)
                 .cost(
                         smallestFrameNanos + (backendName.equals("verbs") ? VERBS_LATENCY_NANOS : PACKET_LATENCY_NANOS),

@@ -154,6 +154,13 @@ class NativeLayoutTest {
     }
 
     @Test
+    void netlink() throws Exception {
+        new StaticAssertions("sys/socket.h linux/rtnetlink.h")
+                .named("dev.weft.usnic.transport.KernelRoutes", "(?!ROOM).*")
+                .compileWith(compiler);
+    }
+
+    @Test
     void flowRules() throws Exception {
         new StaticAssertions("infiniband/verbs.h")
                 .named("dev.weft.raweth.verbs.FlowAbi", ALL)

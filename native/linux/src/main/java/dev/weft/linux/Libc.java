@@ -38,6 +38,8 @@ public final class Libc {
 
     public static native int open(String path, int flags, int mode);
 
+    public static native int socket(int family, int type, int protocol);
+
     public static native int close(int descriptor);
 
     public static native long read(int descriptor, long address, long count);

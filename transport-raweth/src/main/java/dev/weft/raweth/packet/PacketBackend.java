@@ -19,7 +19,7 @@ public final class PacketBackend implements Backend {
     /** Throws unless this process may open packet sockets. */
     public static void checkAccess() throws TransportException {
         // The kernel checks the right before the type, so this makes no socket; closing one would take 10 ms.
-        int socket = Sockets.socket(Sockets.AF_PACKET, Sockets.SOCK_STREAM | Libc.O_CLOEXEC, 0);
+        int socket = Libc.socket(Sockets.AF_PACKET, Sockets.SOCK_STREAM | Libc.O_CLOEXEC, 0);
         if (socket < 0) {
             explain(Libc.errno());
         } else {
@@ -68,7 +68,7 @@ public final class PacketBackend implements Backend {
 
     private static int openSocket() throws IOException {
         // With protocol 0 it receives nothing until it has its filter and its rings, and is bound.
-        int socket = Sockets.socket(Sockets.AF_PACKET, Sockets.SOCK_RAW | Libc.O_CLOEXEC, 0);
+        int socket = Libc.socket(Sockets.AF_PACKET, Sockets.SOCK_RAW | Libc.O_CLOEXEC, 0);
         if (socket < 0) {
             Errno failure = Errno.last("cannot open a packet socket");
             explain(failure.code());

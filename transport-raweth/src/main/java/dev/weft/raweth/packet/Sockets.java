@@ -69,8 +69,6 @@ final class Sockets {
 
     private Sockets() {}
 
-    static native int socket(int family, int type, int protocol);
-
     static native int bind(int socket, byte[] address, int length);
 
     static native long send(int socket, long address, long length, int flags);

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
@@ -28,6 +29,9 @@ import java.util.stream.Collectors;
 final class Inventory {
     /** The IPv4 and UDP headers. */
     static final int HEADERS = 28;
+
+    /** Every description repeats these, so a longer list counts as a route to everywhere. */
+    private static final int MOST_OTHER_ROUTES = 32;
 
     private static final int MIN_PAYLOAD = 256;
     private static final int ETHERNET_OVERHEAD = 38;
@@ -41,6 +45,7 @@ final class Inventory {
     private final boolean isUsnic;
     private final List<NetworkDevice> networkDevices;
     private final List<IpRoute> routes;
+    private final String otherRoutes;
     private final Map<String, String> adapters;
 
     /** Reads the host once. */
@@ -49,6 +54,9 @@ final class Inventory {
         isUsnic = provider.equals(Libfabric.USNIC);
         networkDevices = host.networkDevices();
         routes = host.routes();
+        // A usNIC sends only by its own interface, and a socket by any.
+        List<IpPrefix> others = destinations(routes, route -> route.device().isEmpty() || !isUsnic);
+        otherRoutes = others.size() > MOST_OTHER_ROUTES ? "0.0.0.0/0" : join(others);
         adapters = isUsnic ? adapters(host) : Map.of();
     }
 
@@ -118,16 +126,13 @@ final class Inventory {
         int mtu =
                 Math.min(wire.mtu(), offer.map(it -> it.maxPayload() + HEADERS).orElse(Integer.MAX_VALUE));
         long speed = wire.speedMbps().orElse(ASSUMED_MBPS);
-        List<IpPrefix> routed = routes.stream()
-                .filter(route -> route.device().equals(wire.name()))
-                .map(IpRoute::destination)
-                .filter(Inventory::isIpv4)
-                .distinct()
-                .toList();
+        List<IpPrefix> routed = destinations(routes, route -> route.device().equals(wire.name()));
         InterfaceDescription.Builder description = InterfaceDescription.builder(
                         name, medium(wire.linkType() == NetworkDevice.LinkType.LOOPBACK))
                 .wire(wire.name())
+                .kind(wire.kind())
                 .mtu(mtu)
+                .mtuAssumed(wire.isMtuAssumed())
                 .speed(speed, wire.speedMbps().isPresent() ? SpeedSource.REPORTED : SpeedSource.ASSUMED)
                 .cost(
                         (isUsnic ? ADAPTER_NANOS : KERNEL_NANOS) + SMALL_FRAME_BITS * 1000L / speed,
@@ -151,11 +156,28 @@ final class Inventory {
             description
                     .addresses(List.of(new UsnicAddress(subnet.get().address(), 0, protocol).on(name)))
                     .property(Routes.SUBNET, subnet.get().toString())
-                    .property(
-                            Routes.ROUTES,
-                            routed.stream().map(IpPrefix::toString).collect(Collectors.joining(",")));
+                    .property(Routes.ROUTES, join(routed));
+            if (!otherRoutes.isEmpty()) {
+                description.property(Routes.OTHER_ROUTES, otherRoutes);
+            }
+            if (offer.isPresent()) {
+                description.attachment(new Routes.Live(wire.index(), isUsnic));
+            }
         }
         return description.build();
+    }
+
+    private static List<IpPrefix> destinations(List<IpRoute> routes, Predicate<IpRoute> wanted) {
+        return routes.stream()
+                .filter(wanted)
+                .map(IpRoute::destination)
+                .filter(Inventory::isIpv4)
+                .distinct()
+                .toList();
+    }
+
+    private static String join(List<IpPrefix> prefixes) {
+        return prefixes.stream().map(IpPrefix::toString).collect(Collectors.joining(","));
     }
 
     private Medium medium(boolean loopback) {

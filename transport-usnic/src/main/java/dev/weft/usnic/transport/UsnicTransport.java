@@ -81,7 +81,8 @@ final class UsnicTransport implements Transport {
                     "no interface reaches " + remote + " " + refusals,
                     "put both devices in one subnet, or add a route");
         }
-        targets.sort(Comparator.comparing(target -> !Routes.isOnLink(target.local(), ip)));
+        targets.sort(Comparator.comparing(target ->
+                Routes.judge(target.local(), remote, Locality.SAME_NAMESPACE).evidence()));
         return targets;
     }
 

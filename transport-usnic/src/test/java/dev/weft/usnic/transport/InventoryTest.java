@@ -7,6 +7,7 @@ import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.IpRoute;
 import dev.weft.spi.Locality;
 import dev.weft.spi.Medium;
+import dev.weft.spi.Reachability;
 import dev.weft.spi.Transport;
 import dev.weft.spi.TransportException;
 import dev.weft.usnic.fabric.Offer;
@@ -127,6 +128,25 @@ class InventoryTest {
         Address peer = new UsnicAddress(FakeHost.ip(remote), 7000, protocol).on("usnic_1");
 
         assertEquals(code, provider.reach(adapterAt(local), peer, locality).code());
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "usnic, 10.9.0.2,  true,  DIRECT",
+        "usnic, 10.20.0.2, true,  ROUTED",
+        "usnic, 10.30.0.2, true,  NONE",
+        "usnic, 10.40.0.2, false, NONE",
+        "udp,   10.40.0.2, true,  NONE"
+    })
+    void aSavedHostLeavesToAProbeWhatItCannotKnow(
+            String name, String remote, boolean plausible, Reachability.Evidence evidence) throws IOException {
+        host.values.put("usnic.provider", name);
+        host.routes.add(new IpRoute("", FakeHost.prefix("10.30.0.0/16"), true, 0));
+        Address peer = new UsnicAddress(FakeHost.ip(remote), 7000, 5).on("usnic_1");
+
+        Reachability verdict = provider.reach(adapterAt("10.9.0.1/24"), peer, Locality.REMOTE);
+
+        assertEquals(List.of(plausible, evidence), List.of(verdict.isPlausible(), verdict.evidence()));
     }
 
     @Test
