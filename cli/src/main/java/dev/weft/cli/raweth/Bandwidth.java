@@ -64,7 +64,7 @@ final class Bandwidth {
         traffic = new Traffic(flags.frames, isClient);
         wire = new Wire(flags.options, flags.frames, traffic);
         int usual = flags.mtu == null ? USUAL_SIZE : Limits.within("-m", flags.mtu, Traffic.SMALLEST_SIZE, 0xFFFF);
-        size = traffic.size(flags.role.size, usual, wire.device);
+        size = traffic.size(flags.role.size, usual, wire.device, wire.output);
         flags.pace.prepare(size);
         burst = askedBurst > 0 ? askedBurst : flags.pace.burst(USUAL_BURST);
         if (sends) {

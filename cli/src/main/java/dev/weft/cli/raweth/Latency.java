@@ -46,7 +46,7 @@ final class Latency {
         command.pace.check(command.options.output());
         Traffic traffic = new Traffic(command.frames, isClient);
         Wire wire = new Wire(command.options, command.frames, traffic);
-        int size = traffic.size(command.role.size, Traffic.SMALLEST_SIZE, wire.device);
+        int size = traffic.size(command.role.size, Traffic.SMALLEST_SIZE, wire.device, wire.output);
         if (!isClient) {
             return Reflector.answer(wire, traffic, command.limits, patience);
         }

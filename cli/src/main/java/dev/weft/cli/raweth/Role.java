@@ -15,7 +15,7 @@ final class Role {
     @Option(
             names = {"-s", "--size"},
             paramLabel = "BYTES",
-            description = "The whole frame with its FCS: from 64 to the MTU + 18, or + 22 if tagged.")
+            description = "The whole frame with its FCS, kept within 64 and the MTU + 18, or + 22 if tagged.")
     @Nullable
     Integer size;
 

@@ -2,6 +2,7 @@ package dev.weft.cli.raweth;
 
 import java.math.BigInteger;
 import dev.weft.cli.CommandFailure;
+import dev.weft.cli.Output;
 import dev.weft.raweth.flow.Field;
 import dev.weft.raweth.flow.FlowRule;
 import dev.weft.raweth.frame.Ethernet;
@@ -132,17 +133,23 @@ final class Traffic {
         }
     }
 
-    /** Checks a size, with its FCS, against the headers and the MTU. Without one, it takes the nearest to {@code usual}. */
-    int size(@Nullable Integer wanted, int usual, NetworkDevice device) {
+    /** Returns the size, with its FCS, nearest to {@code wanted} or else {@code usual} that headers and MTU allow. */
+    int size(@Nullable Integer wanted, int usual, NetworkDevice device, Output output) {
         int headers = builder.headerLength() + Ethernet.FCS_LENGTH;
         int least = Math.max(SMALLEST_SIZE, headers);
         int most = device.mtu() + Ethernet.HEADER_LENGTH + Ethernet.FCS_LENGTH + (tagged ? Ethernet.TAG_LENGTH : 0);
-        int size = wanted != null ? wanted : Math.min(most, Math.max(usual, headers + Integer.BYTES));
-        require(
-                size >= least && size <= most,
-                "-s must be from " + least + " to " + most + ", not " + size
-                        + ": it counts the whole frame, whose headers" + " and FCS take " + headers
-                        + " bytes, and the MTU of " + device.name() + " is " + device.mtu());
+        String mtu = "the MTU of " + device.name() + " is " + device.mtu();
+        require(least <= most, "the headers and FCS take " + headers + " bytes, and " + mtu);
+        if (wanted == null) {
+            return Math.min(most, Math.max(usual, headers + Integer.BYTES));
+        }
+        require(wanted > 0, "-s must be at least 1, not " + wanted);
+        // perftest does the same, so the command lines in its manual rely on it.
+        int size = Math.min(most, Math.max(least, wanted));
+        if (size != wanted) {
+            output.note("using -s " + size + ", not " + wanted + ": "
+                    + (size < wanted ? mtu : "no frame with these headers and its FCS is shorter"));
+        }
         return size;
     }
 

@@ -135,11 +135,19 @@ class RawEthToolsTest extends RawEthFixture {
     }
 
     @Test
-    void aSizePastTheMtuIsBadUsage() {
-        onA("bw --client -s 1519")
+    void aSizeThatNoFrameCanHaveBecomesTheNearest() {
+        JsonNode large = onA("bw --client -s 1519 -n 5")
                 .run()
-                .expectStatus(2)
-                .expectText("from 64 to 1518")
-                .expectNoStackTrace();
+                .expectStatus(0)
+                .expectText("using -s 1518, not 1519: the MTU of a0 is 1500")
+                .json();
+        assertEquals(5 * 1518, large.get("bytes").asInt());
+
+        JsonNode small = onA("bw --client -s 32 -n 5 --tcp" + IPV6)
+                .run()
+                .expectStatus(0)
+                .expectText("using -s 78, not 32")
+                .json();
+        assertEquals(5 * 78, small.get("bytes").asInt());
     }
 }
