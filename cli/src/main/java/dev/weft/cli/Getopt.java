@@ -30,7 +30,9 @@ public final class Getopt implements IModelTransformer {
 
     private static String complete(CommandSpec command, String argument) {
         String typed = argument.split("=", 2)[0];
-        if (!typed.startsWith("--") || typed.equals("--") || command.optionsMap().containsKey(typed)) {
+        if (!typed.startsWith("--")
+                || typed.equals("--")
+                || command.optionsMap().containsKey(typed)) {
             return argument;
         }
         List<String> names = command.optionsMap().keySet().stream()

@@ -63,7 +63,10 @@ public final class FaultyPlugin implements TransportProvider {
         return replacing(Transport.class, network.probe(context), "open", (real, arguments) -> {
             StreamPort port = (StreamPort) real.open((PortContext) arguments[0]);
             return replacing(
-                    StreamPort.class, replacing(StreamPort.class, port, "dial", FaultyPlugin::dial), "listen", FaultyPlugin::listen);
+                    StreamPort.class,
+                    replacing(StreamPort.class, port, "dial", FaultyPlugin::dial),
+                    "listen",
+                    FaultyPlugin::listen);
         });
     }
 

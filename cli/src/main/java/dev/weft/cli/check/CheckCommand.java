@@ -89,7 +89,8 @@ public final class CheckCommand implements Callable<Integer> {
     /** A URI enables its own transport under {@code transports = auto}, as it does for any connection. */
     private TransportStatus withOptIn(TransportStatus transport, Settings settings) {
         boolean auto = settings.entries().stream()
-                .anyMatch(entry -> entry.key().equals("transports") && entry.value().equals("auto"));
+                .anyMatch(entry ->
+                        entry.key().equals("transports") && entry.value().equals("auto"));
         if (!auto || transport.enabled() || peer == null || !peer.startsWith(transport.name() + "://")) {
             return transport;
         }
@@ -104,7 +105,9 @@ public final class CheckCommand implements Callable<Integer> {
         }
         if (peer == null && needOwnUri.contains(transport.name())) {
             return Finding.skipped(
-                    transport.name(), "it listens only at a URI of its own", "run 'weft serve URI' and 'weft check URI'");
+                    transport.name(),
+                    "it listens only at a URI of its own",
+                    "run 'weft serve URI' and 'weft check URI'");
         }
         Trial trial = new Trial(options, settings, transport, duration, patience);
         return peer == null ? trial.onThisHost() : trial.against(peer);

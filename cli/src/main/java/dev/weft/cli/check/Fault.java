@@ -33,7 +33,8 @@ final class Fault extends Exception {
 
     /** {@code passed} is the size of the largest message that was answered, or -1. */
     static Fault stalled(int size, int passed, long waitedNanos) {
-        String reason = "stalled: a message of " + Units.count(size) + " bytes had no answer for " + Units.time(waitedNanos);
+        String reason =
+                "stalled: a message of " + Units.count(size) + " bytes had no answer for " + Units.time(waitedNanos);
         return passed >= 0 && size > passed
                 ? new Fault(
                         reason + "; up to " + Units.count(passed) + " bytes passed",

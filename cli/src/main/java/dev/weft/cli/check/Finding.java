@@ -32,7 +32,8 @@ record Finding(
         return new Finding(
                 path.transport(),
                 verdict,
-                path.localDevice() + " -> " + (path.remoteDevice().isEmpty() ? path.remoteAddress() : path.remoteDevice()),
+                path.localDevice() + " -> "
+                        + (path.remoteDevice().isEmpty() ? path.remoteAddress() : path.remoteDevice()),
                 reason,
                 remedy,
                 exercise.messages(),

@@ -25,7 +25,8 @@ final class Refusals {
     /** Devices of one host need not share a network, so only the way from {@code device} to itself must work. */
     static Finding onThisHost(String transport, Optional<String> device, List<PathReport> paths) {
         List<PathReport> own = paths.stream()
-                .filter(path -> device.map(path.local()::equals).orElse(path.transport().equals(transport)))
+                .filter(path ->
+                        device.map(path.local()::equals).orElse(path.transport().equals(transport)))
                 .toList();
         PathReport telling = mostTelling(own.isEmpty() ? paths : own);
         return own.isEmpty() || TRIED.contains(telling.code())

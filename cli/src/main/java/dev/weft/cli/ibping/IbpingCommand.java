@@ -1,9 +1,9 @@
 package dev.weft.cli.ibping;
 
-import dev.weft.cli.Getopt;
 import dev.weft.cli.CommandFailure;
 import dev.weft.cli.CommonOptions;
 import dev.weft.cli.ExitStatus;
+import dev.weft.cli.Getopt;
 import dev.weft.cli.Output;
 import dev.weft.ib.ping.Destination;
 import dev.weft.ib.ping.IbPingClient;

@@ -1,14 +1,17 @@
 package dev.weft.cli.raweth;
 
-import org.jspecify.annotations.Nullable;
 import dev.weft.cli.CommonOptions;
 import java.io.IOException;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "bw", modelTransformer = PerftestFlags.class, description = "Send frames as fast as possible, or count them.")
+@Command(
+        name = "bw",
+        modelTransformer = PerftestFlags.class,
+        description = "Send frames as fast as possible, or count them.")
 final class BandwidthCommand implements Callable<Integer> {
     @Mixin
     Role role = new Role();
@@ -36,7 +39,9 @@ final class BandwidthCommand implements Callable<Integer> {
     @Nullable
     Integer mtu;
 
-    @Option(names = {"-b", "--bidirectional"}, description = "Send and receive at once. Both ends need this, and -E.")
+    @Option(
+            names = {"-b", "--bidirectional"},
+            description = "Send and receive at once. Both ends need this, and -E.")
     boolean bidirectional;
 
     @Option(names = "--run_infinitely", description = "Run until Ctrl-C, and report every -D seconds (default: 5).")
@@ -45,7 +50,9 @@ final class BandwidthCommand implements Callable<Integer> {
     @Option(names = "--report_gbits", description = "Show the bandwidth in gigabits a second.")
     boolean gigabits;
 
-    @Option(names = {"-v", "--mac_fwd"}, description = "Do as 'forward' does.")
+    @Option(
+            names = {"-v", "--mac_fwd"},
+            description = "Do as 'forward' does.")
     boolean forward;
 
     @Mixin

@@ -24,7 +24,8 @@ record DeviceChoice(Path root, List<String> devices, List<String> adapters) {
         }
         List<String> known = rdmaAdapters();
         String all = "this host has "
-                + String.join(", ", Stream.concat(devices.stream(), known.stream()).toList());
+                + String.join(
+                        ", ", Stream.concat(devices.stream(), known.stream()).toList());
         if (name == null && known.isEmpty()) {
             throw CommandFailure.usage("give the device with -d; " + all);
         }

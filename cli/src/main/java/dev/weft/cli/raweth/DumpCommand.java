@@ -9,7 +9,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "dump", modelTransformer = PerftestFlags.class, description = "Print received frames, header by header.")
+@Command(
+        name = "dump",
+        modelTransformer = PerftestFlags.class,
+        description = "Print received frames, header by header.")
 final class DumpCommand implements Callable<Integer> {
     @Mixin
     FrameOptions frames = new FrameOptions();
@@ -24,7 +27,9 @@ final class DumpCommand implements Callable<Integer> {
                     + " May be repeated.")
     List<String> rules = new ArrayList<>();
 
-    @Option(names = {"-Z", "--server"}, description = "Changes nothing: this tool only receives.")
+    @Option(
+            names = {"-Z", "--server"},
+            description = "Changes nothing: this tool only receives.")
     boolean server;
 
     @Mixin

@@ -8,7 +8,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "flow-rate", modelTransformer = PerftestFlags.class, description = "Install flow rules one by one, and say how many that makes a second.")
+@Command(
+        name = "flow-rate",
+        modelTransformer = PerftestFlags.class,
+        description = "Install flow rules one by one, and say how many that makes a second.")
 final class FlowRateCommand implements Callable<Integer> {
     @Mixin
     FrameOptions frames = new FrameOptions();
@@ -20,7 +23,9 @@ final class FlowRateCommand implements Callable<Integer> {
     @Nullable
     Integer rules;
 
-    @Option(names = {"-Z", "--server"}, description = "Changes nothing: this tool has only one end.")
+    @Option(
+            names = {"-Z", "--server"},
+            description = "Changes nothing: this tool has only one end.")
     boolean server;
 
     @Mixin

@@ -7,7 +7,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "forward", modelTransformer = PerftestFlags.class, description = "Return each frame with its MAC addresses swapped.")
+@Command(
+        name = "forward",
+        modelTransformer = PerftestFlags.class,
+        description = "Return each frame with its MAC addresses swapped.")
 final class ForwardCommand implements Callable<Integer> {
     @Mixin
     FrameOptions frames = new FrameOptions();
@@ -15,7 +18,9 @@ final class ForwardCommand implements Callable<Integer> {
     @Mixin
     Limits limits = new Limits();
 
-    @Option(names = {"-Z", "--server"}, description = "Changes nothing: this tool is always the server.")
+    @Option(
+            names = {"-Z", "--server"},
+            description = "Changes nothing: this tool is always the server.")
     boolean server;
 
     @Mixin

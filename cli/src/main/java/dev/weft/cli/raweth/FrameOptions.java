@@ -1,12 +1,12 @@
 package dev.weft.cli.raweth;
 
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Spec;
-import java.util.stream.Stream;
-import java.util.Objects;
 import dev.weft.cli.CommandFailure;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 /** The flags that describe the frames, with perftest's names and meanings. */
 final class FrameOptions {
@@ -21,7 +21,10 @@ final class FrameOptions {
     @Nullable
     String device;
 
-    @Option(names = {"-i", "--ib-port"}, paramLabel = "N", description = "The RDMA adapter's port (default: 1).")
+    @Option(
+            names = {"-i", "--ib-port"},
+            paramLabel = "N",
+            description = "The RDMA adapter's port (default: 1).")
     int adapterPort = 1;
 
     @Option(
@@ -96,7 +99,10 @@ final class FrameOptions {
     @Nullable
     Integer hopLimit;
 
-    @Option(names = {"-T", "--tos"}, paramLabel = "N", description = "The type of service or traffic class (default: 0).")
+    @Option(
+            names = {"-T", "--tos"},
+            paramLabel = "N",
+            description = "The type of service or traffic class (default: 0).")
     @Nullable
     Integer tos;
 

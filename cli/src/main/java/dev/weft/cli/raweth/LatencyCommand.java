@@ -7,7 +7,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "lat", modelTransformer = PerftestFlags.class, description = "Time round trips to 'lat --server' or to 'forward'.")
+@Command(
+        name = "lat",
+        modelTransformer = PerftestFlags.class,
+        description = "Time round trips to 'lat --server' or to 'forward'.")
 final class LatencyCommand implements Callable<Integer> {
     @Mixin
     Role role = new Role();

@@ -121,7 +121,8 @@ final class PerftestFlags implements IModelTransformer {
     private static long number(String text) {
         int shift = text.endsWith("K") ? 10 : text.endsWith("M") ? 20 : 0;
         try {
-            return Math.multiplyExact(Long.decode(text.substring(0, text.length() - Integer.signum(shift))), 1L << shift);
+            return Math.multiplyExact(
+                    Long.decode(text.substring(0, text.length() - Integer.signum(shift))), 1L << shift);
         } catch (NumberFormatException | ArithmeticException e) {
             throw new TypeConversionException("'" + text + "' is not a number such as 1024, 0x400 or 1K");
         }

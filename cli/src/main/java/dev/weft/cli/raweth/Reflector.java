@@ -1,7 +1,7 @@
 package dev.weft.cli.raweth;
 
-import dev.weft.cli.CommonOptions;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.weft.cli.CommonOptions;
 import dev.weft.cli.ExitStatus;
 import dev.weft.cli.Units;
 import dev.weft.raweth.frame.Frame;

@@ -6,10 +6,14 @@ import picocli.CommandLine.Option;
 
 /** The flags of the tools that have two ends. */
 final class Role {
-    @Option(names = {"-P", "--client"}, description = "Send the frames.")
+    @Option(
+            names = {"-P", "--client"},
+            description = "Send the frames.")
     boolean client;
 
-    @Option(names = {"-Z", "--server"}, description = "Receive the frames. Start this end first.")
+    @Option(
+            names = {"-Z", "--server"},
+            description = "Receive the frames. Start this end first.")
     boolean server;
 
     @Option(

@@ -21,7 +21,8 @@ record Tally(long frames, long bytes, long untimed, long nanos) {
     }
 
     String describe(boolean gigabits) {
-        return Units.count(frames) + " frames in " + Units.time(nanos) + ": " + rates(framesPerSecond(), bytesPerSecond(), gigabits);
+        return Units.count(frames) + " frames in " + Units.time(nanos) + ": "
+                + rates(framesPerSecond(), bytesPerSecond(), gigabits);
     }
 
     static String rates(double framesPerSecond, double bytesPerSecond, boolean gigabits) {

@@ -1,6 +1,5 @@
 package dev.weft.cli.raweth;
 
-import java.math.BigInteger;
 import dev.weft.cli.CommandFailure;
 import dev.weft.cli.Output;
 import dev.weft.raweth.flow.Field;
@@ -10,6 +9,7 @@ import dev.weft.raweth.frame.FrameBuilder;
 import dev.weft.raweth.io.FrameSocket;
 import dev.weft.raweth.text.IpText;
 import dev.weft.spi.NetworkDevice;
+import java.math.BigInteger;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;

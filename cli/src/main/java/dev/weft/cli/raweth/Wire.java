@@ -1,7 +1,7 @@
 package dev.weft.cli.raweth;
 
-import dev.weft.Setting;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.weft.Setting;
 import dev.weft.Settings;
 import dev.weft.cli.CommandFailure;
 import dev.weft.cli.CommonOptions;
@@ -50,7 +50,8 @@ final class Wire {
         }
         List<NetworkDevice> devices = host.networkDevices();
         List<String> names = devices.stream().map(NetworkDevice::name).toList();
-        String name = new DeviceChoice(host.root(), names, settings.get(ADAPTERS)).find(flags.device, flags.adapterPort);
+        String name =
+                new DeviceChoice(host.root(), names, settings.get(ADAPTERS)).find(flags.device, flags.adapterPort);
         device = devices.get(names.indexOf(name));
         if (!name.equals(flags.device)) {
             options.output().note("using " + name + ", the adapter's network device");

@@ -1,12 +1,12 @@
 package dev.weft.cli.usnic;
 
-import dev.weft.cli.Getopt;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.weft.Node;
 import dev.weft.cli.CommandFailure;
 import dev.weft.cli.CommonOptions;
 import dev.weft.cli.ExitStatus;
+import dev.weft.cli.Getopt;
 import dev.weft.cli.Output;
 import dev.weft.usnic.UsnicDevice;
 import dev.weft.usnic.UsnicDevices;
@@ -24,7 +24,10 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code weft usnic-devinfo}. */
-@Command(name = "usnic-devinfo", modelTransformer = Getopt.class, description = "Describe the Cisco usNIC devices, like usnic_devinfo.")
+@Command(
+        name = "usnic-devinfo",
+        modelTransformer = Getopt.class,
+        description = "Describe the Cisco usNIC devices, like usnic_devinfo.")
 public final class DevinfoCommand implements Callable<Integer> {
     private static final Pattern DEVICE = Pattern.compile("(?:usnic_)?([0-9]{1,9})");
 
@@ -71,7 +74,7 @@ public final class DevinfoCommand implements Callable<Integer> {
         if (!number.matches()) {
             throw CommandFailure.usage("'" + text
                     + "' does not name a usNIC device: -d takes N or usnic_N, where N is a number from 0 up,"
- + " or a name such as usnicp6s0");
+                    + " or a name such as usnicp6s0");
         }
         return "usnic_" + Integer.parseInt(number.group(1));
     }

@@ -131,7 +131,8 @@ final class SettingsFile {
     private Map<String, ConfigValue> parseHocon(String text) {
         try {
             Map<String, ConfigValue> values = new LinkedHashMap<>();
-            Config config = ConfigFactory.parseString(quoteBareLists(text), options).resolve();
+            Config config =
+                    ConfigFactory.parseString(quoteBareLists(text), options).resolve();
             config.root().forEach((key, value) -> {
                 // An empty section has no entry, yet shows that the keys beside it are not Weft's.
                 if (key.equalsIgnoreCase("weft") && value instanceof ConfigObject) {

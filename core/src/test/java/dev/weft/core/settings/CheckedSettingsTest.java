@@ -190,8 +190,7 @@ class CheckedSettingsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(
-            strings = {"workers = 2", "weft.progress = spin\nwfet.workers = 2"})
+    @ValueSource(strings = {"workers = 2", "weft.progress = spin\nwfet.workers = 2"})
     void keysMeantForWeftMustBeInItsSection(String text) throws IOException {
         Path file = write("weft.conf", text);
         assertFails(() -> read(file), "outside the weft { } section", "weft.workers");
@@ -328,7 +327,8 @@ class CheckedSettingsTest {
     }
 
     private static Settings variable(String key) {
-        Map<String, String> variables = Map.of("WEFT_" + key.toUpperCase(Locale.ROOT).replace('.', '_'), "7");
+        Map<String, String> variables =
+                Map.of("WEFT_" + key.toUpperCase(Locale.ROOT).replace('.', '_'), "7");
         return CheckedSettings.load(
                 new SettingsSources(Optional.empty(), Optional.empty(), variables, Map.of(), Map.of()), SCHEMA);
     }

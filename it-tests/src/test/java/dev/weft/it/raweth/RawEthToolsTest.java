@@ -119,10 +119,11 @@ class RawEthToolsTest extends RawEthFixture {
     @Test
     void bwKeepsToItsRateAndAnEndlessServerReportsAsItGoes() {
         String flags = " --dest_ip 192.0.2.2 --report_gbits";
-        Child server = listening(Command.weft(("raweth bw -Z --run_infinitely -D 0.1 --timeout 0.01" + flags).split(" "))
-                .with("--ib-dev=double_b0")
-                .set("raweth.adapters=" + ADAPTERS)
-                .on(b));
+        Child server =
+                listening(Command.weft(("raweth bw -Z --run_infinitely -D 0.1 --timeout 0.01" + flags).split(" "))
+                        .with("--ib-dev=double_b0")
+                        .set("raweth.adapters=" + ADAPTERS)
+                        .on(b));
         JsonNode client = onA("bw -P -n 500 -s 1250 --rate_limit 0.01" + flags)
                 .run()
                 .expectStatus(0)
