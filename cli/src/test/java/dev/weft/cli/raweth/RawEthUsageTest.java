@@ -50,7 +50,7 @@ class RawEthUsageTest {
         "lat -P -n 5000 192.0.2.1, the host '192.0.2.1' has no effect",
         "bw --client -FN -q10 --report_gbits -m 9600, -q (--qp) has no effect",
         "bw --server -l 8 --size 1K --duration 3 -f 1, -f (--margin) has no effect",
-        "bw --cli --ib-dev=first --rate_limit 2.5 --rate_limit_type HW, limited in software",
+        "bw --client --ib-d=first --rate_limit 2.5 --rate_limit_type HW, limited in software",
         "bw -Z --run_infinitely -n 5, -n (--iters) has no effect",
         "bw -Z -v --server_ip 192.0.2.1 --use_hugepages, --use_hugepages has no effect",
         "lat -Z --local_ip 192.0.2.1 --remote_ip 192.0.2.2 --report_gbits, --report_gbits has no effect",
