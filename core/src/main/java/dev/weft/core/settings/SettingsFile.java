@@ -167,7 +167,10 @@ final class SettingsFile {
 
     private String explain(ConfigException e, String text) {
         String where = e.origin() == null ? file : e.origin().description();
-        String detail = String.valueOf(e.getMessage()).replace(where + ": ", "");
+        // The library's own words for this print the whole section, with any passwords in it.
+        String detail = e instanceof ConfigException.WrongType
+                ? "a section or list is joined to another value; check that the key before it has a value"
+                : String.valueOf(e.getMessage()).replace(where + ": ", "");
         // The parser quotes what it read, which may be a secret.
         boolean mayQuoteSecret = e instanceof ConfigException.Parse
                 && (!where.startsWith(file + ":")

@@ -68,7 +68,8 @@ public final class Values {
                 switch (setting.kind()) {
                     case LIST -> items(setting, given).stream().map(Item::text).toList();
                     case SECRET -> text(setting, given);
-                    default -> parseWord(setting, text(setting, given).strip());
+                    case TEXT -> text(setting, given).strip();
+                    default -> parseWord(setting, unquoted(text(setting, given)));
                 };
         try {
             setting.check(value);
@@ -84,9 +85,9 @@ public final class Values {
     static List<Item> items(Setting<?> setting, ConfigValue given) {
         List<Item> items = new ArrayList<>();
         for (ConfigValue element : given instanceof ConfigList list ? list : List.of(given)) {
-            String text = text(setting, element).strip().replaceFirst("^\\[(.*)]$", "$1");
+            String text = unquoted(text(setting, element)).replaceFirst("^\\[(.*)]$", "$1");
             for (String part : text.split(",", -1)) {
-                String item = part.strip().replaceFirst("^\"(.*)\"$", "$1");
+                String item = unquoted(part);
                 if (!item.isEmpty()) {
                     items.add(new Item(item, origin(element)));
                 }
@@ -110,21 +111,29 @@ public final class Values {
         return given.atKey("value").getString("value");
     }
 
+    /** Properties files and Docker's env files keep the quotes that people put round a value. */
+    private static String unquoted(String text) {
+        return text.strip().replaceFirst("^\"([^\"]*)\"$", "$1").strip();
+    }
+
+    private static BigInteger wholeNumber(String text) {
+        // Programs that write JSON often give 1500 as 1500.0. In 1.000 the point may separate thousands.
+        return text.startsWith("0x")
+                ? new BigInteger(text.substring(2), 16)
+                : new BigInteger(text.replaceFirst("\\.0$", ""));
+    }
+
     private static Object parseWord(Setting<?> setting, String text) {
         String lower = text.toLowerCase(Locale.ROOT);
         try {
             return switch (setting.kind()) {
                 case FLAG -> asConfig(lower).getBoolean("value");
-                case INTEGER ->
-                    (int) inRange(
-                            setting,
-                            text,
-                            lower.startsWith("0x") ? new BigInteger(lower.substring(2), 16) : new BigInteger(lower));
+                case INTEGER -> (int) inRange(setting, text, wholeNumber(lower));
                 case SIZE ->
                     inRange(setting, text, asConfig(text).getMemorySize("value").toBytesBigInteger());
                 case DURATION -> Duration.ofNanos(inRange(setting, text, BigInteger.valueOf(nanos(lower))));
                 case CHOICE -> choice(setting, lower);
-                default -> text;
+                default -> throw new AssertionError(setting.kind());
             };
         } catch (ConfigException | NumberFormatException e) {
             String units = switch (setting.kind()) {

@@ -220,6 +220,41 @@ class CheckedSettingsTest {
     }
 
     @Test
+    void aWholeNumberMayEndInPointZeroUnlessThatIsAmbiguous() throws IOException {
+        assertEquals(
+                1500,
+                read(write("a.json", "{\"weft\": {\"tcp\": {\"type\": 1500.0}}}"))
+                        .get(TYPE));
+        assertFails(() -> set(Map.of("tcp.type", "1.000")), "'1.000' is not a whole number");
+        assertFails(() -> set(Map.of("tcp.type", "1.5")), "'1.5' is not a whole number");
+    }
+
+    @Test
+    void quotesRoundAPropertyCountOnlyInFreeText() throws IOException {
+        Settings settings = read(write("a.properties", """
+                weft.workers="2"
+                weft.peer-timeout="10s"
+                weft.transports="shm,tcp"
+                weft.interfaces="eth0", "eth1"
+                weft.tls.key-store-password="abc"
+                """));
+        assertEquals(2, settings.get(CoreSettings.WORKERS));
+        assertEquals(Duration.ofSeconds(10), settings.get(CoreSettings.PEER_TIMEOUT));
+        assertEquals(List.of("shm", "tcp"), settings.get(CoreSettings.TRANSPORTS));
+        assertEquals(List.of("eth0", "eth1"), settings.get(CoreSettings.INTERFACES));
+        assertEquals("\"abc\"", settings.get(CoreSettings.TLS_KEY_STORE_PASSWORD));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"owner =\nweft { %s }", "weft { %s }\nowner = a ${weft}"})
+    void aSectionThatIsJoinedToAValueIsNotPrinted(String text) throws IOException {
+        Path file = write("weft.conf", text.formatted("tls.key-store-password = hunter2"));
+        String message = assertThrows(SettingsException.class, () -> read(file)).getMessage();
+        assertTrue(message.startsWith(file + ":2: ") && message.contains("the key before it"), message);
+        assertFalse(message.contains("hunter2"), message);
+    }
+
+    @Test
     void aSecretIsKeptAsTypedAndNeverListed() throws IOException {
         Settings settings = read(write("weft.conf", "weft.tls.key-store-password = 00712"));
         assertEquals("00712", settings.get(CoreSettings.TLS_KEY_STORE_PASSWORD));
