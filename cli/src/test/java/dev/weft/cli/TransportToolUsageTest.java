@@ -43,6 +43,7 @@ class TransportToolUsageTest {
             ibping -u                       | 0 | Usage: weft ibping
             ibping --usage                  | 0 | --sm_port
             ibping -V                       | 0 | weft ibping
+            ibping -ddd -d -vv -v 0         | 2 | a LID must be from 1 to 0xbfff
             ibping --Version                | 0 | weft ibping
             """)
     void answers(String arguments, int status, String text) {

@@ -85,7 +85,7 @@ final class PerftestFlags implements IModelTransformer {
                 .versionHelp(true)
                 .description("Show the version.")
                 .build());
-        tool.version(tool.root().version());
+        tool.versionProvider(() -> tool.root().version());
         tool.commandLine()
                 .registerConverter(Long.class, PerftestFlags::number)
                 .registerConverter(Integer.class, PerftestFlags::smallNumber)

@@ -7,6 +7,7 @@ import dev.weft.cli.Main;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -61,12 +62,22 @@ class RawEthUsageTest {
         assertTrue(said.contains(note) && said.contains("there is no device 'no-such-device'"), said);
     }
 
+    @Test
+    void aToolShowsItsVersion() {
+        String said = run("bw -V", 0);
+        assertTrue(said.startsWith("weft "), said);
+    }
+
     private static String refusal(String words) {
+        return run(words, 2);
+    }
+
+    private static String run(String words, int expectedStatus) {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         PrintStream both = new PrintStream(bytes, true, StandardCharsets.UTF_8);
         int status = Main.run(both, both, ("raweth " + words + " -d no-such-device").split(" "));
         String said = bytes.toString(StandardCharsets.UTF_8);
-        assertEquals(2, status, said);
+        assertEquals(expectedStatus, status, said);
         return said;
     }
 }
