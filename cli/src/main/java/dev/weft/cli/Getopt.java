@@ -21,7 +21,11 @@ public final class Getopt implements IModelTransformer {
         return command.preprocessor((arguments, spec, option, info) -> {
             // The first argument is at the top of the stack.
             ListIterator<String> each = arguments.listIterator(arguments.size());
-            for (String argument; each.hasPrevious() && !(argument = each.previous()).equals("--"); ) {
+            while (each.hasPrevious()) {
+                String argument = each.previous();
+                if (argument.equals("--")) {
+                    break;
+                }
                 each.set(complete(command, argument));
             }
             return false;
