@@ -1,46 +1,62 @@
 /*
- * A stand-in for libibverbs with InfiniBand adapters inside one process. It shows what Soft-RoCE cannot: routing by
- * LID, path bits, and events on demand. It is strict about what real adapters are strict about.
+ * A stand-in for libibverbs with adapters inside one process. It shows what Soft-RoCE cannot: routing by LID, path bits,
+ * other drivers' ways, and events on demand. It is strict about what real adapters are strict about.
  *
- * hca0 and hca1 share a fabric; hca2 is alone in another; "locked" cannot be opened.
+ * hca0 and hca1 share a fabric; hca2 is alone in another; "locked" cannot be opened. Every other profile has a fabric
+ * with two adapters, such as mlx5_0 and mlx5_1. On RoCE the last byte of an adapter's address stands for its LID.
  */
 #define _GNU_SOURCE
 #include <infiniband/verbs.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "driver_profiles.h"
+
 #undef ibv_query_port
 #undef ibv_reg_mr
 
-enum { DEVICES = 4, LMC_MASK = 3, MOST_INLINE = 100, MOST_EVENTS = 1024, TABLE = 4096, HEADER = 40 };
+enum { PROFILES = sizeof profiles / sizeof *profiles, DEVICES = 2 + 2 * PROFILES };
+enum { LMC_MASK = 3, MOST_EVENTS = 1024, TABLE = 4096, HEADER = 40, TICK_MICROS = 20, PENDING = -1 };
 
 static struct adapter {
     struct ibv_device device;
-    int fabric, lid, mtu;
+    const struct profile *profile;
+    int fabric, lid, mtu, is_silent;
 } adapters[DEVICES] = {
-    {{.name = "hca0"}, 0, 0x10, IBV_MTU_4096},
-    {{.name = "hca1"}, 0, 0x20, IBV_MTU_1024},
-    {{.name = "hca2"}, 1, 0x20, IBV_MTU_4096},
-    {{.name = "locked"}, 2, 0x30, IBV_MTU_4096},
+    {{.name = "hca0"}, profiles, 0, 0x10, IBV_MTU_4096},
+    {{.name = "hca1"}, profiles, 0, 0x20, IBV_MTU_1024},
+    {{.name = "hca2"}, profiles, 1, 0x20, IBV_MTU_4096},
+    {{.name = "locked"}, profiles, 2, 0x30, IBV_MTU_4096},
 };
+
+__attribute__((constructor)) static void add_families(void) {
+    for (int i = 4; i < DEVICES; i++) {
+        adapters[i] = adapters[i % 2];
+        adapters[i].profile = &profiles[i / 2 - 1];
+        adapters[i].fabric = 1 + i / 2;
+        sprintf(adapters[i].device.name, "%s_%d", adapters[i].profile->name, i % 2);
+    }
+}
 
 struct context { struct ibv_context ibv; struct ibv_async_event events[MOST_EVENTS]; unsigned first, end; };
 struct region { struct ibv_mr ibv; int access; };
 struct handle { struct ibv_ah ibv; struct ibv_ah_attr to; };
 struct completion { struct completion *next; struct ibv_wc wc; unsigned retires; };
-struct cq { struct ibv_cq ibv; struct completion *first, *last; int size, armed; };
-struct request { struct request *next; struct ibv_send_wr wr; struct ibv_sge sge; char copy[MOST_INLINE]; };
+struct completions { struct completion *first, *last; int size; };
+struct cq { struct ibv_cq ibv; struct completions entries; int armed; };
+struct request { struct request *next; struct ibv_send_wr wr; struct ibv_sge sge; int has_stalled; char copy[]; };
 struct queue { struct request *first, *last; unsigned size, depth; };
-struct srq { struct ibv_srq ibv; struct queue receives; };
-struct qp { struct ibv_qp ibv; struct ibv_qp_attr attr; struct queue sends, receives; unsigned in_use, unsignalled, is_rdmavt; };
+struct qp { struct ibv_qp ibv; struct ibv_qp_attr attr; struct queue sends, receives; struct completions late; unsigned in_use, unsignalled; };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t work_came = PTHREAD_COND_INITIALIZER, time_is_up = PTHREAD_COND_INITIALIZER;
 static struct context *contexts[TABLE];
 static struct region *regions[TABLE];
 static struct qp *pairs[TABLE];
 static unsigned serial;
-static int objects, datagrams_to_drop, datagrams_to_fail, makes_rdmavt_pairs, has_sends_put_off;
+static int objects, datagrams_to_drop, datagrams_to_fail, has_work, registrations, stalls, last_path_mtu;
 static long bytes_read;
 static unsigned largest_transfer = -1;
 
@@ -51,6 +67,7 @@ static void unlock(int *unused) { pthread_mutex_unlock(&lock); }
 static void *make(size_t size) { __atomic_add_fetch(&objects, 1, __ATOMIC_SEQ_CST); return calloc(1, size); }
 static int unmake(void *object) { __atomic_sub_fetch(&objects, 1, __ATOMIC_SEQ_CST); free(object); return 0; }
 static struct adapter *adapter_of(struct ibv_context *context) { return (struct adapter *) context->device; }
+static const struct profile *profile_of(struct ibv_context *context) { return adapter_of(context)->profile; }
 
 /* Returns a number that is not used again soon, and that modulo TABLE is the object's slot. */
 static unsigned enter(void *table, void *object) {
@@ -83,7 +100,7 @@ static void carry(void *to, const void *from, size_t length) {
 
 static int push(struct queue *queue, struct ibv_send_wr wr) {
     if (queue->size == queue->depth) return ENOMEM;
-    struct request *request = calloc(1, sizeof *request);
+    struct request *request = calloc(1, sizeof *request + (wr.send_flags & IBV_SEND_INLINE ? wr.sg_list->length : 0));
     request->wr = wr;
     if (wr.num_sge) request->sge = *wr.sg_list;
     if (wr.send_flags & IBV_SEND_INLINE) memcpy(request->copy, (void *) request->sge.addr, request->sge.length);
@@ -99,16 +116,28 @@ static void pop(struct queue *queue) {
     free(request);
 }
 
+static void append(struct completions *list, struct ibv_wc wc, unsigned retires) {
+    struct completion *entry = malloc(sizeof *entry);
+    *entry = (struct completion) {NULL, wc, retires};
+    *(list->size++ ? &list->last->next : &list->first) = entry;
+    list->last = entry;
+}
+
+static struct completion take(struct completions *list) {
+    struct completion entry = *list->first;
+    free(list->first);
+    list->first = entry.next;
+    list->size--;
+    return entry;
+}
+
 static void complete(struct ibv_cq *ibv, struct ibv_wc wc, unsigned retires) {
     struct cq *cq = (struct cq *) ibv;
-    if (cq->size == ibv->cqe) {
+    if (cq->entries.size == ibv->cqe) {
         raise_event(ibv->context, (struct ibv_async_event) {{.cq = ibv}, IBV_EVENT_CQ_ERR});
         return;
     }
-    struct completion *entry = malloc(sizeof *entry);
-    *entry = (struct completion) {NULL, wc, retires};
-    *(cq->size++ ? &cq->last->next : &cq->first) = entry;
-    cq->last = entry;
+    append(&cq->entries, wc, retires);
     if (cq->armed) eventfd_write(ibv->channel->fd, 1);
     cq->armed = 0;
 }
@@ -119,20 +148,23 @@ static int allows(struct ibv_pd *pd, uint32_t key, uint64_t address, uint32_t le
         && address >= (uint64_t) region->ibv.addr && address + length <= (uint64_t) region->ibv.addr + region->ibv.length);
 }
 
+static int lid_in(struct ibv_ah_attr *to) { return to->is_global ? to->grh.dgid.raw[15] : to->dlid; }
+
 static struct qp *route(struct qp *from, struct ibv_ah_attr *to, unsigned number) {
     struct qp *peer = find_pair(number);
     if (!peer || peer->ibv.state != IBV_QPS_RTS || peer->attr.pkey_index != from->attr.pkey_index) return NULL;
     struct adapter *here = adapter_of(from->ibv.context), *there = adapter_of(peer->ibv.context);
-    return here->fabric == there->fabric && (to->dlid & ~LMC_MASK) == there->lid && !to->is_global ? peer : NULL;
+    return here->fabric == there->fabric && (lid_in(to) & ~LMC_MASK) == there->lid
+        && to->is_global == here->profile->is_roce ? peer : NULL;
 }
 
 static int agree(struct qp *one, struct qp *other) {
     return other->attr.dest_qp_num == one->ibv.qp_num && other->attr.path_mtu == one->attr.path_mtu
         && other->attr.rq_psn == one->attr.sq_psn && other->attr.max_dest_rd_atomic >= one->attr.max_rd_atomic
-        && other->attr.ah_attr.dlid == (adapter_of(one->ibv.context)->lid | one->attr.ah_attr.src_path_bits);
+        && lid_in(&other->attr.ah_attr) == (adapter_of(one->ibv.context)->lid | one->attr.ah_attr.src_path_bits);
 }
 
-/* Returns the request's status, or -1 while the receiver has no buffer. */
+/* Returns the request's status, or PENDING while the receiver is silent or has no buffer. */
 static int execute(struct qp *qp, struct request *request) {
     struct ibv_send_wr *wr = &request->wr;
     struct ibv_sge sge = request->sge;
@@ -150,6 +182,8 @@ static int execute(struct qp *qp, struct request *request) {
         if (!peer || peer->attr.qkey != wr->wr.ud.remote_qkey || !peer->receives.size) return IBV_WC_SUCCESS;
     } else if (!peer || !agree(qp, peer) || sge.length > largest_transfer) {
         return IBV_WC_RETRY_EXC_ERR;
+    } else if (adapter_of(peer->ibv.context)->is_silent) {
+        return PENDING;
     }
     if (wr->opcode == IBV_WR_RDMA_READ) {
         if (!allows(peer->ibv.pd, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr, sge.length, IBV_ACCESS_REMOTE_READ)) {
@@ -161,11 +195,16 @@ static int execute(struct qp *qp, struct request *request) {
         return IBV_WC_SUCCESS;
     }
 
-    struct queue *receives = peer->ibv.srq ? &((struct srq *) peer->ibv.srq)->receives : &peer->receives;
-    if (!receives->size) return -1;
+    struct queue *receives = &peer->receives;
+    if (!receives->size) {
+        stalls += !request->has_stalled;
+        request->has_stalled = 1;
+        return PENDING;
+    }
     struct request *buffer = receives->first;
     unsigned skip = is_datagram ? HEADER : 0;
     if (skip + sge.length > buffer->sge.length) return IBV_WC_REM_INV_REQ_ERR;
+    if (!allows(peer->ibv.pd, buffer->sge.lkey, buffer->sge.addr, buffer->sge.length, IBV_ACCESS_LOCAL_WRITE)) return IBV_WC_REM_OP_ERR;
     carry((char *) buffer->sge.addr + skip, is_inline ? request->copy : (char *) sge.addr, sge.length);
     complete(peer->ibv.recv_cq, (struct ibv_wc) {
         .wr_id = buffer->wr.wr_id, .opcode = IBV_WC_RECV, .byte_len = skip + sge.length, .imm_data = wr->imm_data,
@@ -176,22 +215,52 @@ static int execute(struct qp *qp, struct request *request) {
 }
 
 static void advance(struct qp *qp) {
-    for (int status; qp->sends.size && (status = execute(qp, qp->sends.first)) >= 0; pop(&qp->sends)) {
+    for (int status; qp->sends.size && (status = execute(qp, qp->sends.first)) != PENDING; pop(&qp->sends)) {
         struct ibv_send_wr *wr = &qp->sends.first->wr;
         qp->unsignalled++;
         if (status) qp->ibv.state = IBV_QPS_ERR;
         if (status || wr->send_flags & IBV_SEND_SIGNALED) {
             struct ibv_wc wc = {.wr_id = wr->wr_id, .status = status, .qp_num = qp->ibv.qp_num};
-            complete(qp->ibv.send_cq, wc, qp->unsignalled);
+            if (profile_of(qp->ibv.context)->is_instant) complete(qp->ibv.send_cq, wc, qp->unsignalled);
+            else append(&qp->late, wc, qp->unsignalled);
             qp->unsignalled = 0;
         }
     }
+    for (; qp->ibv.state == IBV_QPS_ERR && qp->receives.size; pop(&qp->receives)) {
+        struct ibv_wc wc = {.wr_id = qp->receives.first->wr.wr_id, .status = IBV_WC_WR_FLUSH_ERR, .qp_num = qp->ibv.qp_num};
+        complete(qp->ibv.recv_cq, wc, 0);
+    }
 }
 
-static void advance_all(void) {
-    for (int slot = 0; slot < TABLE; slot++) {
-        if (pairs[slot]) advance(pairs[slot]);
+/* Requests leave a tick after they were posted, and complete a tick after they have arrived. */
+static void *run_fabric(void *unused) {
+    for (;; usleep(TICK_MICROS)) {
+        LOCKED;
+        if (!has_work) {
+            pthread_cond_wait(&work_came, &lock);
+            continue;
+        }
+        has_work = 0;
+        for (int slot = 0; slot < TABLE; slot++) {
+            struct qp *qp = pairs[slot];
+            if (!qp || profile_of(qp->ibv.context)->is_instant) continue;
+            while (qp->late.size) {
+                struct completion entry = take(&qp->late);
+                complete(qp->ibv.send_cq, entry.wc, entry.retires);
+            }
+            advance(qp);
+            has_work |= qp->late.size;
+        }
     }
+    return NULL;
+}
+
+static void set_going(struct qp *qp) {
+    static pthread_t fabric;
+    if (profile_of(qp->ibv.context)->is_instant) return advance(qp);
+    if (!fabric) pthread_create(&fabric, NULL, run_fabric, NULL);
+    has_work = 1;
+    pthread_cond_signal(&work_came);
 }
 
 static int post_send(struct ibv_qp *ibv, struct ibv_send_wr *wr, struct ibv_send_wr **bad) {
@@ -200,46 +269,35 @@ static int post_send(struct ibv_qp *ibv, struct ibv_send_wr *wr, struct ibv_send
     for (; (*bad = wr); wr = wr->next, qp->in_use++) {
         if (ibv->state < IBV_QPS_RTS) return EINVAL;
         struct ibv_send_wr taken = *wr;
-        if (qp->is_rdmavt) taken.send_flags &= ~IBV_SEND_INLINE;
+        if (profile_of(ibv->context)->ignores_inline) taken.send_flags &= ~IBV_SEND_INLINE;
         if (taken.send_flags & IBV_SEND_INLINE && wr->sg_list->length > qp->attr.cap.max_inline_data) return EINVAL;
         if (qp->in_use == qp->sends.depth || push(&qp->sends, taken)) return ENOMEM;
     }
-    if (qp->is_rdmavt) __atomic_store_n(&has_sends_put_off, 1, __ATOMIC_SEQ_CST);
-    else advance(qp);
+    set_going(qp);
     return 0;
 }
 
-static int add_buffers(struct queue *queue, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad) {
+static int post_recv(struct ibv_qp *ibv, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad) {
     LOCKED;
-    int was_empty = !queue->size;
+    struct qp *qp = (struct qp *) ibv, *peer = find_pair(qp->attr.dest_qp_num);
     for (; (*bad = wr); wr = wr->next) {
-        if (push(queue, (struct ibv_send_wr) {.wr_id = wr->wr_id, .sg_list = wr->sg_list, .num_sge = 1})) return ENOMEM;
+        if (ibv->state == IBV_QPS_RESET) return EINVAL;
+        if (push(&qp->receives, (struct ibv_send_wr) {.wr_id = wr->wr_id, .sg_list = wr->sg_list, .num_sge = 1})) return ENOMEM;
     }
-    if (was_empty) advance_all();
+    if (peer && peer->sends.size) set_going(peer);
     return 0;
-}
-
-static int post_recv(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad) {
-    return add_buffers(&((struct qp *) qp)->receives, wr, bad);
-}
-
-static int post_srq_recv(struct ibv_srq *srq, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad) {
-    return add_buffers(&((struct srq *) srq)->receives, wr, bad);
 }
 
 static int poll_cq(struct ibv_cq *ibv, int most, struct ibv_wc *out) {
-    struct cq *cq = (struct cq *) ibv;
-    if (__atomic_exchange_n(&has_sends_put_off, 0, __ATOMIC_SEQ_CST)) { LOCKED; advance_all(); }
-    if (!__atomic_load_n(&cq->size, __ATOMIC_SEQ_CST)) return 0;
+    struct completions *entries = &((struct cq *) ibv)->entries;
+    if (!__atomic_load_n(&entries->size, __ATOMIC_SEQ_CST)) return 0;
     LOCKED;
     int count = 0;
-    for (; count < most && cq->size; cq->size--) {
-        struct completion *entry = cq->first;
-        struct qp *qp = find_pair(entry->wc.qp_num);
-        if (qp) qp->in_use -= entry->retires;
-        out[count++] = entry->wc;
-        cq->first = entry->next;
-        free(entry);
+    while (count < most && entries->size) {
+        struct completion entry = take(entries);
+        struct qp *qp = find_pair(entry.wc.qp_num);
+        if (qp) qp->in_use -= entry.retires;
+        out[count++] = entry.wc;
     }
     return count;
 }
@@ -262,8 +320,7 @@ struct ibv_context *ibv_open_device(struct ibv_device *device) {
     struct context *context = make(sizeof *context);
     context->ibv = (struct ibv_context) {
         .device = device, .async_fd = eventfd(0, EFD_SEMAPHORE), .cmd_fd = enter(contexts, context) % TABLE,
-        .ops = {.poll_cq = poll_cq, .req_notify_cq = req_notify_cq, .post_send = post_send, .post_recv = post_recv,
-                .post_srq_recv = post_srq_recv}};
+        .ops = {.poll_cq = poll_cq, .req_notify_cq = req_notify_cq, .post_send = post_send, .post_recv = post_recv}};
     return &context->ibv;
 }
 
@@ -275,27 +332,26 @@ int ibv_close_device(struct ibv_context *context) {
 }
 
 int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *attr) {
-    *attr = (struct ibv_device_attr) {.max_qp_wr = 16384, .max_cqe = 32767, .max_srq = 64, .max_srq_wr = 16384,
-                                      .max_qp_rd_atom = 4, .max_qp_init_rd_atom = 4, .phys_port_cnt = 1};
+    const struct profile *profile = profile_of(context);
+    *attr = (struct ibv_device_attr) {.max_qp_wr = profile->most_requests, .max_cqe = profile->most_completions,
+        .max_qp_rd_atom = profile->most_reads, .max_qp_init_rd_atom = profile->most_reads, .phys_port_cnt = 1};
     return 0;
 }
 
 int ibv_query_port(struct ibv_context *context, uint8_t port, struct _compat_ibv_port_attr *attr) {
     *(struct ibv_port_attr *) attr = (struct ibv_port_attr) {
-        .state = IBV_PORT_ACTIVE, .active_mtu = adapter_of(context)->mtu, .link_layer = IBV_LINK_LAYER_INFINIBAND};
+        .state = IBV_PORT_ACTIVE, .active_mtu = adapter_of(context)->mtu,
+        .link_layer = profile_of(context)->is_roce ? IBV_LINK_LAYER_ETHERNET : IBV_LINK_LAYER_INFINIBAND};
     return port == 1 ? 0 : EINVAL;
 }
 
 int ibv_get_async_event(struct ibv_context *ibv, struct ibv_async_event *event) {
     LOCKED;
     struct context *context = (struct context *) ibv;
-    for (eventfd_t one; !eventfd_read(ibv->async_fd, &one);) {
-        *event = context->events[context->first++ % MOST_EVENTS];
-        if (event->event_type != IBV_EVENT_QP_LAST_WQE_REACHED) return 0;
-        /* The event holds the pair's number, because one about a destroyed pair must not be delivered. */
-        if ((event->element.qp = (struct ibv_qp *) find_pair(event->element.port_num))) return 0;
-    }
-    return -1;
+    eventfd_t one;
+    if (eventfd_read(ibv->async_fd, &one)) return -1;
+    *event = context->events[context->first++ % MOST_EVENTS];
+    return 0;
 }
 
 void ibv_ack_async_event(struct ibv_async_event *event) {}
@@ -311,6 +367,7 @@ int ibv_dealloc_pd(struct ibv_pd *pd) { return unmake(pd); }
 struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *address, size_t length, int access) {
     LOCKED;
     struct region *region = make(sizeof *region);
+    registrations++;
     unsigned key = enter(regions, region);
     *region = (struct region) {{pd->context, pd, address, length, 0, key, key}, access};
     return &region->ibv;
@@ -327,12 +384,11 @@ struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *context) {
 int ibv_destroy_comp_channel(struct ibv_comp_channel *channel) { close(channel->fd); return unmake(channel); }
 
 struct ibv_cq *ibv_create_cq(struct ibv_context *context, int size, void *data, struct ibv_comp_channel *channel, int vector) {
+    if (size > profile_of(context)->most_completions) FAIL(EINVAL);
     struct cq *cq = make(sizeof *cq);
     cq->ibv = (struct ibv_cq) {.context = context, .channel = channel, .cqe = size};
     return &cq->ibv;
 }
-
-int ibv_resize_cq(struct ibv_cq *cq, int size) { LOCKED; cq->cqe = size; return 0; }
 
 int ibv_destroy_cq(struct ibv_cq *cq) {
     for (struct ibv_wc wc; poll_cq(cq, 1, &wc);) {}
@@ -346,25 +402,19 @@ int ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **cq, void 
 
 void ibv_ack_cq_events(struct ibv_cq *cq, unsigned count) {}
 
-struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *attr) {
-    struct srq *srq = make(sizeof *srq);
-    srq->receives.depth = attr->attr.max_wr;
-    return &srq->ibv;
-}
-
 static void empty(struct queue *queue) { while (queue->size) pop(queue); }
-
-int ibv_destroy_srq(struct ibv_srq *srq) { empty(&((struct srq *) srq)->receives); return unmake(srq); }
 
 struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *init) {
     LOCKED;
-    if (makes_rdmavt_pairs) init->cap.max_inline_data = 0;
-    if (init->cap.max_inline_data > MOST_INLINE) FAIL(EINVAL);
+    const struct profile *profile = profile_of(pd->context);
+    if (init->qp_type == IBV_QPT_UD && profile->lacks_datagrams) FAIL(EOPNOTSUPP);
+    if (!profile->ignores_inline && init->cap.max_inline_data > profile->most_inline) FAIL(EINVAL);
+    if (profile->ignores_inline && !profile->echoes_inline) init->cap.max_inline_data = 0;
+    if (init->cap.max_send_wr > profile->most_requests || init->cap.max_recv_wr > profile->most_requests) FAIL(EINVAL);
     struct qp *qp = make(sizeof *qp);
     qp->ibv = (struct ibv_qp) {.context = pd->context, .pd = pd, .send_cq = init->send_cq, .recv_cq = init->recv_cq,
-                               .srq = init->srq, .qp_num = enter(pairs, qp), .qp_type = init->qp_type};
+                               .qp_num = enter(pairs, qp), .qp_type = init->qp_type};
     qp->attr.cap = init->cap;
-    qp->is_rdmavt = makes_rdmavt_pairs;
     qp->sends.depth = init->cap.max_send_wr;
     qp->receives.depth = init->cap.max_recv_wr;
     return &qp->ibv;
@@ -379,10 +429,11 @@ int ibv_modify_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask) {
     }
     if (attr->qp_state == IBV_QPS_ERR ? ibv->state == IBV_QPS_RESET : attr->qp_state != ibv->state + 1) return EINVAL;
     if (mask & IBV_QP_PATH_MTU && (int) attr->path_mtu > adapter_of(ibv->context)->mtu) return EINVAL;
+    if (attr->max_rd_atomic > profile_of(ibv->context)->most_reads) return EINVAL;
+    if (mask & IBV_QP_PATH_MTU) last_path_mtu = 128 << attr->path_mtu;
     ibv->state = attr->qp_state;
     if (ibv->state == IBV_QPS_ERR) {
-        advance_all();
-        raise_event(ibv->context, (struct ibv_async_event) {{.port_num = ibv->qp_num}, IBV_EVENT_QP_LAST_WQE_REACHED});
+        set_going(qp);
     } else {
         struct ibv_qp_cap cap = qp->attr.cap;
         qp->attr = *attr;
@@ -391,8 +442,7 @@ int ibv_modify_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask) {
     return 0;
 }
 
-/* Like the mlx4 and mlx5 drivers, which take a destroyed pair's completions out of the queue. */
-static void drop_completions(struct cq *cq, unsigned pair) {
+static void drop_completions(struct completions *cq, unsigned pair) {
     for (struct completion **at = &cq->first, *entry; cq->size && (entry = *at);) {
         if (entry->wc.qp_num == pair) {
             *at = entry->next;
@@ -409,16 +459,26 @@ int ibv_destroy_qp(struct ibv_qp *ibv) {
     LOCKED;
     struct qp *qp = (struct qp *) ibv;
     pairs[ibv->qp_num % TABLE] = NULL;
-    drop_completions((struct cq *) ibv->recv_cq, ibv->qp_num);
+    if (!profile_of(ibv->context)->keeps_completions) drop_completions(&((struct cq *) ibv->recv_cq)->entries, ibv->qp_num);
+    drop_completions(&qp->late, ibv->qp_num);
     empty(&qp->sends);
     empty(&qp->receives);
     return unmake(qp);
 }
 
-static int handles_made;
+static int handles_made, lookups_waiting, lookups_time_out = 1;
 
+/* On RoCE the kernel waits for an answer to ARP. Here the test says when the time is up. */
 struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr) {
-    __atomic_add_fetch(&handles_made, 1, __ATOMIC_SEQ_CST);
+    LOCKED;
+    if (profile_of(pd->context)->is_roce && !attr->is_global) FAIL(EINVAL);
+    if (profile_of(pd->context)->is_roce && lid_in(attr) != adapters[0].lid && lid_in(attr) != adapters[1].lid) {
+        lookups_waiting++;
+        while (!lookups_time_out) pthread_cond_wait(&time_is_up, &lock);
+        lookups_waiting--;
+        FAIL(ETIMEDOUT);
+    }
+    handles_made++;
     struct handle *handle = make(sizeof *handle);
     handle->to = *attr;
     return &handle->ibv;
@@ -429,14 +489,18 @@ int ibv_destroy_ah(struct ibv_ah *ah) { return unmake(ah); }
 /* The tests' controls. */
 
 int double_objects(void) { return __atomic_load_n(&objects, __ATOMIC_SEQ_CST); }
-int double_handles_made(void) { return __atomic_load_n(&handles_made, __ATOMIC_SEQ_CST); }
+int double_handles_made(void) { LOCKED; return handles_made; }
+int double_registrations(void) { LOCKED; return registrations; }
+int double_stalls(void) { LOCKED; return stalls; }
+int double_last_path_mtu(void) { LOCKED; return last_path_mtu; }
+int double_lookups_waiting(void) { LOCKED; return lookups_waiting; }
+void double_time_lookups_out(int is_on) { LOCKED; lookups_time_out = is_on; pthread_cond_broadcast(&time_is_up); }
 int double_secrets_seen(void) { LOCKED; return secrets_seen; }
 long double_bytes_read(void) { LOCKED; return bytes_read; }
 void double_drop_datagrams(int mask) { LOCKED; datagrams_to_drop = mask; }
 void double_drop_larger_than(int bytes) { LOCKED; largest_transfer = bytes; }
 void double_cut_read(int nth) { LOCKED; reads_until_cut = nth; }
 int double_reads_until_cut(void) { LOCKED; return reads_until_cut; }
-void double_imitate_rdmavt(int is_on) { LOCKED; makes_rdmavt_pairs = is_on; }
 void double_fail_datagrams(int count) { LOCKED; datagrams_to_fail = count; }
 
 long double_bytes_open_to_peers(void) {
@@ -448,9 +512,14 @@ long double_bytes_open_to_peers(void) {
     return bytes;
 }
 
-void double_raise(const char *name, int is_fatal) {
+void double_silence(const char *name) {
     LOCKED;
-    struct ibv_async_event event = {{.port_num = 1}, is_fatal ? IBV_EVENT_DEVICE_FATAL : IBV_EVENT_PORT_ERR};
+    for (int i = 0; i < DEVICES; i++) adapters[i].is_silent = !strcmp(adapters[i].device.name, name);
+}
+
+void double_raise(const char *name, int type) {
+    LOCKED;
+    struct ibv_async_event event = {{.port_num = 1}, type};
     for (int slot = 0; slot < TABLE; slot++) {
         if (contexts[slot] && !strcmp(contexts[slot]->ibv.device->name, name)) raise_event(&contexts[slot]->ibv, event);
     }

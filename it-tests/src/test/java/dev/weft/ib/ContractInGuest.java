@@ -21,6 +21,8 @@ class ContractInGuest extends TransportContract {
         builder.set("ib.lend-threshold", "32 KiB");
         // An emulated adapter can take longer than the default to move one frame.
         builder.set("suspect-timeout", "1m");
+        // The same holds for opening it, and a connect that falls back stays on the listener's first worker.
+        builder.set("path-timeout", "20s");
     }
 
     @Override

@@ -84,6 +84,6 @@ class FailoverInSoakGuest {
     }
 
     private static long packetsReceived() {
-        return SysfsPort.integer(java.nio.file.Path.of("/sys/class/infiniband/rxe1/ports/1/hw_counters/rcvd_pkts"));
+        return SoftRoce.counter(1, "rcvd_pkts");
     }
 }

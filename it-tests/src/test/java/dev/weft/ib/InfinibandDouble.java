@@ -6,15 +6,20 @@ import com.sun.jna.NativeLibrary;
 import dev.weft.NodeBuilder;
 import dev.weft.it.harness.Command;
 import dev.weft.it.harness.Scratch;
+import dev.weft.verbs.AsyncEvent;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
-/** Builds {@code infiniband_double.c} and the sysfs tree that goes with it. */
+/** Builds {@code infiniband_double.c} and the sysfs trees that go with it: one for each driver family. */
 final class InfinibandDouble {
     static final String SECRET = "for the peer's eyes only";
+
+    private static final List<String> ROCE_FAMILIES = List.of("bnxt_re", "irdma", "pvrdma", "qedr");
 
     private static Path folder;
 
@@ -28,9 +33,12 @@ final class InfinibandDouble {
             Path module = Path.of(System.getProperty("project.root"), "it-tests");
             Path target = Scratch.folder("infiniband-double");
             Map.of("hca0", "0x10", "hca1", "0x20", "hca2", "0x20", "locked", "0x30")
-                    .forEach(
-                            (name, lid) -> writePort(target.resolve("sys/class/infiniband/" + name + "/ports/1"), lid));
-            Command.of("gcc", "-shared", "-fPIC", "-O1", "-Wall", "-Werror", "-o")
+                    .forEach((name, lid) -> writePort(target, name, lid));
+            for (String family : List.of("mlx5", "rdmavt", "bnxt_re", "irdma", "pvrdma", "qedr")) {
+                writePort(target.resolve(family), family + "_0", "0x10");
+                writePort(target.resolve(family), family + "_1", "0x20");
+            }
+            Command.of("gcc", "-shared", "-fPIC", "-pthread", "-O1", "-Wall", "-Werror", "-o")
                     .with(target + "/libdouble.so", module + "/src/test/c/infiniband_double.c")
                     .run()
                     .expectStatus(0);
@@ -43,24 +51,65 @@ final class InfinibandDouble {
         return folder() + "/libdouble.so";
     }
 
-    private static void writePort(Path port, String lid) {
-        Map.of(
-                        "state", "4: ACTIVE",
-                        "link_layer", "InfiniBand",
-                        "rate", "100 Gb/sec (4X EDR)",
-                        "lid", lid,
-                        "lid_mask_count", "2",
-                        "gids/0", "fe80:0000:0000:0000:0002:c903:0000:00" + lid.substring(2),
-                        "pkeys/0", "0x7fff",
-                        "pkeys/1", "0x8042")
-                .forEach((file, text) -> {
-                    try {
-                        Files.createDirectories(port.resolve(file).getParent());
-                        Files.writeString(port.resolve(file), text + "\n");
-                    } catch (IOException e) {
-                        throw new UncheckedIOException(e);
-                    }
-                });
+    /** Writes the files of an adapter's port. On RoCE the LID becomes the last byte of its address. */
+    static Path writePort(Path root, String adapter, String lid) {
+        Path port = root.resolve("sys/class/infiniband/" + adapter + "/ports/1");
+        Map<String, String> files = new HashMap<>(Map.of("state", "4: ACTIVE", "rate", "100 Gb/sec (4X EDR)"));
+        files.putAll(
+                ROCE_FAMILIES.contains(family(adapter))
+                        ? Map.of(
+                                "link_layer", "Ethernet",
+                                "gids/0", "0000:0000:0000:0000:0000:ffff:0a09:00" + lid.substring(2),
+                                "gid_attrs/types/0", "RoCE v2",
+                                "pkeys/0", "0xffff")
+                        : Map.of(
+                                "link_layer", "InfiniBand",
+                                "lid", lid,
+                                "lid_mask_count", "2",
+                                "gids/0", "fe80:0000:0000:0000:0002:c903:0000:00" + lid.substring(2),
+                                "pkeys/0", "0x7fff",
+                                "pkeys/1", "0x8042"));
+        files.forEach((file, text) -> {
+            try {
+                Files.createDirectories(port.resolve(file).getParent());
+                Files.writeString(port.resolve(file), text + "\n");
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        });
+        return port;
+    }
+
+    private static String family(String adapter) {
+        return adapter.substring(0, Math.max(0, adapter.lastIndexOf('_')));
+    }
+
+    static int registrations() {
+        return control("double_registrations").invokeInt(new Object[0]);
+    }
+
+    /** Returns how many sends have found their receiver not ready. */
+    static int stalls() {
+        return control("double_stalls").invokeInt(new Object[0]);
+    }
+
+    /** Returns the MTU of the pair that was connected last. */
+    static int lastPathMtu() {
+        return control("double_last_path_mtu").invokeInt(new Object[0]);
+    }
+
+    /** While this is off, making a handle for a RoCE address that no adapter has blocks. */
+    static void timeLookupsOut(boolean isOn) {
+        control("double_time_lookups_out").invokeVoid(new Object[] {isOn ? 1 : 0});
+    }
+
+    static int lookupsWaiting() {
+        return control("double_lookups_waiting").invokeInt(new Object[0]);
+    }
+
+    /** Leaves all that is sent to one adapter under way, as just after a cut; empty for none. */
+    static void silence(String adapter) {
+        control("double_silence").invokeVoid(new Object[] {adapter});
     }
 
     static int objects() {
@@ -103,24 +152,12 @@ final class InfinibandDouble {
         return control("double_reads_until_cut").invokeInt(new Object[0]) == 0;
     }
 
-    /**
-     * Makes new pairs like those of Omni-Path and TrueScale: they accept any inline size, grant none, ignore the flag,
-     * and send only at the next poll.
-     */
-    static void imitateRdmavt(boolean isOn) {
-        control("double_imitate_rdmavt").invokeVoid(new Object[] {isOn ? 1 : 0});
-    }
-
     static void failDatagrams(int count) {
         control("double_fail_datagrams").invokeVoid(new Object[] {count});
     }
 
-    static void takePortDown(String adapter) {
-        control("double_raise").invokeVoid(new Object[] {adapter, 0});
-    }
-
-    static void breakAdapter(String adapter) {
-        control("double_raise").invokeVoid(new Object[] {adapter, 1});
+    static void raise(String adapter, AsyncEvent.Type event) {
+        control("double_raise").invokeVoid(new Object[] {adapter, event.ordinal()});
     }
 
     private static com.sun.jna.Function control(String name) {
@@ -129,7 +166,11 @@ final class InfinibandDouble {
 
     /** Makes a node use one of the double's adapters. */
     static ObservedIb attach(NodeBuilder builder, String adapter) {
-        ObservedIb provider = new ObservedIb(folder());
+        return attach(builder, adapter, folder().resolve(family(adapter)));
+    }
+
+    static ObservedIb attach(NodeBuilder builder, String adapter, Path root) {
+        ObservedIb provider = new ObservedIb(root);
         builder.discovery(false).provider(provider).set("ib.library", library()).set("ib.devices", adapter);
         return provider;
     }

@@ -19,6 +19,7 @@ import dev.weft.ib.LinkRig.Side;
 import dev.weft.it.harness.Wait;
 import dev.weft.spi.Binding;
 import dev.weft.testkit.MemoryTransport;
+import dev.weft.verbs.AsyncEvent;
 import dev.weft.verbs.Device;
 import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
@@ -65,7 +66,7 @@ class InfinibandDoubleLinkTest extends LinkChecks {
     void resetDouble() {
         InfinibandDouble.cutRead(0);
         InfinibandDouble.dropLargerThan(-1);
-        InfinibandDouble.imitateRdmavt(false);
+        InfinibandDouble.silence("");
     }
 
     @ParameterizedTest
@@ -107,24 +108,6 @@ class InfinibandDoubleLinkTest extends LinkChecks {
     }
 
     @Test
-    void anAdapterThatGrantsNoInlineBytesKeepsEachBufferUntilItHasSentIt() throws IOException {
-        InfinibandDouble.imitateRdmavt(true);
-        Side dialler = side(0);
-        Side listener = side(1);
-        End end = rig.connect(dialler, listener, listener.listen());
-        ByteBuffer bytes = random(30);
-
-        for (int sent = 0; sent < 30; sent += 10) {
-            assertTrue(end.offer(bytes.slice(sent, 10)));
-        }
-
-        rig.until(() -> end.other.received.size() == 30);
-        assertEquals(bytes, ByteBuffer.wrap(end.other.received.toByteArray()));
-        // No later request comes, so these must have asked for the completion that frees all 128 buffers.
-        rig.until(() -> dialler.adapter().buffers.sends.allows(127));
-    }
-
-    @Test
     void aLargeCopyIsReadFromAStagingAreaThatAnIdleLinkGivesUp() throws IOException {
         End end = connect();
         long readBefore = InfinibandDouble.bytesRead();
@@ -138,24 +121,20 @@ class InfinibandDoubleLinkTest extends LinkChecks {
     }
 
     @Test
-    void aLinkGoesOnWhileStoppedPeersPinEverySharedBuffer() throws IOException {
+    void aLinkGoesOnWhileCutOffPeersPinEverySharedBuffer() throws IOException {
         int objectsBefore = InfinibandDouble.objects();
         Side dialler =
-                rig.side(builder -> attach(builder.set("ib.send-buffers", "8").set("ib.read-buffers", "1"), 0));
-        Side stopped = rig.side(builder -> attach(builder.set("ib.receive-depth", "8"), 1));
+                rig.side(builder -> attach(builder.set("ib.send-buffers", "8").set("ib.read-buffers", "1"), 1));
+        Side cutOff = side(0);
         Side healthy = side(1);
         End end = rig.connect(dialler, healthy, healthy.listen());
         List<End> stuck = new ArrayList<>();
-        for (int i = 0; i < 6; i++) {
-            stuck.add(rig.connect(dialler, stopped, stopped.listen()));
-        }
-        stopped.isStopped = true;
         for (int i = 0; i < 8; i++) {
-            assertTrue(stuck.get(0).offer(random(1)));
+            stuck.add(rig.connect(dialler, cutOff, cutOff.listen()));
         }
-        stuck.forEach(each -> assertFalse(each.offer(random(100_000))));
-        // The read of this loan queues behind the sends.
         assertTrue(stuck.get(0).other.offer(random(200_000)));
+        InfinibandDouble.silence("hca0");
+        stuck.forEach(each -> assertFalse(each.offer(random(100_000))));
         Buffers buffers = dialler.adapter().buffers;
         rig.until(() -> !buffers.sends.allows(0) && !buffers.reads.allows(0));
 
@@ -176,29 +155,15 @@ class InfinibandDoubleLinkTest extends LinkChecks {
     }
 
     @Test
-    void aPauseAfterALinkFailsCostsNoReceiveBuffers() throws IOException {
-        Side listener = rig.side(builder -> attach(builder.set("ib.receive-depth", "8"), 1));
-        Side dialler = side(0);
-        Binding binding = listener.listen();
-        End end = rig.connect(dialler, listener, binding);
-        end.other.afterBytes = () -> {
-            // These take every receive buffer, after the poll that is under way has emptied the queue.
-            for (int i = 0; i < 8; i++) {
-                end.offer(random(1));
-            }
-            ((IbLink) end.other.link).fail(new IOException("broken"));
-            rig.skippedNanos += 1_000_000_000;
-        };
+    void aLinkThatFailsGivesBackItsReceiveBuffers() throws IOException {
+        Side listener = side(1);
+        End end = rig.connect(side(0), listener, listener.listen());
+        Buffers.Pool pool = listener.adapter().buffers.receives;
+        rig.until(() -> end.offer(random(50_000)) && !pool.allows(250));
 
-        end.offer(random(1));
-        rig.until(() -> listener.adapter().wireup().links().isEmpty());
+        ((IbLink) end.other.link).fail(new IOException("broken"));
 
-        End next = rig.connect(dialler, listener, binding);
-        for (int i = 0; i < 6; i++) {
-            next.offer(random(1));
-        }
-        listener.port.poll();
-        assertEquals(6, next.other.received.size());
+        rig.until(() -> pool.allows(255));
     }
 
     @Test
@@ -214,19 +179,6 @@ class InfinibandDoubleLinkTest extends LinkChecks {
     }
 
     @Test
-    void aDialThatWasCalledOffLooksNothingUp() throws IOException {
-        Side listener = side(1);
-        Side dialler = side(0);
-        Binding binding = listener.listen();
-        int before = InfinibandDouble.handlesMade();
-
-        dialler.dial(binding).link.close();
-        rig.connect(dialler, listener, binding);
-
-        assertEquals(2, InfinibandDouble.handlesMade() - before, "one for each end of the second link");
-    }
-
-    @Test
     void aDatagramPairThatFailsIsRestarted() throws IOException {
         InfinibandDouble.failDatagrams(2);
         assertCarries(connect());
@@ -235,7 +187,7 @@ class InfinibandDoubleLinkTest extends LinkChecks {
     @Test
     void aPortThatGoesDownFailsItsLinksInWordsAndTellsThePeer() throws IOException {
         End end = connect();
-        InfinibandDouble.takePortDown("hca0");
+        InfinibandDouble.raise("hca0", AsyncEvent.Type.PORT_ERR);
         rig.until(() -> end.failure != null && end.other.failure != null);
         assertEquals("hca0:1: the port went down", end.failure.getMessage());
         assertSays("the port went down", end.other.failure);
@@ -247,7 +199,7 @@ class InfinibandDoubleLinkTest extends LinkChecks {
         Side dialler = side(0);
         Binding binding = listener.listen();
         End end = rig.connect(dialler, listener, binding);
-        InfinibandDouble.breakAdapter("hca0");
+        InfinibandDouble.raise("hca0", AsyncEvent.Type.DEVICE_FATAL);
         rig.until(() -> end.failure != null);
         assertSays("the adapter failed", end.failure);
         assertCarries(rig.connect(dialler, listener, binding));

@@ -155,7 +155,8 @@ abstract class LinkChecks {
     @Test
     void theLastBytesComeBeforeTheEnd() throws IOException {
         End end = connect();
-        assertTrue(end.offer(random(50_000)));
+        ByteBuffer bytes = random(50_000);
+        rig.until(() -> end.offer(bytes));
         end.link.close();
 
         rig.until(() -> end.other.failure != null);
@@ -196,16 +197,18 @@ abstract class LinkChecks {
     }
 
     @Test
-    void theCompletionQueueGrowsWithTheLinksUntilTheAdaptersLimit() throws IOException {
+    void linksAreNotLimitedByWhatOneCompletionQueueHolds() throws IOException {
         Side listener = side(1);
         Binding binding = listener.listen();
-        Side dialler = rig.side(builder -> attach(builder.set("ib.send-depth", "4096"), 0));
+        Side dialler = rig.side(builder -> attach(builder.set("ib.send-depth", "2048"), 0));
         List<End> ends = new ArrayList<>();
-        for (int i = 0; i < 7; i++) {
+        for (int i = 0; i < 12; i++) {
             ends.add(rig.connect(dialler, listener, binding));
-            assertCarries(ends.get(0));
         }
-        assertSays("lower ib.send-depth", assertThrows(IOException.class, () -> dialler.dial(binding)));
+        for (End end : ends) {
+            assertCarries(end);
+            assertCarries(end.other);
+        }
 
         ends.forEach(end -> end.link.close());
         rig.until(() -> dialler.adapter().wireup().links().isEmpty());

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.weft.Node;
 import dev.weft.NodeBuilder;
 import dev.weft.Weft;
+import dev.weft.spi.Address;
 import dev.weft.spi.Binding;
 import dev.weft.spi.BorrowingLink;
 import dev.weft.spi.InterfaceDescription;
@@ -63,8 +64,12 @@ final class LinkRig implements PortContext, AutoCloseable {
         }
 
         End dial(Binding binding) throws IOException {
+            return dial(binding.addresses().get(0));
+        }
+
+        End dial(Address address) throws IOException {
             End end = new End();
-            end.link = (BorrowingLink) port.dial(device, binding.addresses().get(0), end);
+            end.link = (BorrowingLink) port.dial(device, address, end);
             return end;
         }
 
@@ -151,17 +156,22 @@ final class LinkRig implements PortContext, AutoCloseable {
         long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(60);
         while (!condition.getAsBoolean()) {
             assertTrue(System.nanoTime() < deadline, "the awaited event did not come");
-            int events = 0;
-            for (Runnable task; (task = tasks.poll()) != null; events++) {
-                task.run();
-            }
-            for (Side side : sides) {
-                events += side.isStopped ? 0 : side.port.poll();
-            }
-            if (events == 0) {
+            if (pass() == 0) {
                 LockSupport.parkNanos(200_000);
             }
         }
+    }
+
+    /** Runs the tasks and polls each side that is not stopped, and returns how much happened. */
+    int pass() {
+        int events = 0;
+        for (Runnable task; (task = tasks.poll()) != null; events++) {
+            task.run();
+        }
+        for (Side side : sides) {
+            events += side.isStopped ? 0 : side.port.poll();
+        }
+        return events;
     }
 
     @Override

@@ -11,7 +11,9 @@ import dev.weft.verbs.Device;
 import dev.weft.verbs.Verbs;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class LinksInGuest extends LinkChecks {
@@ -46,6 +48,26 @@ class LinksInGuest extends LinkChecks {
         } finally {
             SoftRoce.shell("ip link set veth0 mtu 1500");
         }
+    }
+
+    @Test
+    void sendersToAWorkerThatPausesNeverFindItNotReady() throws IOException {
+        int before = SoftRoce.counter(1, "send_rnr_err");
+        Side listener = rig.side(builder -> attach(builder.set("ib.receive-depth", "8"), 1));
+        Side dialler = side(0);
+        Binding binding = listener.listen();
+        Map<End, ByteBuffer> streams = new HashMap<>();
+        for (int i = 0; i < 4; i++) {
+            streams.put(rig.connect(dialler, listener, binding), random(120_000));
+        }
+
+        rig.until(() -> {
+            listener.isStopped = !listener.isStopped;
+            streams.forEach(End::offer);
+            return streams.keySet().stream().allMatch(end -> end.other.received.size() == 120_000);
+        });
+
+        assertEquals(before, SoftRoce.counter(1, "send_rnr_err"));
     }
 
     @Test

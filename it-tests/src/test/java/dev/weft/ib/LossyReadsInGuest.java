@@ -11,7 +11,6 @@ import dev.weft.NodeBuilder;
 import dev.weft.Weft;
 import dev.weft.it.harness.Soak;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -146,7 +145,7 @@ class LossyReadsInGuest {
         }
 
         private long receives() {
-            return SysfsPort.integer(Path.of("/sys/class/infiniband/rxe" + adapter, "ports/1/hw_counters/rdma_recvs"));
+            return SoftRoce.counter(adapter, "rdma_recvs");
         }
     }
 }

@@ -47,7 +47,7 @@ final class ObservedIb implements TransportProvider {
 
     @Override
     public Transport probe(TransportContext context) throws IOException {
-        Transport probed = new IbTransport(root, false, context.settings());
+        Transport probed = new IbTransport(root, false, context);
         transport = probed;
         return new Transport() {
             @Override

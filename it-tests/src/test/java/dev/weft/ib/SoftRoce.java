@@ -18,6 +18,13 @@ final class SoftRoce {
         return provider;
     }
 
+    /** Reads one of the driver's counters. */
+    static int counter(int adapter, String name) {
+        return new SysfsPort("rxe" + adapter, 1, Path.of("/sys/class/infiniband/rxe" + adapter, "ports/1"))
+                .integer("hw_counters/" + name)
+                .orElseThrow();
+    }
+
     static String shell(String script) {
         return Command.of("sh", "-ec", script).run().expectStatus(0).out();
     }

@@ -8,8 +8,8 @@ import java.util.function.Consumer;
 
 /**
  * The receiving half of a link: it reads what the peer lends, and keeps the stream in order meanwhile. Bytes that must
- * wait are copied out of the shared receive queue, because two ends that both held on to its buffers would block each
- * other's reads.
+ * wait are copied out of the receive queue, because two ends that both held on to its buffers would block each
+ * other's returns.
  */
 final class Borrower implements SendWindow.Reader {
     private static final class Loan {

@@ -18,6 +18,7 @@ final class Buffers {
 
     final MemoryRegion region;
     final ByteBuffer bytes;
+    final Pool receives;
     final Pool sends;
     final Pool reads;
     /** Bounds the links that have a staging area at one time. The others send large writes in pieces. */
@@ -25,12 +26,13 @@ final class Buffers {
 
     private final ByteBuffer view;
 
-    /** Lays out the receive buffers from offset 0, and then the two pools. */
     Buffers(ProtectionDomain domain, Settings settings) throws VerbsException {
         int size = bytesNeeded(settings);
         bytes = ByteBuffer.allocateDirect(size + PAGE).alignedSlice(PAGE).slice(0, size);
         view = bytes.duplicate();
-        int start = settings.get(IbSettings.RECEIVE_DEPTH) * MESSAGE_SIZE;
+        int receiveCount = settings.get(IbSettings.RECEIVE_DEPTH);
+        receives = new Pool(0, receiveCount, MESSAGE_SIZE);
+        int start = receiveCount * MESSAGE_SIZE;
         int sendCount = settings.get(IbSettings.SEND_BUFFERS);
         sends = new Pool(start, sendCount, MESSAGE_SIZE);
         reads = new Pool(start + sendCount * MESSAGE_SIZE, settings.get(IbSettings.READ_BUFFERS), READ_SIZE);

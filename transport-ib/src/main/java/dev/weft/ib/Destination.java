@@ -8,13 +8,13 @@ final class Destination {
     final int queuePair;
     private final OpenDevice device;
     private final WireupQueue through;
-    private int users = 1;
 
     Destination(OpenDevice device, WireupQueue through, AddressHandle handle, int queuePair) {
         this.device = device;
         this.through = through;
         this.handle = handle;
         this.queuePair = queuePair;
+        device.retainHandle(handle);
     }
 
     /** Sends a datagram, which may be lost. */
@@ -23,12 +23,10 @@ final class Destination {
     }
 
     void retain() {
-        users++;
+        device.retainHandle(handle);
     }
 
     void release() {
-        if (--users == 0) {
-            device.closeHandle(handle);
-        }
+        device.releaseHandle(handle);
     }
 }

@@ -36,6 +36,14 @@ record Gid(long prefix, long id, int roceVersion) {
         return new Gid(halves.getLong(), halves.getLong(), roceVersion);
     }
 
+    /** Returns the GID of an IP address, without a RoCE version. */
+    static Gid of(InetAddress address) {
+        ByteBuffer bytes = ByteBuffer.wrap(address.getAddress());
+        return bytes.remaining() == Integer.BYTES
+                ? new Gid(0, IPV4_MARK | Integer.toUnsignedLong(bytes.getInt()), 0)
+                : new Gid(bytes.getLong(), bytes.getLong(), 0);
+    }
+
     static Gid unpack(ByteBuffer in) {
         int flags = in.get();
         int version = flags & 3;
@@ -60,6 +68,17 @@ record Gid(long prefix, long id, int roceVersion) {
             return Family.IPV4;
         }
         return prefix == LINK_LOCAL_PREFIX ? Family.LINK_LOCAL : Family.IPV6;
+    }
+
+    boolean isIpv4() {
+        return family() == Family.IPV4;
+    }
+
+    /** Returns whether {@code other} is in this address's subnet. Link-local addresses are alike on every wire. */
+    boolean sharesSubnet(Gid other, int prefixLength) {
+        return family() == other.family()
+                && family() != Family.LINK_LOCAL
+                && leadingBitsSharedWith(other) >= prefixLength + (isIpv4() ? 96 : 0);
     }
 
     int leadingBitsSharedWith(Gid other) {

@@ -5,11 +5,13 @@ import dev.weft.Settings;
 import dev.weft.linux.Libc;
 import dev.weft.linux.Linux;
 import dev.weft.spi.TransportException;
+import dev.weft.verbs.CompletionQueue;
 import dev.weft.verbs.Device;
 import dev.weft.verbs.DeviceAttributes;
 import dev.weft.verbs.MemoryRegion;
 import dev.weft.verbs.PortAttributes;
 import dev.weft.verbs.ProtectionDomain;
+import dev.weft.verbs.QueuePair;
 import dev.weft.verbs.Verbs;
 import dev.weft.verbs.VerbsException;
 import java.io.IOException;
@@ -23,12 +25,15 @@ import java.util.Optional;
 /** Opens adapters, and turns the library's refusals into causes and remedies. Any thread. */
 final class Hardware implements AutoCloseable {
     private static final String GRANT_ACCESS = "give this user read and write permission on /dev/infiniband/uverbs*";
+    private static final int TRIAL_DEPTH = 8;
 
     private final Path root;
     private final Verbs verbs;
     private final Settings settings;
     // Opening is slow, and every connect asks about every port.
     private final Map<String, Device> checked = new HashMap<>();
+    // On mlx5 each of a table's 128 slots costs a firmware command.
+    private final Map<SysfsPort, Map<Integer, Integer>> partitions = new HashMap<>();
 
     Hardware(Path root, Settings settings) throws TransportException {
         this.root = root;
@@ -79,11 +84,15 @@ final class Hardware implements AutoCloseable {
             device = open(adapter);
         }
         try {
+            boolean hasChanged = isNew;
+            while (device.nextEvent() != null) {
+                hasChanged = true;
+            }
+            if (hasChanged) {
+                partitions.keySet().removeIf(known -> known.adapter().equals(adapter));
+            }
             if (isNew) {
                 checkLimits(device);
-            }
-            while (device.nextEvent() != null) {
-                // The kernel would keep these for ever.
             }
             PortAttributes attributes = device.port(port);
             if (!IbAddress.isMtu(attributes.activeMtu())) {
@@ -97,12 +106,22 @@ final class Hardware implements AutoCloseable {
         }
     }
 
+    /** Returns a port's partition keys, which are read again only after {@link #check} has met an event. */
+    synchronized Map<Integer, Integer> partitions(SysfsPort port) throws IOException {
+        Map<Integer, Integer> keys = partitions.get(port);
+        if (keys == null) {
+            keys = port.partitions();
+            partitions.put(port, keys);
+        }
+        return keys;
+    }
+
     private void checkLimits(Device device) throws IOException {
         DeviceAttributes limits = device.attributes();
-        if (limits.maxSharedReceives() == 0 || limits.maxReads() == 0) {
-            throw new TransportException("the adapter lacks shared receive queues or RDMA reads", "");
+        if (limits.maxReads() == 0) {
+            throw new TransportException("the adapter lacks RDMA reads", "");
         }
-        requireAtMost(IbSettings.RECEIVE_DEPTH, limits.maxSharedReceives());
+        requireDatagrams(device);
         requireAtMost(IbSettings.SEND_DEPTH, limits.maxQueueDepth());
         int need = Buffers.bytesNeeded(settings);
         // Only a try shows whether the process may exceed its limit.
@@ -113,6 +132,23 @@ final class Hardware implements AutoCloseable {
             } catch (VerbsException e) {
                 throw explain(e);
             }
+        }
+    }
+
+    /** No attribute tells whether an adapter has datagram pairs. */
+    private void requireDatagrams(Device device) throws IOException {
+        try (ProtectionDomain domain = device.createProtectionDomain();
+                CompletionQueue queue = device.createCompletionQueue(2 * TRIAL_DEPTH, 1)) {
+            domain.createQueuePair(QueuePair.Type.DATAGRAM, queue, queue, TRIAL_DEPTH, TRIAL_DEPTH, 0)
+                    .close();
+        } catch (VerbsException e) {
+            if (e.errno() != VerbsException.EOPNOTSUPP && e.errno() != VerbsException.EINVAL) {
+                throw explain(e);
+            }
+            throw new TransportException(
+                    "the adapter has no datagram queue pairs, through which links are made (" + e.getMessage() + ")",
+                    "use tcp on its network device",
+                    e);
         }
     }
 
@@ -138,7 +174,7 @@ final class Hardware implements AutoCloseable {
         }
         return new TransportException(
                 "the memlock limit is " + limit / 1024 + " KiB, and each worker needs "
-                        + Buffers.bytesNeeded(settings) / 1024 + " KiB and its queues locked for each port ("
+                        + Buffers.bytesNeeded(settings) / 1024 + " KiB locked for each port, and more for each link ("
                         + failure.getMessage() + ")",
                 "raise it with ulimit -l unlimited, LimitMEMLOCK=infinity in a systemd unit or --ulimit memlock=-1 for a"
                         + " container; or lower ib.receive-depth, ib.send-buffers and ib.read-buffers",

@@ -5,6 +5,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param lmc how many low bits of the LID select a path
  * @param gids one on InfiniBand; the usable ones on RoCE, best first
  * @param partitions the usable partition keys, with their membership bits
- * @param mtu the active MTU in bytes
+ * @param mtus for each GID, in bytes; a VLAN's may be below its port's
  * @param requiresGlobalRoute whether the port demands a global route header
  * @param listener present if it can be dialled
  */
@@ -25,7 +26,7 @@ record IbAddress(
         int lmc,
         List<Gid> gids,
         List<Integer> partitions,
-        int mtu,
+        List<Integer> mtus,
         boolean requiresGlobalRoute,
         @Nullable Listener listener) {
     static final int MOST_ENTRIES = 16;
@@ -39,6 +40,7 @@ record IbAddress(
     private static final int HAS_ROCE_GIDS = 0x08;
     private static final int HAS_LISTENER = 0x10;
     private static final int REQUIRES_GLOBAL_ROUTE = 0x20;
+    private static final int HAS_FURTHER_MTUS = 0x40;
 
     /** Which fields an address needs. Even a link-local one has the GUID, for a peer that demands route headers. */
     enum Kind {
@@ -65,9 +67,12 @@ record IbAddress(
     IbAddress {
         gids = List.copyOf(gids);
         partitions = List.copyOf(partitions);
+        mtus = List.copyOf(mtus);
         require(!gids.isEmpty() && gids.size() <= MOST_ENTRIES, "it has no GID, or too many");
         require(!partitions.isEmpty() && partitions.size() <= MOST_ENTRIES, "it has no partition key, or too many");
-        require(isMtu(mtu) && lmc >= 0 && lmc <= 7, "its MTU or LMC is impossible");
+        require(
+                mtus.size() == gids.size() && mtus.stream().allMatch(IbAddress::isMtu) && lmc >= 0 && lmc <= 7,
+                "its MTU or LMC is impossible");
         if (gids.get(0).roceVersion() == 0) {
             require(gids.size() == 1 && lid > 0 && lid <= LAST_UNICAST_LID, "InfiniBand needs one GID and a LID");
         } else {
@@ -97,20 +102,28 @@ record IbAddress(
     }
 
     IbAddress listeningAt(Listener at) {
-        return new IbAddress(lid, lmc, gids, partitions, mtu, requiresGlobalRoute, at);
+        return new IbAddress(lid, lmc, gids, partitions, mtus, requiresGlobalRoute, at);
     }
 
     /** Returns this address with nothing left to choose. */
     IbAddress narrowedTo(Gid gid, int partition) {
-        return new IbAddress(lid, lmc, List.of(gid), List.of(partition), mtu, requiresGlobalRoute, null);
+        return new IbAddress(
+                lid,
+                lmc,
+                List.of(gid),
+                List.of(partition),
+                List.of(mtus.get(gids.indexOf(gid))),
+                requiresGlobalRoute,
+                null);
     }
 
     byte[] pack() {
         ByteBuffer out = ByteBuffer.allocate(512);
         int flags = kind().flags
                 | (listener == null ? 0 : HAS_LISTENER)
+                | (Set.copyOf(mtus).size() > 1 ? HAS_FURTHER_MTUS : 0)
                 | (requiresGlobalRoute ? REQUIRES_GLOBAL_ROUTE : 0);
-        out.put(VERSION).put((byte) flags).put((byte) (Integer.numberOfTrailingZeros(mtu) << 4 | lmc));
+        out.put(VERSION).put((byte) flags).put((byte) (Integer.numberOfTrailingZeros(mtus.get(0)) << 4 | lmc));
         Gid first = gids.get(0);
         if ((flags & HAS_SUBNET) != 0) {
             out.putShort((short) first.prefix());
@@ -129,6 +142,9 @@ record IbAddress(
         if (listener != null) {
             out.putLong(listener.id());
             listener.queuePairs().forEach(out::putInt);
+        }
+        if ((flags & HAS_FURTHER_MTUS) != 0) {
+            mtus.stream().skip(1).forEach(mtu -> out.put((byte) Integer.numberOfTrailingZeros(mtu)));
         }
         return Arrays.copyOf(out.array(), out.position());
     }
@@ -165,8 +181,9 @@ record IbAddress(
         List<Integer> partitions = repeat(in.get(), () -> (int) in.getChar());
         Listener listener =
                 (flags & HAS_LISTENER) == 0 ? null : new Listener(in.getLong(), repeat(partitions.size(), in::getInt));
-        return new IbAddress(
-                lid, sizes & 0xf, gids, partitions, 1 << (sizes >> 4), (flags & REQUIRES_GLOBAL_ROUTE) != 0, listener);
+        List<Integer> mtus = new ArrayList<>(List.of(1 << (sizes >> 4)));
+        mtus.addAll(repeat(gids.size() - 1, () -> (flags & HAS_FURTHER_MTUS) != 0 ? 1 << in.get() : mtus.get(0)));
+        return new IbAddress(lid, sizes & 0xf, gids, partitions, mtus, (flags & REQUIRES_GLOBAL_ROUTE) != 0, listener);
     }
 
     private static <T> List<T> repeat(int count, Supplier<T> next) {
@@ -196,6 +213,6 @@ record IbAddress(
     @Override
     public String toString() {
         return (isRoce() ? "" : "lid " + lid + " ") + "gid " + formatGids() + " pkey " + formatPartitions() + " mtu "
-                + mtu;
+                + mtus.stream().distinct().map(String::valueOf).collect(Collectors.joining(","));
     }
 }

@@ -19,19 +19,14 @@ import org.slf4j.LoggerFactory;
 /**
  * A reliable queue pair, from the request for it to its destruction.
  *
- * <p>Lent buffers are deregistered before a close or a failure is over. The pair itself is destroyed a moment later,
- * once it has given back the shared receive buffers that it had taken, and only then are its other buffers reused.
+ * <p>Lent buffers are deregistered before a close or a failure is over. The pair itself is destroyed at the end of the
+ * poll, when no handler is using its buffers, and only then are they reused.
  */
 final class IbLink implements BorrowingLink {
-    private static final long FIRST_RETRY_NANOS = 25_000_000;
-    private static final long LONGEST_RETRY_NANOS = 400_000_000;
     private static final long HELLO_TIMEOUT_NANOS = 10_000_000_000L;
-    private static final long STAGING_IDLE_NANOS = 1_000_000_000;
     private static final long LINGER_NANOS = 500_000_000;
-    /** For drivers that never say that a pair has stopped receiving. */
-    private static final long FLUSH_NANOS = 50_000_000;
-
-    private static final int MOST_READS = 8;
+    /** A grant this large shows a stream, which should not wait for a reply to carry it. */
+    private static final int URGENT_GRANT = 16;
 
     private enum State {
         DIALLING,
@@ -40,42 +35,50 @@ final class IbLink implements BorrowingLink {
         /** Closed, but the copies of its last bytes are still leaving. */
         LINGERING,
         STOPPED,
-        /** Its last completions are in the queue, which has not been emptied since. */
-        FLUSHED,
         DESTROYED
     }
 
-    private record Halves(SendWindow window, Lender lender, Borrower borrower) {}
+    private record Halves(
+            LinkMemory memory, SendWindow window, ReceiveWindow receives, Lender lender, Borrower borrower) {}
+
+    /** Belongs to the {@link LinkTable}. */
+    long idleCheckAt;
 
     private final Adapter adapter;
     private final Route route;
     private final long id;
     private final int depth;
     private final int index;
+    private final CompletionQueues.Slice completions;
     private final QueuePair pair;
-    private final int mtu;
+    private final Handshake handshake;
+    private final Credits credits = new Credits();
     private State state;
     private @Nullable LinkHandler handler;
-    private @Nullable Destination peer;
-    private @Nullable WireupMessage greeting;
     private @Nullable Halves halves;
     private @Nullable IOException failure;
-    private long retryNanos = FIRST_RETRY_NANOS;
     private long listener;
     private boolean writerWaits;
     private boolean awaitsRoom;
-    private volatile boolean isCalledOff;
+    private boolean awaitsIdleCheck;
+    private boolean owesBye;
 
-    /** Makes a dialled link if there is a {@code handler}. The two ends' ids differ in their last bit. */
+    /** Makes a dialled link if there is a {@code handler}. */
     IbLink(Adapter adapter, Route route, int mtu, long id, @Nullable LinkHandler handler) throws IOException {
         this.adapter = adapter;
         this.route = route;
-        this.mtu = mtu;
         this.id = id;
         this.handler = handler;
         state = handler == null ? State.AWAITING_HELLO : State.DIALLING;
         depth = adapter.environment.settings().get(IbSettings.SEND_DEPTH);
-        pair = adapter.createPair(depth);
+        completions = adapter.reserveCompletions(2 * depth);
+        try {
+            pair = adapter.createPair(completions.queue, depth);
+        } catch (IOException e) {
+            completions.release(2 * depth);
+            throw e;
+        }
+        handshake = new Handshake(adapter, route, id, pair.number(), mtu);
         index = adapter.links().add(this);
     }
 
@@ -87,24 +90,12 @@ final class IbLink implements BorrowingLink {
         return state == State.LINGERING;
     }
 
-    private boolean hasStopped() {
-        return state == State.STOPPED || state == State.FLUSHED || state == State.DESTROYED;
-    }
-
-    /** Returns whether the link has stopped, so that the way to its peer is no longer needed. Any thread. */
-    boolean isCalledOff() {
-        return isCalledOff;
+    boolean hasStopped() {
+        return state == State.STOPPED || state == State.DESTROYED;
     }
 
     boolean awaitsHello() {
         return state == State.AWAITING_HELLO;
-    }
-
-    private WireupMessage.Terms terms() {
-        // The random id also keeps an earlier pair's packets from fitting in.
-        int firstPacket = (int) (id >>> 8) & 0xffffff;
-        return new WireupMessage.Terms(
-                pair.number(), firstPacket, index, mtu, Math.min(MOST_READS, adapter.limits.maxReads()));
     }
 
     /** Starts to ask for the other end, now that the way to it is known. */
@@ -113,14 +104,12 @@ final class IbLink implements BorrowingLink {
             destination.release();
             return;
         }
-        peer = destination;
-        greeting = new WireupMessage.Request(
-                id ^ 1, listenerId, terms(), route.local().pathBits(), route.remoteGid(), route.source());
-        onTimer(false);
+        handshake.request(destination, listenerId);
+        onTimer();
     }
 
     void accept(Destination destination, WireupMessage.Request request) {
-        peer = destination;
+        handshake.accept(destination);
         listener = request.listener();
         try {
             connect(request.terms());
@@ -128,16 +117,12 @@ final class IbLink implements BorrowingLink {
             fail(e);
             return;
         }
-        greeting = new WireupMessage.Accept(id ^ 1, terms());
         greet();
         adapter.links().setTimer(this, HELLO_TIMEOUT_NANOS);
     }
 
-    /** Sends the request or the acceptance, again if the first was lost. */
     void greet() {
-        if (peer != null && greeting != null) {
-            peer.send(greeting);
-        }
+        handshake.greet();
     }
 
     void onAccept(WireupMessage.Terms theirs) {
@@ -156,30 +141,29 @@ final class IbLink implements BorrowingLink {
         Objects.requireNonNull(handler).onConnected();
     }
 
-    private Halves connect(WireupMessage.Terms theirs) throws VerbsException {
-        WireupMessage.Terms ours = terms();
-        pair.connect(new QueuePair.Remote(
-                adapter.environment.vector(route),
-                route.partitionIndex(),
-                Math.min(ours.mtu(), theirs.mtu()),
-                theirs.queuePair(),
-                theirs.firstPacket(),
-                ours.firstPacket(),
-                Math.min(ours.reads(), theirs.reads()),
-                adapter.environment.timeoutExponent()));
-        SendWindow window = new SendWindow(adapter, pair, depth, index, theirs.index());
+    private Halves connect(WireupMessage.Terms theirs) throws IOException {
+        pair.connect(handshake.agree(theirs));
+        LinkMemory memory = new LinkMemory(adapter, depth);
+        SendWindow window = new SendWindow(adapter, pair, memory, depth, index, credits);
         halves = new Halves(
-                window, new Lender(adapter, window, this::checkStagingLater), new Borrower(window, this::deliver));
+                memory,
+                window,
+                new ReceiveWindow(adapter, pair, memory, depth, index),
+                new Lender(adapter, window, this::checkIdleLater),
+                new Borrower(window, this::deliver));
+        halves.receives().fill();
         return halves;
     }
 
-    private void checkStagingLater() {
-        adapter.links().setTimer(this, STAGING_IDLE_NANOS);
+    private void checkIdleLater() {
+        if (!awaitsIdleCheck) {
+            awaitsIdleCheck = true;
+            adapter.links().checkIdleLater(this);
+        }
     }
 
     private void open() {
         state = State.OPEN;
-        greeting = null;
         adapter.links().cancelTimer(this);
     }
 
@@ -236,10 +220,10 @@ final class IbLink implements BorrowingLink {
         }
     }
 
-    /** Goes on with what lacked room: first the peer's loans, then this end's writer. */
+    /** Goes on with what lacked room: first what the peer is owed, then this end's writer. */
     void resume() {
         awaitsRoom = false;
-        serveLoans();
+        servePeer();
         if (state == State.OPEN && writerWaits) {
             if (Objects.requireNonNull(halves).lender().hasRoom()) {
                 writerWaits = false;
@@ -250,37 +234,78 @@ final class IbLink implements BorrowingLink {
         }
     }
 
-    private void serveLoans() {
-        if (state == State.OPEN && halves != null) {
-            if (halves.borrower().addRequests()) {
+    /** Posts what the peer waits for: reads of its loans, their returns, credits, and the end of a closed link. */
+    void servePeer() {
+        if (halves == null || hasStopped()) {
+            return;
+        }
+        SendWindow window = halves.window();
+        if (state == State.OPEN) {
+            boolean loansWait = halves.borrower().addRequests();
+            if (window.addFlowControl() || loansWait) {
                 awaitRoom();
             }
-            try {
-                halves.window().post();
-            } catch (VerbsException e) {
-                fail(e);
-            }
+        } else if (owesBye && window.canSendLast()) {
+            owesBye = false;
+            window.notifyPeer(Tag.BYE);
+        }
+        try {
+            window.post();
+        } catch (VerbsException e) {
+            fail(e);
         }
     }
 
-    void onMessage(int type, ByteBuffer bytes) {
+    void onReceive(int tag, int length) {
+        if (halves == null || hasStopped()) {
+            return;
+        }
+        try {
+            if (Tag.grant(tag) > 0) {
+                onGrant(Tag.grant(tag));
+            }
+            if (!hasStopped()) {
+                onMessage(Tag.type(tag), halves.receives().take(length));
+            }
+            int posted = state == State.OPEN ? halves.receives().refillAfter(Tag.type(tag)) : 0;
+            credits.owe(posted);
+            if (posted >= URGENT_GRANT) {
+                servePeer();
+            } else if (posted > 0) {
+                adapter.links().serveLater(this);
+            }
+        } catch (IOException e) {
+            fail(e);
+        }
+    }
+
+    private void onGrant(int count) throws ProtocolException {
+        credits.onGrant(count);
+        if (state == State.OPEN && credits.holdsExtra()) {
+            checkIdleLater();
+        }
+        if (awaitsRoom || owesBye) {
+            adapter.links().onRoomFreed();
+            // Now, so that a loan's return stays ahead of what the handler writes.
+            servePeer();
+        }
+    }
+
+    private void onMessage(int type, ByteBuffer bytes) throws ProtocolException {
         if (type == Tag.BYE) {
             onPeerEnded(new EOFException("the peer closed the link"));
         } else if (state == State.AWAITING_HELLO && type == Tag.HELLO) {
             onHello();
         } else if (state == State.OPEN && halves != null) {
-            try {
-                switch (type) {
-                    case Tag.DATA -> halves.borrower().onData(bytes);
-                    case Tag.RETURN -> halves.lender().onReturn();
-                    case Tag.LOAN -> {
-                        halves.borrower().onLoan(bytes);
-                        serveLoans();
-                    }
-                    default -> throw new ProtocolException("the peer sent a message of unknown type " + type);
+            switch (type) {
+                case Tag.DATA -> halves.borrower().onData(bytes);
+                case Tag.RETURN -> halves.lender().onReturn();
+                case Tag.LOAN -> {
+                    halves.borrower().onLoan(bytes);
+                    servePeer();
                 }
-            } catch (ProtocolException e) {
-                fail(e);
+                case Tag.GRANT, Tag.IDLE -> {}
+                default -> throw new ProtocolException("the peer sent a message of unknown type " + type);
             }
         }
     }
@@ -322,51 +347,36 @@ final class IbLink implements BorrowingLink {
             fail(e);
             return;
         }
-        if (state == State.LINGERING) {
-            if (halves.window().isEmpty()) {
-                stop(null);
-            }
-        } else if (read) {
-            serveLoans();
+        if (state == State.LINGERING && !owesBye && halves.window().isEmpty()) {
+            stop(null);
+        } else if (read || owesBye) {
+            servePeer();
         }
     }
 
-    void onTimer(boolean drained) {
+    void onTimer() {
         switch (state) {
             case DIALLING -> {
                 greet();
-                adapter.links().setTimer(this, retryNanos);
-                retryNanos = Math.min(2 * retryNanos, LONGEST_RETRY_NANOS);
+                adapter.links().setTimer(this, handshake.nextRetryNanos());
             }
             case AWAITING_HELLO -> stop("no packet came from its queue pair");
             case LINGERING -> stop("it was closed");
-            case STOPPED -> {
-                // Destroying a pair drops its completions, and their receive buffers with them. This pass may have
-                // emptied the queue before they came.
-                state = State.FLUSHED;
-                adapter.links().setTimer(this, 0);
-            }
-            case FLUSHED -> {
-                if (drained) {
-                    destroy();
-                } else {
-                    adapter.links().setTimer(this, 0);
-                }
-            }
-            case OPEN -> {
-                if (Objects.requireNonNull(halves).lender().keepsStaging()) {
-                    checkStagingLater();
-                }
-            }
-            case DESTROYED -> {}
+            case STOPPED -> destroy();
+            case OPEN, DESTROYED -> {}
         }
     }
 
-    /** Cuts short the wait for a stopped pair's last completions. */
-    void onStoppedReceiving() {
-        if (state == State.STOPPED) {
-            adapter.links().setTimer(this, 0);
+    void giveUpWhatIsIdle() {
+        awaitsIdleCheck = false;
+        if (state != State.OPEN) {
+            return;
         }
+        credits.checkUse();
+        if (Objects.requireNonNull(halves).lender().keepsStaging() || credits.holdsExtra()) {
+            checkIdleLater();
+        }
+        servePeer();
     }
 
     /** Ends the link and tells the handler. Never from inside one of the handler's calls. */
@@ -404,16 +414,12 @@ final class IbLink implements BorrowingLink {
     @Override
     public void close() {
         handler = null;
-        if (state == State.OPEN && halves != null && halves.window().canNotify()) {
+        if (state == State.OPEN && halves != null) {
             state = State.LINGERING;
+            owesBye = true;
             halves.lender().revokeAll();
-            halves.window().notifyPeer(Tag.BYE);
             adapter.links().setTimer(this, LINGER_NANOS);
-            try {
-                halves.window().post();
-            } catch (VerbsException e) {
-                fail(e);
-            }
+            servePeer();
         } else if (state != State.LINGERING) {
             stop("it was closed");
         }
@@ -425,7 +431,6 @@ final class IbLink implements BorrowingLink {
             return;
         }
         state = State.STOPPED;
-        isCalledOff = true;
         boolean stopped = false;
         if (halves != null) {
             try {
@@ -436,11 +441,11 @@ final class IbLink implements BorrowingLink {
             }
             halves.lender().revokeAll();
         }
-        if (peer != null && toPeer != null) {
-            peer.send(new WireupMessage.Reset(id ^ 1, toPeer));
+        if (toPeer != null) {
+            handshake.reset(toPeer);
         }
         if (stopped) {
-            adapter.links().setTimer(this, FLUSH_NANOS);
+            adapter.links().setTimer(this, 0);
         } else {
             destroy();
         }
@@ -456,11 +461,11 @@ final class IbLink implements BorrowingLink {
         Teardown.close(pair);
         if (halves != null && !pair.isOpen()) {
             halves.window().releaseAll();
+            halves.receives().releaseAll();
+            halves.memory().close();
         }
-        if (peer != null) {
-            peer.release();
-        }
-        adapter.releaseCompletions(depth);
+        handshake.close();
+        completions.release(2 * depth);
         adapter.links().remove(index, this);
         adapter.wireup().forget(id);
     }

@@ -25,14 +25,14 @@ public final class IbProvider implements TransportProvider {
 
     @Override
     public Transport probe(TransportContext context) throws IOException {
-        return new IbTransport(context.host().root(), context.host().isSaved(), context.settings());
+        return new IbTransport(context.host().root(), context.host().isSaved(), context);
     }
 
     @Override
     public Reachability reach(InterfaceDescription local, Address remote, Locality locality) {
         try {
-            return Reachability.plausible(Route.between(LocalPort.of(local), IbAddress.unpack(remote.bytes()))
-                    .toString());
+            return Route.between(LocalPort.of(local), IbAddress.unpack(remote.bytes()))
+                    .verdict();
         } catch (NoRoute e) {
             return e.verdict();
         }

@@ -29,11 +29,25 @@ final class IbSettings {
                     127,
                     "The low bits of both LIDs on links dialled from here; needs an LMC above 0.")
             .withDefault(0);
+    static final Setting<Integer> MTU = Setting.integer(
+                    "ib.mtu",
+                    256,
+                    4096,
+                    "The most payload in one packet: 256, 512, 1024, 2048 or 4096. Without it, what both ports allow.")
+            .checkedBy(bytes -> {
+                if (!IbAddress.isMtu(bytes)) {
+                    throw new IllegalArgumentException(
+                            "it must be 256, 512, 1024, 2048 or 4096; an Ethernet MTU of 1500 has room for 1024");
+                }
+            });
     static final Setting<Boolean> ROUTED = Setting.flag(
                     "ib.routed", "Whether InfiniBand ports with other subnet prefixes are worth trying.")
             .withDefault(false);
     static final Setting<Integer> SEND_DEPTH = Setting.integer(
-                    "ib.send-depth", 8, 4096, "The requests that one link may have under way.")
+                    "ib.send-depth",
+                    8,
+                    Credits.MOST,
+                    "The requests that one link may have under way, in each direction.")
             .withDefault(64);
     static final Setting<Integer> SEND_BUFFERS = Setting.integer(
                     "ib.send-buffers", 8, 32_768, "The 8 KiB send buffers that one worker's links share on each port.")
@@ -42,7 +56,7 @@ final class IbSettings {
                     "ib.receive-depth",
                     8,
                     32_768,
-                    "The 8 KiB buffers in one worker's shared receive queue on each port.")
+                    "The 8 KiB receive buffers that one worker's busy links share on each port.")
             .withDefault(256);
     static final Setting<Integer> READ_BUFFERS = Setting.integer(
                     "ib.read-buffers", 1, 1024, "The 256 KiB buffers for RDMA reads that one worker has on each port.")
@@ -72,6 +86,7 @@ final class IbSettings {
             TRAFFIC_CLASS,
             PARTITION_KEY,
             PATH_BITS,
+            MTU,
             ROUTED,
             SEND_DEPTH,
             SEND_BUFFERS,

@@ -5,6 +5,7 @@ import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.Port;
 import dev.weft.spi.PortContext;
 import dev.weft.spi.Transport;
+import dev.weft.spi.TransportContext;
 import dev.weft.spi.TransportException;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -17,12 +18,12 @@ final class IbTransport implements Transport {
     private final @Nullable Hardware hardware;
     private final Inventory inventory;
 
-    IbTransport(Path root, boolean isSaved, Settings settings) throws IOException {
+    IbTransport(Path root, boolean isSaved, TransportContext context) throws IOException {
+        this.settings = context.settings();
         // Most hosts have no adapter, and should not pay for loading native code.
         Inventory.requirePorts(root, settings);
-        this.settings = settings;
         this.hardware = isSaved ? null : new Hardware(root, settings);
-        this.inventory = new Inventory(root, settings, hardware);
+        this.inventory = new Inventory(root, context, hardware);
     }
 
     @Override

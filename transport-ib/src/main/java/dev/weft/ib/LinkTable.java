@@ -8,15 +8,23 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** An adapter's links: by index, those that wait for room, and those that wait for a time. */
+/** An adapter's links: by index, and those that wait for room, for a later pass or for a time. */
 final class LinkTable {
+    private static final long IDLE_NANOS = 1_000_000_000;
+
     private final PortContext worker;
     private final List<@Nullable IbLink> byIndex = new ArrayList<>();
     private final ArrayDeque<Integer> freeIndices = new ArrayDeque<>();
     private final ArrayDeque<IbLink> waiting = new ArrayDeque<>();
+    private final ArrayDeque<IbLink> owing = new ArrayDeque<>();
+    /** Not among the timers, which make garbage: a busy link is always here. All wait equally long. */
+    private final ArrayDeque<IbLink> idleChecks = new ArrayDeque<>();
+
     private final Map<IbLink, Long> deadlines = new LinkedHashMap<>();
     private long earliest;
     private boolean roomFreed;
+    /** How many of {@link #owing} were there at the last pass. */
+    private int owingLonger;
 
     LinkTable(PortContext worker) {
         this.worker = worker;
@@ -38,7 +46,7 @@ final class LinkTable {
         cancelTimer(link);
     }
 
-    /** Returns the link at an index, which a peer may have made up, if the pair is that link's. */
+    /** Returns the link at an index, if the pair is that link's: a completion may outlast its link. */
     @Nullable
     IbLink find(int index, int queuePair) {
         IbLink link = index < byIndex.size() ? byIndex.get(index) : null;
@@ -63,8 +71,21 @@ final class LinkTable {
         roomFreed = true;
     }
 
-    boolean canResume() {
-        return roomFreed && !waiting.isEmpty();
+    /** Leaves this pass and the next for a reply to carry the link's grant, which saves a message. */
+    void serveLater(IbLink link) {
+        owing.add(link);
+    }
+
+    void serveOwing() {
+        while (owingLonger > 0) {
+            owingLonger--;
+            owing.remove().servePeer();
+        }
+        owingLonger = owing.size();
+    }
+
+    boolean hasWork() {
+        return !owing.isEmpty() || (roomFreed && !waiting.isEmpty());
     }
 
     int resumeWaiting() {
@@ -89,13 +110,35 @@ final class LinkTable {
         deadlines.remove(link);
     }
 
+    /** Has the link give up what it does not use, in a while. It must not be waiting for that already. */
+    void checkIdleLater(IbLink link) {
+        link.idleCheckAt = worker.nanoTime() + IDLE_NANOS;
+        idleChecks.add(link);
+    }
+
     long nanosUntilDeadline() {
+        return Math.min(nanosUntilTimer(), nanosUntilIdleCheck());
+    }
+
+    private long nanosUntilTimer() {
         return deadlines.isEmpty() ? Long.MAX_VALUE : Math.max(0, earliest - worker.nanoTime());
     }
 
-    /** Runs the timers that are due; {@code drained} says that this pass emptied the completion queue. */
-    int runTimers(boolean drained) {
-        if (nanosUntilDeadline() > 0) {
+    private long nanosUntilIdleCheck() {
+        IbLink first = idleChecks.peek();
+        return first == null ? Long.MAX_VALUE : Math.max(0, first.idleCheckAt - worker.nanoTime());
+    }
+
+    int runIdleChecks() {
+        int count = 0;
+        for (; nanosUntilIdleCheck() == 0; count++) {
+            idleChecks.remove().giveUpWhatIsIdle();
+        }
+        return count;
+    }
+
+    int runTimers() {
+        if (nanosUntilTimer() > 0) {
             return 0;
         }
         long now = worker.nanoTime();
@@ -111,7 +154,7 @@ final class LinkTable {
         for (IbLink link : due) {
             // An earlier link's handler may have given this one a new timer.
             if (!deadlines.containsKey(link)) {
-                link.onTimer(drained);
+                link.onTimer();
             }
         }
         return due.size();

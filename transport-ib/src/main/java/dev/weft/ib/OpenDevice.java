@@ -7,8 +7,8 @@ import dev.weft.verbs.ProtectionDomain;
 import dev.weft.verbs.VerbsException;
 import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
-import java.util.HashSet;
-import java.util.Set;
+import java.util.HashMap;
+import java.util.Map;
 
 /**
  * A device with its protection domain and address handles. Making a handle can block, so it happens off the worker,
@@ -17,7 +17,9 @@ import java.util.Set;
 final class OpenDevice implements AutoCloseable {
     final Device device;
     final ProtectionDomain domain;
-    private final Set<AddressHandle> handles = new HashSet<>();
+    /** Each with the number of its users. */
+    private final Map<AddressHandle, Integer> handles = new HashMap<>();
+
     private int users = 1;
     private boolean closed;
 
@@ -31,7 +33,7 @@ final class OpenDevice implements AutoCloseable {
         }
     }
 
-    /** Any thread. */
+    /** Makes a handle with one user. Any thread. */
     AddressHandle createHandle(AddressVector vector) throws IOException {
         synchronized (this) {
             if (closed) {
@@ -42,7 +44,7 @@ final class OpenDevice implements AutoCloseable {
         try {
             AddressHandle handle = domain.createAddressHandle(vector);
             synchronized (this) {
-                handles.add(handle);
+                handles.put(handle, 1);
             }
             return handle;
         } finally {
@@ -50,15 +52,21 @@ final class OpenDevice implements AutoCloseable {
         }
     }
 
-    synchronized void closeHandle(AddressHandle handle) {
-        if (handles.remove(handle)) {
+    synchronized void retainHandle(AddressHandle handle) {
+        handles.computeIfPresent(handle, (same, count) -> count + 1);
+    }
+
+    synchronized void releaseHandle(AddressHandle handle) {
+        if (handles.remove(handle, 1)) {
             Teardown.close(handle);
+        } else {
+            handles.computeIfPresent(handle, (same, count) -> count - 1);
         }
     }
 
     private synchronized void release() {
         if (--users == 0) {
-            handles.forEach(Teardown::close);
+            handles.keySet().forEach(Teardown::close);
             handles.clear();
             Teardown.close(domain);
             Teardown.close(device);

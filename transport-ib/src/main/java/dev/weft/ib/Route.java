@@ -1,5 +1,6 @@
 package dev.weft.ib;
 
+import dev.weft.spi.Reachability;
 import dev.weft.verbs.AddressVector;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -29,7 +30,7 @@ record Route(LocalPort local, IbAddress remote, Choice gid, Choice partition) {
                     "this port is " + linkLayer(own) + " and the peer's is " + linkLayer(remote),
                     "use ports of one kind, or set both to one link type");
         }
-        Choice gid = own.isRoce() ? chooseRoceGids(own, remote) : checkSubnet(local, remote);
+        Choice gid = own.isRoce() ? chooseRoceGids(local, remote) : checkSubnet(local, remote);
         return new Route(local, remote, gid, choosePartition(own, remote));
     }
 
@@ -57,8 +58,9 @@ record Route(LocalPort local, IbAddress remote, Choice gid, Choice partition) {
         return new Choice(0, 0);
     }
 
-    /** Takes this end's best version and family that the peer shares, and among those the closest pair of addresses. */
-    private static Choice chooseRoceGids(IbAddress own, IbAddress remote) throws NoRoute {
+    /** Takes the best shared version; then a pair on one subnet, the best shared family, and the closest addresses. */
+    private static Choice chooseRoceGids(LocalPort local, IbAddress remote) throws NoRoute {
+        IbAddress own = local.address();
         List<Choice> possible = new ArrayList<>();
         boolean sharesVersion = false;
         for (int here = 0; here < own.gids().size(); here++) {
@@ -68,7 +70,7 @@ record Route(LocalPort local, IbAddress remote, Choice gid, Choice partition) {
                 if (from.roceVersion() == to.roceVersion()) {
                     sharesVersion = true;
                     // Version 1 has no IP header, so its GIDs are just names.
-                    if (from.roceVersion() == 1 || isIpv4(from) == isIpv4(to)) {
+                    if (from.roceVersion() == 1 || from.isIpv4() == to.isIpv4()) {
                         possible.add(new Choice(here, there));
                     }
                 }
@@ -85,6 +87,7 @@ record Route(LocalPort local, IbAddress remote, Choice gid, Choice partition) {
         Function<Choice, Gid> to = choice -> remote.gids().get(choice.there());
         Comparator<Choice> bestFirst = Comparator.<Choice>comparingInt(
                         it -> -from.apply(it).roceVersion())
+                .thenComparing(it -> !local.sharesSubnet(it.here(), to.apply(it)))
                 .thenComparing(it -> from.apply(it).family() != to.apply(it).family())
                 .thenComparing(it -> from.apply(it).family())
                 .thenComparingInt(it -> -from.apply(it).leadingBitsSharedWith(to.apply(it)));
@@ -96,12 +99,8 @@ record Route(LocalPort local, IbAddress remote, Choice gid, Choice partition) {
                         "give both ports an address of one family, and check ib.gid-index"));
     }
 
-    private static boolean isIpv4(Gid gid) {
-        return gid.family() == Gid.Family.IPV4;
-    }
-
     private static String family(IbAddress address) {
-        return isIpv4(address.gids().get(0)) ? "IPv4" : "IPv6";
+        return address.gids().get(0).isIpv4() ? "IPv4" : "IPv6";
     }
 
     private static Choice choosePartition(IbAddress own, IbAddress remote) throws NoRoute {
@@ -140,7 +139,24 @@ record Route(LocalPort local, IbAddress remote, Choice gid, Choice partition) {
     }
 
     int mtu() {
-        return Math.min(local.address().mtu(), remote.mtu());
+        return Math.min(local.address().mtus().get(gid.here()), remote.mtus().get(gid.there()));
+    }
+
+    /** Ranks a pair on one rail ahead of those across rails. */
+    Reachability verdict() {
+        if (isOnOneSubnet()) {
+            return Reachability.plausible(toString());
+        }
+        // Link-local addresses show nothing either way.
+        return local.routed() || localGid().family() == Gid.Family.LINK_LOCAL
+                ? Reachability.routed(toString())
+                : Reachability.lastResort(this + ", though that is another subnet and this port has no router");
+    }
+
+    private boolean isOnOneSubnet() {
+        return remote.isRoce()
+                ? local.sharesSubnet(gid.here(), remoteGid())
+                : localGid().prefix() == remoteGid().prefix();
     }
 
     /** Returns this end as the peer should address it. */
@@ -182,7 +198,7 @@ record Route(LocalPort local, IbAddress remote, Choice gid, Choice partition) {
         String medium = remote.isRoce()
                 ? "RoCE v" + localGid().roceVersion() + " from GID index "
                         + local.gidIndices().get(gid.here())
-                : localGid().prefix() == remoteGid().prefix() ? "the same subnet prefix" : "a routed subnet";
+                : isOnOneSubnet() ? "the same subnet prefix" : "a routed subnet";
         return medium + " to " + remoteEnd() + ", partition " + source().formatPartitions() + ", MTU " + mtu();
     }
 }

@@ -16,45 +16,52 @@ final class SendWindow {
     private static final int NO_BUFFER = -1;
 
     private final ReadMark mark = new ReadMark();
-    private final Buffers buffers;
+    private final LinkMemory own;
     private final Share sends;
     private final Share reads;
     private final LinkTable links;
     private final SendBatch batch;
     private final int ownIndex;
-    private final int peerIndex;
+    private final Credits credits;
     private final int signalInterval;
     private final int[] held;
     /** 0 for a send. */
     private final int[] readLengths;
 
-    private final boolean[] inline;
     private long added;
     private long posted;
     private long completed;
     private int unsignalled;
     private boolean needsSignal;
 
-    SendWindow(Adapter adapter, QueuePair pair, int depth, int ownIndex, int peerIndex) {
-        this.buffers = adapter.buffers;
-        this.sends = new Share(adapter, buffers.sends);
-        this.reads = new Share(adapter, buffers.reads);
+    SendWindow(Adapter adapter, QueuePair pair, LinkMemory own, int depth, int ownIndex, Credits credits) {
+        this.own = own;
+        this.sends = new Share(adapter, adapter.buffers.sends);
+        this.reads = new Share(adapter, adapter.buffers.reads);
         this.links = adapter.links();
         this.batch = pair.sends();
         this.ownIndex = ownIndex;
-        this.peerIndex = peerIndex;
+        this.credits = credits;
         this.signalInterval = depth / 4;
         this.held = new int[depth];
         this.readLengths = new int[depth];
-        this.inline = new boolean[depth];
     }
 
     boolean isEmpty() {
         return added == completed;
     }
 
-    boolean canNotify() {
+    private boolean hasFreeSlot() {
         return added - completed < held.length;
+    }
+
+    boolean canNotify() {
+        return hasFreeSlot() && credits.allowsMessage();
+    }
+
+    /** Returns whether there is room for a message that grants credits or ends the link. */
+    boolean canSendLast() {
+        return hasFreeSlot() && credits.allowsLastMessage();
     }
 
     boolean canSend() {
@@ -63,43 +70,58 @@ final class SendWindow {
 
     /** Returns the most bytes that the next read can take; 0 if it must wait. */
     int readRoom() {
-        return canNotify() ? reads.room() : 0;
+        return hasFreeSlot() ? reads.room() : 0;
     }
 
     /** Adds a message without bytes. */
     void notifyPeer(int type) {
-        batch.sendWithImmediate(nextId(), buffers.region, 0, 0, Tag.of(peerIndex, type));
+        batch.sendWithImmediate(nextId(), own.region, 0, 0, credits.spend(type));
         needsSignal |= type == Tag.BYE;
-        record(NO_BUFFER, 0, false);
+        record(NO_BUFFER, 0);
+    }
+
+    /** Adds the messages that give up or grant credits, and returns whether some must wait. */
+    boolean addFlowControl() {
+        while (credits.hasSurplus() && canNotify()) {
+            notifyPeer(Tag.IDLE);
+        }
+        if (credits.owed() > 0 && canSendLast()) {
+            notifyPeer(Tag.GRANT);
+        }
+        return credits.hasSurplus() || credits.owed() > 0;
     }
 
     /** Adds a message with a copy of the next {@code length} bytes, which it consumes. */
     void send(int type, ByteBuffer bytes, int length) {
+        if (length <= own.slotSize) {
+            int offset = own.fillSlot(position(added), bytes, length);
+            batch.sendWithImmediate(nextId(), own.region, offset, length, credits.spend(type));
+            record(NO_BUFFER, 0);
+            return;
+        }
         int buffer = sends.take();
         sends.fill(buffer, bytes, length);
-        boolean isInline = batch.sendWithImmediate(
-                nextId(), sends.region(buffer), sends.offset(buffer), length, Tag.of(peerIndex, type));
+        batch.sendWithImmediate(nextId(), sends.region(buffer), sends.offset(buffer), length, credits.spend(type));
         // Only a completion frees the buffer, and no later request is sure to come.
-        needsSignal |= !isInline;
-        record(buffer, 0, isInline);
+        needsSignal = true;
+        record(buffer, 0);
     }
 
     void read(long address, int key, int length) {
         int buffer = reads.take();
         mark.put(reads.memory(buffer), reads.offset(buffer), length);
         batch.read(nextId(), reads.region(buffer), reads.offset(buffer), length, address, key);
-        record(buffer, length, false);
+        record(buffer, length);
     }
 
     private long nextId() {
         return RequestId.of(RequestId.LINK_SEND, ownIndex, (int) added);
     }
 
-    private void record(int buffer, int readLength, boolean isInline) {
+    private void record(int buffer, int readLength) {
         int at = position(added++);
         held[at] = buffer;
         readLengths[at] = readLength;
-        inline[at] = isInline;
         if (++unsignalled >= signalInterval || readLength > 0) {
             signal();
         }
@@ -116,12 +138,7 @@ final class SendWindow {
             signal();
         }
         batch.post();
-        for (; posted < added; posted++) {
-            int at = position(posted);
-            if (inline[at]) {
-                release(at);
-            }
-        }
+        posted = added;
     }
 
     /** Retires the requests up to the one with this number, which all succeeded, and says if any was a read. */

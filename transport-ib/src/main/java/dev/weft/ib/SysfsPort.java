@@ -10,6 +10,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -86,15 +87,11 @@ record SysfsPort(String adapter, int number, Path folder) {
         return read(folder.resolve("../..").resolve(file));
     }
 
-    int integer(String file) {
-        return integer(folder.resolve(file));
-    }
-
-    static int integer(Path file) {
+    OptionalInt integer(String file) {
         try {
-            return Integer.decode(read(file));
+            return OptionalInt.of(Integer.decode(text(file)));
         } catch (NumberFormatException e) {
-            return 0;
+            return OptionalInt.empty();
         }
     }
 
@@ -152,7 +149,7 @@ record SysfsPort(String adapter, int number, Path folder) {
         }
         Map<Integer, Integer> keys = new TreeMap<>();
         for (String slot : namesIn(folder.resolve("pkeys"))) {
-            int key = integer("pkeys/" + slot) & 0xffff;
+            int key = integer("pkeys/" + slot).orElse(0) & 0xffff;
             if ((key & 0x7fff) != 0 && slot.matches("\\d{1,4}")) {
                 keys.put(Integer.parseInt(slot), key);
             }

@@ -1,6 +1,6 @@
 package dev.weft.ib;
 
-/** The immediate value of every send: the receiver's index of the link, which saves it a search, and a type. */
+/** The immediate value of every send: a type, and how many {@link Credits} the sender grants. */
 final class Tag {
     /** Bytes of the stream. */
     static final int DATA = 1;
@@ -12,14 +12,18 @@ final class Tag {
     static final int RETURN = 4;
     /** The sender has closed the link. */
     static final int BYE = 5;
+    /** Nothing but a grant. */
+    static final int GRANT = 6;
+    /** Uses up a credit that the sender no longer needs. A posted buffer can be had back in no other way. */
+    static final int IDLE = 7;
 
     private Tag() {}
 
-    static int of(int link, int type) {
-        return link << 8 | type;
+    static int of(int type, int grant) {
+        return grant << 8 | type;
     }
 
-    static int link(int tag) {
+    static int grant(int tag) {
         return tag >>> 8;
     }
 

@@ -4,8 +4,7 @@ import dev.weft.spi.LinkHandler;
 import dev.weft.spi.PeerText;
 import dev.weft.spi.StreamLink;
 import dev.weft.spi.TransportException;
-import dev.weft.verbs.AddressHandle;
-import dev.weft.verbs.CompletionStatus;
+import dev.weft.verbs.CompletionQueue;
 import dev.weft.verbs.VerbsException;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -16,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -34,23 +32,19 @@ final class Wireup {
 
     private final Adapter adapter;
     private final Environment environment;
+    private final Lookups lookups;
     private final Map<Integer, WireupQueue> queues = new HashMap<>();
     private final Map<Long, Function<StreamLink, LinkHandler>> acceptors = new HashMap<>();
     private final Map<Long, IbLink> links = new LinkedHashMap<>();
     private final Set<Long> lookingUp = new HashSet<>();
     private final List<IbLink> halfOpen = new ArrayList<>();
     /** The port as last read; null after the adapter has reported a change. */
-    private volatile @Nullable LocalPort known;
-
-    private record Way(Route route, AddressHandle handle) {}
-
-    private interface Lookup {
-        Route route() throws IOException;
-    }
+    private @Nullable LocalPort known;
 
     Wireup(Adapter adapter) {
         this.adapter = adapter;
         this.environment = adapter.environment;
+        this.lookups = new Lookups(adapter);
     }
 
     IbAddress listen(LocalPort local, long id, Function<StreamLink, LinkHandler> acceptor) throws IOException {
@@ -109,53 +103,19 @@ final class Wireup {
         long id = random & ~1;
         IbLink link = new IbLink(adapter, route, route.mtu(), id, handler);
         links.put(id, link);
-        lookUp(
-                () -> {
-                    // Look-ups of a dead peer are slow, and would pile up ahead of the node's other blocking work.
-                    if (link.isCalledOff()) {
-                        throw new IOException("the dial was called off");
-                    }
-                    return route;
-                },
-                way -> link.request(new Destination(adapter.device, queue, way.handle(), peerPair), listener.id()),
+        lookups.find(
+                route,
+                () -> !link.hasStopped(),
+                handle -> link.request(new Destination(adapter.device, queue, handle, peerPair), listener.id()),
                 link::fail);
         return link;
     }
 
-    /** Finds the way off the worker, because that reads files and on RoCE waits for ARP, and goes on on the worker. */
-    private void lookUp(Lookup lookup, Consumer<Way> onFound, Consumer<IOException> onFailure) {
-        environment.worker().executeBlocking(() -> {
-            Runnable next;
-            try {
-                Way way = findWay(lookup.route());
-                next = () -> onFound.accept(way);
-            } catch (IOException e) {
-                next = () -> onFailure.accept(e);
-            }
-            Runnable result = next;
-            environment.worker().execute(() -> {
-                if (adapter.isOpen()) {
-                    result.run();
-                }
-            });
-        });
-    }
-
-    private Way findWay(Route route) throws IOException {
-        try {
-            return new Way(route, adapter.device.createHandle(environment.vector(route)));
-        } catch (VerbsException e) {
-            throw new TransportException(
-                    adapter.name() + " finds no way to " + route.remoteEnd() + " (" + e.getMessage() + ")",
-                    route.remote().isRoce() ? "check that the peer answers a ping from " + route.localEnd() : "",
-                    e);
-        }
-    }
-
-    void onCompletion(int entry, long id, CompletionStatus status) throws VerbsException {
+    void onCompletion(CompletionQueue completions, int entry) throws VerbsException {
+        long id = completions.id(entry);
         WireupQueue queue = Objects.requireNonNull(queues.get(RequestId.owner(id)));
-        int from = adapter.completions.sourceQueuePair(entry);
-        WireupMessage message = queue.onCompletion(id, status, adapter.completions.length(entry));
+        int from = completions.sourceQueuePair(entry);
+        WireupMessage message = queue.onCompletion(id, completions.status(entry), completions.length(entry));
         if (message == null) {
             return;
         }
@@ -180,29 +140,49 @@ final class Wireup {
         if (lookingUp.size() == MOST_LOOKUPS || halfOpen.size() >= MOST_HALF_OPEN || !lookingUp.add(request.link())) {
             return;
         }
-        lookUp(
-                () -> routeBack(queue, request),
-                way -> {
-                    lookingUp.remove(request.link());
-                    accept(way.route(), new Destination(adapter.device, queue, way.handle(), from), request);
-                },
-                failure -> {
-                    lookingUp.remove(request.link());
-                    LOG.debug("Cannot answer {} on {}: {}", request.source(), adapter.name(), failure.getMessage());
+        if (known != null && known.address().gids().contains(request.target())) {
+            answer(known, queue, from, request);
+            return;
+        }
+        environment.worker().executeBlocking(() -> {
+            try {
+                LocalPort port = environment.inventory().reread(adapter.name());
+                environment.worker().execute(() -> {
+                    known = port;
+                    if (adapter.isOpen()) {
+                        answer(port, queue, from, request);
+                    }
                 });
+            } catch (IOException e) {
+                environment.worker().execute(() -> drop(request, e));
+            }
+        });
     }
 
-    private Route routeBack(WireupQueue queue, WireupMessage.Request request) throws IOException {
-        LocalPort port = known;
-        if (port == null || !port.address().gids().contains(request.target())) {
-            port = environment.inventory().reread(adapter.name());
-            known = port;
-        }
+    private void answer(LocalPort port, WireupQueue queue, int from, WireupMessage.Request request) {
         LocalPort dialled = port.asDialled(request.target(), queue.partitionIndex(), request.pathBits());
         if (dialled == null) {
-            throw new IOException("the port no longer has that GID or partition");
+            drop(request, new IOException("the port no longer has that GID or partition"));
+            return;
         }
-        return Route.between(dialled, request.source());
+        try {
+            Route route = Route.between(dialled, request.source());
+            lookups.find(
+                    route,
+                    () -> true,
+                    handle -> {
+                        lookingUp.remove(request.link());
+                        accept(route, new Destination(adapter.device, queue, handle, from), request);
+                    },
+                    failure -> drop(request, failure));
+        } catch (NoRoute e) {
+            drop(request, e);
+        }
+    }
+
+    private void drop(WireupMessage.Request request, IOException cause) {
+        lookingUp.remove(request.link());
+        LOG.debug("Cannot answer {} on {}: {}", request.source(), adapter.name(), cause.getMessage());
     }
 
     private void accept(Route route, Destination peer, WireupMessage.Request request) {
@@ -218,7 +198,7 @@ final class Wireup {
             }
             // A change of MTU raises no event.
             int mtu = adapter.device.device.port(adapter.portNumber()).activeMtu();
-            link = new IbLink(adapter, route, mtu, request.link(), null);
+            link = new IbLink(adapter, route, Math.min(mtu, route.mtu()), request.link(), null);
         } catch (IOException e) {
             peer.send(new WireupMessage.Reset(request.link() ^ 1, String.valueOf(e.getMessage())));
             peer.release();
@@ -230,6 +210,7 @@ final class Wireup {
     }
 
     void close() {
+        lookups.close();
         links().forEach(IbLink::destroy);
         queues.values().forEach(WireupQueue::close);
     }

@@ -10,7 +10,7 @@ sealed interface WireupMessage {
     /** With the header of a received datagram, this fits in 256 bytes, the smallest MTU. */
     int LARGEST = 216;
 
-    byte VERSION = 1;
+    byte VERSION = 2;
     byte REQUEST = 1;
     byte ACCEPT = 2;
     byte RESET = 3;
@@ -52,24 +52,20 @@ sealed interface WireupMessage {
         return rest;
     }
 
-    /** One end's pair, its first packet number, its index for {@link Tag}, and its limits. */
-    record Terms(int queuePair, int firstPacket, int index, int mtu, int reads) {
+    /** One end's pair, its first packet number, and its limits. */
+    record Terms(int queuePair, int firstPacket, int mtu, int reads) {
         public Terms {
-            if ((queuePair | firstPacket | index) >>> 24 != 0 || !IbAddress.isMtu(mtu) || reads < 1) {
+            if ((queuePair | firstPacket) >>> 24 != 0 || !IbAddress.isMtu(mtu) || reads < 1) {
                 throw new IllegalArgumentException("impossible terms");
             }
         }
 
         static Terms read(ByteBuffer in) {
-            return new Terms(in.getInt(), in.getInt(), in.getInt(), in.getChar(), in.get());
+            return new Terms(in.getInt(), in.getInt(), in.getChar(), in.get());
         }
 
         void writeTo(ByteBuffer out) {
-            out.putInt(queuePair)
-                    .putInt(firstPacket)
-                    .putInt(index)
-                    .putShort((short) mtu)
-                    .put((byte) reads);
+            out.putInt(queuePair).putInt(firstPacket).putShort((short) mtu).put((byte) reads);
         }
     }
 

@@ -34,21 +34,21 @@ final class WireupQueue {
     WireupQueue(Adapter adapter, int partitionIndex) throws IOException {
         this.adapter = adapter;
         this.partitionIndex = partitionIndex;
-        adapter.reserveCompletions(RECEIVES + SENDS);
+        CompletionQueues.Slice completions = adapter.reserveCompletions(RECEIVES + SENDS);
         ProtectionDomain domain = adapter.device.domain;
         MemoryRegion registered = null;
         QueuePair made = null;
         try {
             registered = domain.register(bytes, MemoryRegion.Access.LOCAL);
             made = domain.createQueuePair(
-                    QueuePair.Type.DATAGRAM, adapter.completions, adapter.completions, SENDS, RECEIVES, 0);
+                    QueuePair.Type.DATAGRAM, completions.queue, completions.queue, SENDS, RECEIVES, 0);
             region = registered;
             pair = made;
             start();
         } catch (VerbsException e) {
             Teardown.close(made);
             Teardown.close(registered);
-            adapter.releaseCompletions(RECEIVES + SENDS);
+            completions.release(RECEIVES + SENDS);
             throw adapter.environment.hardware().explain(e);
         }
     }

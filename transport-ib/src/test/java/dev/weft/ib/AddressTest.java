@@ -34,13 +34,13 @@ class AddressTest {
                 roce ? 0 : 2,
                 List.of(GIDS.get(kind)),
                 List.of(0x8042),
-                2048,
+                List.of(2048),
                 requiresGlobalRoute,
                 null);
     }
 
     private static LocalPort local(IbAddress address, int pathBits, boolean routed) {
-        return new LocalPort("hca0:2", address, List.of(6), List.of(0), pathBits, routed);
+        return new LocalPort("hca0:2", address, List.of(6), List.of(0), List.of(0), pathBits, routed);
     }
 
     @ParameterizedTest
@@ -55,12 +55,14 @@ class AddressTest {
     }
 
     @Test
-    void aRoceAddressKeepsEveryFormOfGidAndHasNoLid() {
+    void aRoceAddressKeepsEveryFormOfGidWithItsMtuAndHasNoLid() {
         List<Gid> gids = List.of(
                 GIDS.get(Kind.ROCE), Gid.parse(SavedHostFolder.IPV6, 2), Gid.parse(SavedHostFolder.LINK_LOCAL, 1));
-        IbAddress address = new IbAddress(0, 0, gids, List.of(0xffff), 256, false, null);
+        IbAddress address = new IbAddress(0, 0, gids, List.of(0xffff), List.of(256, 4096, 1024), false, null);
         assertEquals(address, IbAddress.unpack(address.pack()));
-        assertThrows(IllegalArgumentException.class, () -> new IbAddress(1, 0, gids, List.of(1), 256, false, null));
+        assertThrows(
+                IllegalArgumentException.class,
+                () -> new IbAddress(1, 0, gids, List.of(1), address.mtus(), false, null));
     }
 
     @Property(seed = "1")
@@ -74,7 +76,13 @@ class AddressTest {
             @ForAll boolean requiresGlobalRoute) {
         Gid gid = new Gid(GIDS.get(kind).prefix(), guid, GIDS.get(kind).roceVersion());
         IbAddress address = new IbAddress(
-                kind == Kind.ROCE ? 0 : lid, lmc, List.of(gid), partitions, 256 << mtuStep, requiresGlobalRoute, null);
+                kind == Kind.ROCE ? 0 : lid,
+                lmc,
+                List.of(gid),
+                partitions,
+                List.of(256 << mtuStep),
+                requiresGlobalRoute,
+                null);
         assertEquals(address, IbAddress.unpack(address.pack()));
     }
 
@@ -150,7 +158,7 @@ class AddressTest {
 
     private static WireupMessage request(Kind kind) {
         return new WireupMessage.Request(
-                -3, 9, new WireupMessage.Terms(0xffffff, 5, 6, 4096, 8), 3, GIDS.get(kind), address(kind, false));
+                -3, 9, new WireupMessage.Terms(0xffffff, 5, 4096, 8), 3, GIDS.get(kind), address(kind, false));
     }
 
     @ParameterizedTest

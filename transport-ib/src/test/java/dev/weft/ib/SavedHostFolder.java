@@ -26,6 +26,8 @@ final class SavedHostFolder {
 
     private final Path root;
     private final Map<String, String> settings = new HashMap<>();
+    private final StringBuilder routes = new StringBuilder();
+    private final StringBuilder addresses = new StringBuilder();
 
     SavedHostFolder(Path parent) {
         root = parent.resolve(UUID.randomUUID().toString());
@@ -44,6 +46,15 @@ final class SavedHostFolder {
 
     SavedHostFolder port(String file, String text) {
         return write("sys/class/infiniband/hca0/ports/1/" + file, text);
+    }
+
+    SavedHostFolder without(String portFile) {
+        try {
+            Files.delete(root.resolve("sys/class/infiniband/hca0/ports/1/" + portFile));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return this;
     }
 
     SavedHostFolder infiniband(String prefix) {
@@ -65,9 +76,32 @@ final class SavedHostFolder {
     }
 
     SavedHostFolder gid(int index, String gid, String type) {
+        return gid(index, gid, type, "eth0");
+    }
+
+    SavedHostFolder gid(int index, String gid, String type, String device) {
         return port("gids/" + index, gid)
                 .port("gid_attrs/types/" + index, type)
-                .port("gid_attrs/ndevs/" + index, "eth0");
+                .port("gid_attrs/ndevs/" + index, device);
+    }
+
+    static String ipv4(int a, int b, int c, int d) {
+        return "0000:0000:0000:0000:0000:ffff:%02x%02x:%02x%02x".formatted(a, b, c, d);
+    }
+
+    /** Gives a network device the address 10.{@code subnet}.0.{@code host}/16. */
+    SavedHostFolder address(String device, int subnet, int host) {
+        routes.append("%s 0000%02X0A 00000000 0001 0 0 0 0000FFFF 0 0 0\n".formatted(device, subnet));
+        addresses.append("|-- 10.%d.0.%d\n/32 host LOCAL\n".formatted(subnet, host));
+        return write("sys/class/net/" + device + "/operstate", "up")
+                .write("proc/net/route", routes.toString())
+                .write("proc/net/fib_trie", addresses.toString());
+    }
+
+    /** Adds a default route by way of 10.{@code subnet}.0.254. */
+    SavedHostFolder gateway(String device, int subnet) {
+        routes.append("%s 00000000 FE00%02X0A 0003 0 0 0 00000000 0 0 0\n".formatted(device, subnet));
+        return write("proc/net/route", routes.toString());
     }
 
     SavedHostFolder set(String key, String value) {

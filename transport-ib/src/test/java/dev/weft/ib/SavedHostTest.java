@@ -8,9 +8,11 @@ import static dev.weft.ib.SavedHostFolder.V1;
 import static dev.weft.ib.SavedHostFolder.V2;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.weft.Node;
+import dev.weft.SettingsException;
 import dev.weft.TransportStatus;
 import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.Reachability;
@@ -63,6 +65,17 @@ class SavedHostTest {
         assertSays(ports.get(0).reason(), "DOWN", "Polling");
         assertSays(ports.get(2).reason(), "INIT", "subnet manager");
         assertSays(ports.get(3).reason(), "no LID");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"lid, LID", "state, state", "gids/0, GID"})
+    void aMissingFileIsNamedAndNothingIsBlamed(String file, String what) {
+        InterfaceDescription port =
+                host().infiniband(DEFAULT_PREFIX).without(file).firstPort();
+        assertEquals(
+                "the port's " + what + " is unknown: its file " + file + " is missing or unreadable", port.reason());
+        assertEquals(!file.equals("lid"), port.properties().containsKey("lid"));
+        assertFalse(port.properties().containsKey("lmc"));
     }
 
     @Test
@@ -189,6 +202,35 @@ class SavedHostTest {
         assertEquals(4096, large.firstPort().mtu());
         assertSays(large.reach(small).reason(), "MTU 1024");
         assertSays(small.reach(large).reason(), "MTU 1024");
+    }
+
+    @Test
+    void theMtuCanBeLoweredByHandButNotRaised() {
+        SavedHostFolder large = host().roce(IPV4, V2).write("sys/class/net/eth0/mtu", "9000");
+        SavedHostFolder small = host().roce(IPV4, V2).write("sys/class/net/eth0/mtu", "1500");
+        assertEquals(1024, small.set("ib.mtu", "4096").firstPort().mtu());
+        assertSays(large.reach(small.set("ib.mtu", "512")).reason(), "MTU 512");
+        assertEquals(
+                2048,
+                host().infiniband(DEFAULT_PREFIX)
+                        .set("ib.mtu", "2048")
+                        .firstPort()
+                        .mtu());
+        assertSays(
+                assertThrows(SettingsException.class, large.set("ib.mtu", "1500")::open)
+                        .getMessage(),
+                "ib.mtu",
+                "room for 1024");
+    }
+
+    @Test
+    void anInfinibandPortIsAllowedByItsIpoibDevice() {
+        SavedHostFolder host = host().infiniband(DEFAULT_PREFIX)
+                .write("sys/class/net/ib0/address", "80:00:02:08:fe:80:00:00:00:00:00:00:00:02:c9:03:00:00:00:01")
+                .write("sys/class/net/eth0/mtu", "1500");
+        assertTrue(host.set("interfaces", "ib0").firstPort().isUsable());
+        assertFalse(host.set("interfaces", "ib0,!hca0:1").firstPort().isUsable());
+        assertFalse(host.set("interfaces", "eth0").firstPort().isUsable());
     }
 
     @ParameterizedTest

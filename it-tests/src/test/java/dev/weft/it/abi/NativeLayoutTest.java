@@ -60,7 +60,7 @@ class NativeLayoutTest {
                 .holds("AT(ibv_context, abi_compat) == AT(ibv_context, mutex) + sizeof(pthread_mutex_t)")
                 .holds("SIZE(ibv_context) == AT(ibv_context, abi_compat) + 8")
                 .fit("dev.weft.verbs.Struct", "ibv_device_attr ibv_port_attr ibv_qp_attr ibv_qp_init_attr")
-                .fit("dev.weft.verbs.Struct", "ibv_srq_init_attr ibv_ah_attr ibv_async_event")
+                .fit("dev.weft.verbs.Struct", "ibv_ah_attr ibv_async_event")
                 .compileWith(compiler);
     }
 

@@ -10,9 +10,6 @@ final class Abi {
     @InC("AT(ibv_context, ops.req_notify_cq)")
     static final int CONTEXT_REQ_NOTIFY_CQ = 104;
 
-    @InC("AT(ibv_context, ops.post_srq_recv)")
-    static final int CONTEXT_POST_SRQ_RECV = 168;
-
     @InC("AT(ibv_context, ops.post_send)")
     static final int CONTEXT_POST_SEND = 208;
 
@@ -39,12 +36,6 @@ final class Abi {
 
     @InC("AT(ibv_device_attr, max_qp_init_rd_atom)")
     static final int DEVICE_MAX_QP_INIT_RD_ATOM = 156;
-
-    @InC("AT(ibv_device_attr, max_srq)")
-    static final int DEVICE_MAX_SRQ = 212;
-
-    @InC("AT(ibv_device_attr, max_srq_wr)")
-    static final int DEVICE_MAX_SRQ_WR = 216;
 
     @InC("AT(ibv_device_attr, phys_port_cnt)")
     static final int DEVICE_PORT_COUNT = 227;
@@ -100,9 +91,6 @@ final class Abi {
     @InC("AT(ibv_comp_channel, fd)")
     static final int CHANNEL_FD = 8;
 
-    @InC("AT(ibv_cq, cqe)")
-    static final int CQ_CQE = 28;
-
     @InC("AT(ibv_qp, qp_num)")
     static final int QP_NUM = 52;
 
@@ -133,20 +121,11 @@ final class Abi {
     @InC("AT(ibv_ah_attr, port_num)")
     static final int AH_PORT_NUM = 30;
 
-    @InC("AT(ibv_srq_init_attr, attr.max_wr)")
-    static final int SRQ_INIT_MAX_WR = 8;
-
-    @InC("AT(ibv_srq_init_attr, attr.max_sge)")
-    static final int SRQ_INIT_MAX_SGE = 12;
-
     @InC("AT(ibv_qp_init_attr, send_cq)")
     static final int QP_INIT_SEND_CQ = 8;
 
     @InC("AT(ibv_qp_init_attr, recv_cq)")
     static final int QP_INIT_RECV_CQ = 16;
-
-    @InC("AT(ibv_qp_init_attr, srq)")
-    static final int QP_INIT_SRQ = 24;
 
     @InC("AT(ibv_qp_init_attr, cap.max_send_wr)")
     static final int QP_INIT_MAX_SEND_WR = 32;

@@ -32,16 +32,6 @@ public final class CompletionQueue extends Resource {
         }
     }
 
-    /** Returns how many entries it can hold. */
-    public int capacity() {
-        return Struct.intAt(pointer() + Abi.CQ_CQE);
-    }
-
-    /** Makes it hold at least {@code capacity} entries, keeping those in it. */
-    public void resize(int capacity) throws VerbsException {
-        verbs.check(verbs.exports.ibv_resize_cq(pointer(), capacity), "ibv_resize_cq");
-    }
-
     /** Takes up to one batch of completions and returns how many. */
     public int poll() throws VerbsException {
         device.calls.polls++;

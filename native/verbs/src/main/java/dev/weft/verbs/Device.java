@@ -22,7 +22,6 @@ public final class Device extends Resource {
                 "requestNotifyCq", Struct.longAt(context + Abi.CONTEXT_REQ_NOTIFY_CQ),
                 "postSend", Struct.longAt(context + Abi.CONTEXT_POST_SEND),
                 "postRecv", Struct.longAt(context + Abi.CONTEXT_POST_RECV),
-                "postSrqRecv", Struct.longAt(context + Abi.CONTEXT_POST_SRQ_RECV),
                 "createFlow", createFlow,
                 "destroyFlow", destroyFlow));
         verbs.makeNonBlocking(eventDescriptor());
@@ -48,7 +47,6 @@ public final class Device extends Resource {
                 Byte.toUnsignedInt(bytes.get(Abi.DEVICE_PORT_COUNT)),
                 bytes.getInt(Abi.DEVICE_MAX_QP_WR),
                 bytes.getInt(Abi.DEVICE_MAX_CQE),
-                bytes.getInt(Abi.DEVICE_MAX_SRQ) == 0 ? 0 : bytes.getInt(Abi.DEVICE_MAX_SRQ_WR),
                 Math.min(bytes.getInt(Abi.DEVICE_MAX_QP_RD_ATOM), bytes.getInt(Abi.DEVICE_MAX_QP_INIT_RD_ATOM)));
     }
 

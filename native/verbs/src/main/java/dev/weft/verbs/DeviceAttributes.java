@@ -7,16 +7,10 @@ package dev.weft.verbs;
  * @param portCount how many ports it has
  * @param maxQueueDepth the most requests in one queue of a pair
  * @param maxCompletions the most entries of a completion queue
- * @param maxSharedReceives the most requests in a shared receive queue; 0 if it has no such queues
  * @param maxReads the most RDMA reads that one pair can have under way, in each direction
  */
 public record DeviceAttributes(
-        int capabilityFlags,
-        int portCount,
-        int maxQueueDepth,
-        int maxCompletions,
-        int maxSharedReceives,
-        int maxReads) {
+        int capabilityFlags, int portCount, int maxQueueDepth, int maxCompletions, int maxReads) {
     /** Returns whether {@link QueuePair#createFlow} can work. */
     public boolean hasFlowSteering() {
         return (capabilityFlags & Abi.DEVICE_MANAGED_FLOW_STEERING) != 0;

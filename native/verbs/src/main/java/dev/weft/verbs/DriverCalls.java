@@ -10,8 +10,6 @@ interface DriverCalls {
 
     int postRecv(long pair, long request, long badRequest);
 
-    int postSrqRecv(long queue, long request, long badRequest);
-
     long createFlow(long pair, long rule);
 
     int destroyFlow(long flow);
@@ -29,9 +27,6 @@ interface DriverCalls {
 
         @Override
         public native int postRecv(long pair, long request, long badRequest);
-
-        @Override
-        public native int postSrqRecv(long queue, long request, long badRequest);
 
         @Override
         public native long createFlow(long pair, long rule);

@@ -36,17 +36,11 @@ interface Exports {
 
     long ibv_create_cq(long context, int entries, long userData, long channel, int vector);
 
-    int ibv_resize_cq(long queue, int entries);
-
     int ibv_destroy_cq(long queue);
 
     int ibv_get_cq_event(long channel, long queue, long userData);
 
     void ibv_ack_cq_events(long queue, int count);
-
-    long ibv_create_srq(long domain, long attributes);
-
-    int ibv_destroy_srq(long queue);
 
     long ibv_create_qp(long domain, long attributes);
 
@@ -116,9 +110,6 @@ interface Exports {
         public native long ibv_create_cq(long context, int entries, long userData, long channel, int vector);
 
         @Override
-        public native int ibv_resize_cq(long queue, int entries);
-
-        @Override
         public native int ibv_destroy_cq(long queue);
 
         @Override
@@ -126,12 +117,6 @@ interface Exports {
 
         @Override
         public native void ibv_ack_cq_events(long queue, int count);
-
-        @Override
-        public native long ibv_create_srq(long domain, long attributes);
-
-        @Override
-        public native int ibv_destroy_srq(long queue);
 
         @Override
         public native long ibv_create_qp(long domain, long attributes);

@@ -42,19 +42,7 @@ public final class ProtectionDomain extends Resource {
                 this);
     }
 
-    /** Makes a receive queue of {@code depth} requests, for several pairs. */
-    public SharedReceiveQueue createSharedReceiveQueue(int depth) throws VerbsException {
-        Struct attributes = Struct.scratch();
-        attributes.bytes.putInt(Abi.SRQ_INIT_MAX_WR, depth).putInt(Abi.SRQ_INIT_MAX_SGE, 1);
-        return make(
-                parents -> new SharedReceiveQueue(
-                        this,
-                        verbs.made(verbs.exports.ibv_create_srq(pointer(), attributes.address), "ibv_create_srq"),
-                        depth),
-                this);
-    }
-
-    /** Makes a pair with its own receive queue, which sends up to {@code inlineSize} bytes inline if it can. */
+    /** Makes a pair, which sends up to {@code inlineSize} bytes inline if it can. */
     public QueuePair createQueuePair(
             QueuePair.Type type,
             CompletionQueue sendCompletions,
@@ -63,51 +51,31 @@ public final class ProtectionDomain extends Resource {
             int receiveDepth,
             int inlineSize)
             throws VerbsException {
-        Struct attributes = pairAttributes(type, sendCompletions, receiveCompletions, sendDepth, inlineSize);
-        attributes.bytes.putInt(Abi.QP_INIT_MAX_RECV_WR, receiveDepth).putInt(Abi.QP_INIT_MAX_RECV_SGE, 1);
-        return createPair(type, attributes, receiveDepth, this, sendCompletions, receiveCompletions);
-    }
-
-    /** Makes a reliable pair that receives through {@code shared}. */
-    public QueuePair createQueuePair(
-            CompletionQueue completions, SharedReceiveQueue shared, int sendDepth, int inlineSize)
-            throws VerbsException {
-        requireOwn(shared.domain);
-        Struct attributes = pairAttributes(QueuePair.Type.RELIABLE, completions, completions, sendDepth, inlineSize);
-        attributes.bytes.putLong(Abi.QP_INIT_SRQ, shared.pointer());
-        return createPair(QueuePair.Type.RELIABLE, attributes, 0, this, completions, shared);
-    }
-
-    private Struct pairAttributes(
-            QueuePair.Type type, CompletionQueue sends, CompletionQueue receives, int sendDepth, int inlineSize) {
-        if (sends.device != device || receives.device != device) {
+        if (sendCompletions.device != device || receiveCompletions.device != device) {
             throw new IllegalArgumentException("the completion queue belongs to another device");
         }
         Struct attributes = Struct.scratch();
         attributes
                 .bytes
-                .putLong(Abi.QP_INIT_SEND_CQ, sends.pointer())
-                .putLong(Abi.QP_INIT_RECV_CQ, receives.pointer())
+                .putLong(Abi.QP_INIT_SEND_CQ, sendCompletions.pointer())
+                .putLong(Abi.QP_INIT_RECV_CQ, receiveCompletions.pointer())
                 .putInt(Abi.QP_INIT_MAX_SEND_WR, sendDepth)
                 .putInt(Abi.QP_INIT_MAX_SEND_SGE, 1)
+                .putInt(Abi.QP_INIT_MAX_RECV_WR, receiveDepth)
+                .putInt(Abi.QP_INIT_MAX_RECV_SGE, 1)
                 .putInt(Abi.QP_INIT_MAX_INLINE, inlineSize)
                 .putInt(Abi.QP_INIT_TYPE, type.code);
-        return attributes;
-    }
-
-    private QueuePair createPair(QueuePair.Type type, Struct attributes, int receiveDepth, Resource... uses)
-            throws VerbsException {
-        int sendDepth = attributes.bytes.getInt(Abi.QP_INIT_MAX_SEND_WR);
-        int asked = attributes.bytes.getInt(Abi.QP_INIT_MAX_INLINE);
         return make(
                 parents -> {
                     long pair = verbs.made(verbs.exports.ibv_create_qp(pointer(), attributes.address), "ibv_create_qp");
                     // Some drivers accept any size, grant less, and then ignore the inline flag without an error.
                     long granted = Integer.toUnsignedLong(attributes.bytes.getInt(Abi.QP_INIT_MAX_INLINE));
-                    int inlineSize = (int) Math.min(asked, granted);
-                    return new QueuePair(this, pair, type, sendDepth, receiveDepth, inlineSize, parents);
+                    int usable = (int) Math.min(inlineSize, granted);
+                    return new QueuePair(this, pair, type, sendDepth, receiveDepth, usable, parents);
                 },
-                uses);
+                this,
+                sendCompletions,
+                receiveCompletions);
     }
 
     void requireOwn(ProtectionDomain owner) {

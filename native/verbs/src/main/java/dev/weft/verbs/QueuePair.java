@@ -80,10 +80,10 @@ public final class QueuePair extends Resource {
         return sends;
     }
 
-    /** Returns the batch through which it gets buffers, once started; a pair on a shared queue has none. */
+    /** Returns the batch through which it gets buffers, once started; a pair of receive depth 0 has none. */
     public ReceiveBatch receives() {
         if (receives == null) {
-            throw new IllegalStateException("this pair has no receive queue of its own");
+            throw new IllegalStateException("this pair has no receive queue");
         }
         return receives;
     }

@@ -25,10 +25,6 @@ public final class ReceiveBatch extends RequestChain {
     void submit(long pointer, long first, long refused) throws VerbsException {
         Device device = domain.device;
         device.calls.receivePosts++;
-        if (queue instanceof SharedReceiveQueue) {
-            device.verbs.check(device.driver.postSrqRecv(pointer, first, refused), "ibv_post_srq_recv");
-        } else {
-            device.verbs.check(device.driver.postRecv(pointer, first, refused), "ibv_post_recv");
-        }
+        device.verbs.check(device.driver.postRecv(pointer, first, refused), "ibv_post_recv");
     }
 }

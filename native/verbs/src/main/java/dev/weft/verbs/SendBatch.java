@@ -2,8 +2,8 @@ package dev.weft.verbs;
 
 /**
  * Collects sends and reads, at most the queue's depth, and posts them in one call. A request's bytes belong to the
- * adapter until it or a later one completes; those of an inline send only until {@link #post} returns. Only signalled
- * and failed requests give completions, and only a completion frees room in the queue.
+ * adapter until it or a later one completes. Most drivers copy an inline send's in {@link #post}, but vmw_pvrdma does
+ * not. Only signalled and failed requests give completions, and only a completion frees room in the queue.
  */
 public final class SendBatch extends RequestChain {
     private final QueuePair.Type type;
@@ -22,11 +22,10 @@ public final class SendBatch extends RequestChain {
     }
 
     /** Like {@link #send}, on a reliable pair, with a value for the receiver's completion. */
-    public boolean sendWithImmediate(long id, MemoryRegion region, int offset, int length, int immediate) {
+    public void sendWithImmediate(long id, MemoryRegion region, int offset, int length, int immediate) {
         require(type == QueuePair.Type.RELIABLE);
-        boolean inline = addSend(id, region, offset, length, Abi.WR_SEND_WITH_IMM);
+        addSend(id, region, offset, length, Abi.WR_SEND_WITH_IMM);
         bytes.putInt(last() + Abi.SEND_WR_IMM_DATA, Abi.bigEndian(immediate));
-        return inline;
     }
 
     /** Adds a datagram. */
