@@ -29,12 +29,23 @@
     </dependency>
     <dependency>
       <groupId>dev.weft</groupId>
+      <artifactId>weft-examples</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
       <artifactId>weft-guice</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>dev.weft</groupId>
       <artifactId>weft-netty</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <!-- For runs that stop before core is packaged with its own copy. -->
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

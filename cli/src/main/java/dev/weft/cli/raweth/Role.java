@@ -6,16 +6,20 @@ import picocli.CommandLine.Option;
 
 /** The flags of the tools that have two ends. */
 final class Role {
-    @Option(names = "--client", description = "Send the frames.")
+    @Option(
+            names = {"-P", "--client"},
+            description = "Send the frames.")
     boolean client;
 
-    @Option(names = "--server", description = "Receive the frames. Start this end first.")
+    @Option(
+            names = {"-Z", "--server"},
+            description = "Receive the frames. Start this end first.")
     boolean server;
 
     @Option(
             names = {"-s", "--size"},
             paramLabel = "BYTES",
-            description = "The whole frame with its FCS: from 64 to the MTU + 18, or + 22 if tagged.")
+            description = "The whole frame with its FCS, kept within 64 and the MTU + 18, or + 22 if tagged.")
     @Nullable
     Integer size;
 

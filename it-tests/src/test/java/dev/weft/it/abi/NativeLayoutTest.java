@@ -60,7 +60,7 @@ class NativeLayoutTest {
                 .holds("AT(ibv_context, abi_compat) == AT(ibv_context, mutex) + sizeof(pthread_mutex_t)")
                 .holds("SIZE(ibv_context) == AT(ibv_context, abi_compat) + 8")
                 .fit("dev.weft.verbs.Struct", "ibv_device_attr ibv_port_attr ibv_qp_attr ibv_qp_init_attr")
-                .fit("dev.weft.verbs.Struct", "ibv_srq_init_attr ibv_ah_attr ibv_async_event")
+                .fit("dev.weft.verbs.Struct", "ibv_ah_attr ibv_async_event")
                 .compileWith(compiler);
     }
 
@@ -73,7 +73,7 @@ class NativeLayoutTest {
 
     @Test
     void libfabric() throws Exception {
-        new StaticAssertions("rdma/fabric.h provider.h signal.h")
+        new StaticAssertions("rdma/fabric.h provider.h linux/capability.h signal.h")
                 .named(
                         "dev.weft.usnic.fabric.Abi",
                         ALL,
@@ -82,6 +82,7 @@ class NativeLayoutTest {
                                         + name.substring(4).toLowerCase(Locale.ROOT) + ")"
                                 : StaticAssertions.inC(name))
                 .fit("dev.weft.usnic.fabric.Structs", "fi_av_attr fi_cq_attr fi_cq_err_entry fi_usnic_info sigaction")
+                .fit("dev.weft.usnic.fabric.Structs", "fi_eq_attr fi_eq_entry fi_eq_err_entry")
                 .holds("AT(sigaction, sa_handler) == 0")
                 .compileWith(compiler);
     }
@@ -149,6 +150,13 @@ class NativeLayoutTest {
                         VLAN_TAG = SKF_AD_OFF + SKF_AD_VLAN_TAG
                         VLAN_TAG_PRESENT = SKF_AD_OFF + SKF_AD_VLAN_TAG_PRESENT
                         """)
+                .compileWith(compiler);
+    }
+
+    @Test
+    void netlink() throws Exception {
+        new StaticAssertions("sys/socket.h linux/rtnetlink.h")
+                .named("dev.weft.usnic.transport.KernelRoutes", "(?!ROOM).*")
                 .compileWith(compiler);
     }
 
