@@ -15,6 +15,11 @@ public final class WeftStalledContender implements Contender {
     static final String PEERS = "stalled:peers";
     static final String COPYING = "stalled:copying";
 
+    /** The first stalled peers take branches that the warm-up did not, so both JVMs compile their hot code again. */
+    private static final Duration RECOMPILATION = Duration.ofSeconds(4);
+
+    private boolean hasMetPeers;
+
     @Override
     public Server serve(Work work) throws IOException, InterruptedException {
         Node node = WeftContender.open(work, "server:");
@@ -34,12 +39,21 @@ public final class WeftStalledContender implements Contender {
             throws IOException, InterruptedException {
         try (Node node = WeftContender.open(work, "client:");
                 StalledPeers peers = stall(node, work)) {
-            Map<Metric, Double> figures = isCopying(work)
-                    ? WeftSendContender.measure(node, address, work, leadIn, length)
-                    : WeftContender.measure(node, address, work, leadIn, length);
+            if (peers != null && !hasMetPeers) {
+                hasMetPeers = true;
+                measure(node, address, work, Duration.ZERO, RECOMPILATION);
+            }
+            Map<Metric, Double> figures = measure(node, address, work, leadIn, length);
             figures.putAll(cost(peers));
             return figures;
         }
+    }
+
+    private static Map<Metric, Double> measure(Node node, String address, Work work, Duration leadIn, Duration length)
+            throws InterruptedException {
+        return isCopying(work)
+                ? WeftSendContender.measure(node, address, work, leadIn, length)
+                : WeftContender.measure(node, address, work, leadIn, length);
     }
 
     private static boolean isCopying(Work work) {
