@@ -24,6 +24,16 @@ public final class IbProvider implements TransportProvider {
     }
 
     @Override
+    public List<String> hostFiles() {
+        return List.of(
+                "sys/class/infiniband/*/node_type",
+                "sys/class/infiniband/*/device/current_link_{speed,width}",
+                "sys/class/infiniband/*/ports/*/{state,phys_state,rate,link_layer,lid,lid_mask_count}",
+                "sys/class/infiniband/*/ports/*/{gids,pkeys}/*",
+                "sys/class/infiniband/*/ports/*/gid_attrs/{types,ndevs}/*");
+    }
+
+    @Override
     public Transport probe(TransportContext context) throws IOException {
         return new IbTransport(context.host().root(), context.host().isSaved(), context);
     }

@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The plugin as probed for one node. */
 final class IbTransport implements Transport {
+    private static final String LIBRARY_LOADS = "ib.library-loads";
+
     private final Settings settings;
     private final @Nullable Hardware hardware;
     private final Inventory inventory;
@@ -22,7 +24,12 @@ final class IbTransport implements Transport {
         this.settings = context.settings();
         // Most hosts have no adapter, and should not pay for loading native code.
         Inventory.requirePorts(root, settings);
-        this.hardware = isSaved ? null : new Hardware(root, settings);
+        if (isSaved) {
+            context.host().savedAnswer(LIBRARY_LOADS);
+            this.hardware = null;
+        } else {
+            this.hardware = context.host().ask(LIBRARY_LOADS, () -> new Hardware(root, settings), loaded -> "yes");
+        }
         this.inventory = new Inventory(root, context, hardware);
     }
 

@@ -7,7 +7,6 @@ import dev.weft.spi.InterfaceDescription.SpeedSource;
 import dev.weft.spi.Medium;
 import dev.weft.spi.TransportContext;
 import dev.weft.spi.TransportException;
-import dev.weft.verbs.PortAttributes;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -43,7 +42,7 @@ final class Inventory {
         List<SysfsPort> ports = SysfsPort.all(root);
         if (ports.isEmpty()) {
             throw new TransportException(
-                    "there is no RDMA device in " + root.resolve("sys/class/infiniband"),
+                    "there is no RDMA device in /sys/class/infiniband",
                     "if this host has an adapter, load its driver, such as mlx5_ib; without one, Soft-RoCE works on any"
                             + " Ethernet device: rdma link add rxe0 type rxe netdev DEVICE");
         }
@@ -107,7 +106,7 @@ final class Inventory {
             }
             List<Located> gids = usableGids(port, roce, host);
             describeWires(description, port, gids);
-            PortAttributes live = hardware == null ? null : hardware.check(port.adapter(), port.number());
+            PortAnswer live = PortAnswer.of(port, context.host(), hardware);
             Map<Integer, Integer> partitions =
                     usablePartitions(hardware == null ? port.partitions() : hardware.partitions(port));
             List<Integer> mtus = gids.stream().map(gid -> mtu(gid, roce, live)).toList();
@@ -149,7 +148,7 @@ final class Inventory {
     }
 
     /** RoCE has no path MTU discovery, and a port's MTU ignores that of a VLAN on it. */
-    private int mtu(Located gid, boolean roce, @Nullable PortAttributes live) {
+    private int mtu(Located gid, boolean roce, @Nullable PortAnswer live) {
         int most = settings.find(IbSettings.MTU).orElse(Integer.MAX_VALUE);
         if (live != null) {
             most = Math.min(most, live.activeMtu());

@@ -43,6 +43,7 @@ final class Inventory {
 
     private final String provider;
     private final boolean isUsnic;
+    private final boolean isSaved;
     private final List<NetworkDevice> networkDevices;
     private final List<IpRoute> routes;
     private final String otherRoutes;
@@ -52,6 +53,7 @@ final class Inventory {
     Inventory(Host host, String provider) throws IOException {
         this.provider = provider;
         isUsnic = provider.equals(Libfabric.USNIC);
+        isSaved = host.isSaved();
         networkDevices = host.networkDevices();
         routes = host.routes();
         // A usNIC sends only by its own interface, and a socket by any.
@@ -79,7 +81,7 @@ final class Inventory {
     }
 
     /** Describes what the provider offers, and the adapters that it leaves out. */
-    List<InterfaceDescription> live(List<Offer> offers) {
+    List<InterfaceDescription> offered(List<Offer> offers) {
         Map<String, InterfaceDescription> found = new TreeMap<>();
         for (Offer offer : offers) {
             String name = offer.device();
@@ -94,7 +96,7 @@ final class Inventory {
     }
 
     /** Describes a saved host, from its files alone. */
-    List<InterfaceDescription> saved() {
+    List<InterfaceDescription> fromFiles() {
         if (isUsnic) {
             return adapters.entrySet().stream()
                     .map(adapter -> describe(adapter.getKey(), named(adapter.getValue()), Optional.empty()))
@@ -160,7 +162,7 @@ final class Inventory {
             if (!otherRoutes.isEmpty()) {
                 description.property(Routes.OTHER_ROUTES, otherRoutes);
             }
-            if (offer.isPresent()) {
+            if (!isSaved) {
                 description.attachment(new Routes.Live(wire.index(), isUsnic));
             }
         }

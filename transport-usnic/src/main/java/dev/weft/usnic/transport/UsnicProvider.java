@@ -27,6 +27,11 @@ public final class UsnicProvider implements TransportProvider {
     }
 
     @Override
+    public List<String> hostFiles() {
+        return List.of("sys/class/infiniband/usnic*/iface");
+    }
+
+    @Override
     public Transport probe(TransportContext context) throws IOException {
         Optional<String> chosen = context.settings().find(UsnicSettings.PROVIDER);
         // Every node asks as it starts, and loading libfabric is slow.
@@ -35,11 +40,19 @@ public final class UsnicProvider implements TransportProvider {
         }
         String provider = chosen.orElse(Libfabric.USNIC);
         Libfabric library = null;
-        if (!context.host().isSaved()) {
-            library = Libfabric.load(context.settings().get(UsnicSettings.LIBRARY));
-            library.requireProvider(provider);
+        String question = "usnic.provider-loads." + provider;
+        if (context.host().isSaved()) {
+            context.host().savedAnswer(question);
+        } else {
+            library = context.host().ask(question, () -> load(context, provider), loaded -> "yes");
         }
         return new UsnicTransport(context, provider, library);
+    }
+
+    private static Libfabric load(TransportContext context, String provider) throws IOException {
+        Libfabric library = Libfabric.load(context.settings().get(UsnicSettings.LIBRARY));
+        library.requireProvider(provider);
+        return library;
     }
 
     @Override

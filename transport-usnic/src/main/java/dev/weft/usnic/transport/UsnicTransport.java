@@ -9,6 +9,7 @@ import dev.weft.spi.Transport;
 import dev.weft.spi.TransportContext;
 import dev.weft.spi.TransportException;
 import dev.weft.usnic.fabric.Libfabric;
+import dev.weft.usnic.fabric.Offer;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -17,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The transport of one node. It has no library if the host is a saved one. */
@@ -36,8 +38,7 @@ final class UsnicTransport implements Transport {
     @Override
     public List<InterfaceDescription> interfaces() throws IOException {
         Inventory inventory = new Inventory(context.host(), provider);
-        List<InterfaceDescription> found =
-                library == null ? inventory.saved() : inventory.live(library.offers(provider));
+        List<InterfaceDescription> found = offers().map(inventory::offered).orElseGet(inventory::fromFiles);
         if (!found.isEmpty()) {
             return found;
         }
@@ -47,6 +48,17 @@ final class UsnicTransport implements Transport {
         throw new TransportException(
                 "the " + provider + " provider offers no datagram endpoint with an IPv4 address",
                 "list what it offers with fi_info -p " + provider + " -t FI_EP_DGRAM");
+    }
+
+    /** Returns nothing for a saved host whose provider was not asked. */
+    private Optional<List<Offer>> offers() throws IOException {
+        String question = "usnic.offers." + provider;
+        Libfabric live = library;
+        if (live != null) {
+            return Optional.of(context.host().ask(question, () -> live.offers(provider), SavedOffers::write));
+        }
+        Optional<String> saved = context.host().savedAnswer(question);
+        return saved.isPresent() ? Optional.of(SavedOffers.read(saved.get())) : Optional.empty();
     }
 
     @Override

@@ -105,7 +105,7 @@ class InventoryTest {
                         "eth4 has changed its IPv4 address since libfabric read it",
                         "no network device belongs to it"),
                 new Inventory(host, "usnic")
-                        .live(List.of(stale)).stream()
+                        .offered(List.of(stale)).stream()
                                 .map(InterfaceDescription::reason)
                                 .toList());
     }
