@@ -25,6 +25,8 @@ final class SysNet {
     private static final int ARPHRD_INFINIBAND = 32;
     private static final int ARPHRD_LOOPBACK = 772;
     private static final int IFF_UP = 1;
+    private static final int IFF_NOARP = 0x80;
+    private static final int IFF_MASTER = 0x400;
     private static final int NET_ADDR_PERM = 0;
     /** The kernel stacks devices no deeper; a saved copy might hold a loop. */
     private static final int MAX_NEST_DEV = 8;
@@ -62,7 +64,6 @@ final class SysNet {
     Device read(String name, List<IpPrefix> addresses) {
         Path device = folder.resolve(name);
         long mtu = KernelFiles.number(device.resolve("mtu")).orElse(0);
-        long speed = KernelFiles.number(device.resolve("speed")).orElse(0);
         return new Device(
                 name,
                 (int) KernelFiles.number(device.resolve("ifindex")).orElse(0),
@@ -70,10 +71,37 @@ final class SysNet {
                 kind(name, 0),
                 membership(name).or(() -> whyDown(device)),
                 isPositiveInt(mtu) ? OptionalInt.of((int) mtu) : OptionalInt.empty(),
-                isPositiveInt(speed) && speed != UNKNOWN_SPEED ? OptionalInt.of((int) speed) : OptionalInt.empty(),
+                speed(name),
                 KernelFiles.text(device.resolve("address")).toLowerCase(Locale.ROOT),
                 List.copyOf(addresses),
                 List.of());
+    }
+
+    /** A bridge reports the speed of its fastest member, which may be the 10G that a guest's veth has made up. */
+    private OptionalInt speed(String name) {
+        List<String> adapters = isOfType(name, "bridge")
+                ? lowerDevices(name).stream()
+                        .filter(lower -> kind(lower, 1) == DeviceKind.PHYSICAL)
+                        .toList()
+                : List.of();
+        return (adapters.isEmpty() ? List.of(name) : adapters)
+                .stream()
+                        .mapToLong(device -> KernelFiles.number(
+                                        folder.resolve(device).resolve("speed"))
+                                .orElse(0))
+                        .filter(speed -> isPositiveInt(speed) && speed != UNKNOWN_SPEED)
+                        .mapToInt(Math::toIntExact)
+                        .max();
+    }
+
+    private boolean isOfType(String name, String type) {
+        return KernelFiles.text(folder.resolve(name).resolve("uevent")).contains("DEVTYPE=" + type);
+    }
+
+    /** A VRF names no type in its uevent file, as a bond does. */
+    private boolean isVrf(String name) {
+        long flags = KernelFiles.number(folder.resolve(name).resolve("flags")).orElse(0);
+        return (flags & IFF_MASTER) != 0 && (flags & IFF_NOARP) != 0 && !isOfType(name, "bond");
     }
 
     private static boolean isPositiveInt(long value) {
@@ -159,8 +187,7 @@ final class SysNet {
                     : Optional.empty();
         }
         // A VRF only gives its members a routing table: they keep their own addresses.
-        return master.filter(owner -> !KernelFiles.text(folder.resolve(owner).resolve("uevent"))
-                        .contains("DEVTYPE=vrf"))
+        return master.filter(owner -> !isVrf(owner))
                 .map(owner -> "it is a member of " + PeerText.escape(owner) + ", which carries its traffic");
     }
 }

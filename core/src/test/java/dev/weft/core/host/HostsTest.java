@@ -121,6 +121,19 @@ class HostsTest {
     }
 
     @Test
+    void aBridgeIsAsFastAsItsAdapterAndNotAsItsGuests() throws IOException {
+        save("sys/class/net/eth0/speed", "1000");
+        save("sys/class/net/br0/uevent", "DEVTYPE=bridge");
+        save("sys/class/net/br0/lower_eth0", "");
+        save("sys/class/net/br0/lower_veth0", "");
+        for (String name : List.of("br0", "veth0")) {
+            save("sys/class/net/" + name + "/speed", "10000");
+            save("sys/class/net/" + name + "/addr_assign_type", "1");
+        }
+        assertEquals(OptionalInt.of(1000), device("br0").speedMbps());
+    }
+
+    @Test
     void aMissingMtuIsAssumed() throws IOException {
         save("sys/class/net/eth0/mtu", "1500");
         save("sys/class/net/eth1/type", "1");
@@ -189,7 +202,7 @@ class HostsTest {
     @Test
     void membersAndDeadLinksAreUnusable() throws IOException {
         save("sys/class/net/bond0/bonding/slaves", "eth0 eth1");
-        save("sys/class/net/red/uevent", "DEVTYPE=vrf");
+        save("sys/class/net/red/flags", "0x481");
         for (String name : List.of("eth0", "eth1", "eth2", "eth3")) {
             save("sys/class/net/" + name + "/operstate", "up");
         }
