@@ -4,7 +4,6 @@ import dev.weft.NodeAddress;
 import dev.weft.PathReport;
 import dev.weft.spi.InterfaceDescription;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.Optional;
 
 /**
@@ -27,11 +26,6 @@ public record Candidate(
      * @param device the device from which its links must leave; empty if any will do
      */
     public record Restriction(String why, String device) {}
-
-    /** Best first; default routes break ties, the local one before the remote one. */
-    static final Comparator<Candidate> BEST_FIRST = Comparator.comparing(Candidate::rank)
-            .thenComparing(candidate -> !candidate.local.hasDefaultRoute())
-            .thenComparing(candidate -> !candidate.remote.defaultRoute());
 
     public String transport() {
         return remote.transport();

@@ -28,10 +28,18 @@ public record Plan(List<Candidate> candidates, List<PathReport> rejected, boolea
                         .anyMatch(other -> other.rank().order() != best.rank().order())) {
             return "first in the configured order" + among;
         }
-        return switch (best.rank().tier()) {
-            case 0 -> "shared memory ranks first" + among;
-            case 1 -> "loopback ranks first" + among;
-            default -> "the lowest cost, " + best.rank().costNanos() / 1000 + " us for 64 KiB," + among;
+        Rank.Tier tier = best.rank().tier();
+        boolean isAlone =
+                candidates.stream().filter(other -> other.rank().tier() == tier).count() == 1;
+        String cheapest = "the lowest cost, " + best.rank().costNanos() / 1000 + " us for 64 KiB,";
+        String why = switch (tier) {
+            case SHARED_MEMORY -> "shared memory ranks first";
+            case LOOPBACK -> "loopback ranks first";
+            case PHYSICAL -> isAlone ? "physical devices rank first" : cheapest;
+            case VIRTUAL -> isAlone ? "tunnels and last resorts rank behind it" : cheapest;
+            case TUNNEL -> isAlone ? "last resorts rank behind it" : cheapest;
+            case LAST_RESORT -> cheapest;
         };
+        return why + among;
     }
 }

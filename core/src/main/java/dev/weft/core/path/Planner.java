@@ -7,25 +7,41 @@ import dev.weft.TransportStatus;
 import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.Locality;
 import dev.weft.spi.Medium;
-import dev.weft.spi.PeerText;
-import dev.weft.spi.Reachability;
+import dev.weft.spi.Reachability.Evidence;
 import dev.weft.spi.Transport;
 import dev.weft.spi.TransportProvider;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
-/** Gives every pair of a local interface and a remote address a verdict, and ranks the plausible ones. It sends nothing. */
+/** Has each plugin judge its paths to a peer's addresses, and ranks the plausible ones. It sends nothing. */
 public final class Planner {
-    private static final String ANY = "-";
+    /** Each candidate may cost a link, in every search. */
+    private static final int MOST_PER_TRANSPORT = 64;
 
-    private final List<Candidate> candidates = new ArrayList<>();
-    private final List<PathReport> rejected = new ArrayList<>();
+    /** A plausible path, before it is compared with the others. */
+    private record Judged(Candidate path, Evidence evidence) {}
+
+    private final List<Judged> candidates = new ArrayList<>();
+    private final List<Supplier<List<PathReport>>> rejected = new ArrayList<>();
+    /** Where the transports that the settings leave out have their row in {@link #rejected}. */
+    private final Map<String, Integer> disabledRows = new HashMap<>();
+
     private final Function<String, Optional<TransportProvider>> providers;
     private final NodeDescription node;
     private final Offer offer;
     private final Locality locality;
+    private Predicate<Candidate> isDialled = path -> false;
 
     /** Judges all that {@code offer} holds. */
     public Planner(Function<String, Optional<TransportProvider>> providers, NodeDescription node, Offer offer) {
@@ -40,7 +56,6 @@ public final class Planner {
                 .filter(name -> status(name).isEmpty())
                 .forEach(name -> reject(
                         name,
-                        ANY,
                         "no-plugin",
                         "the peer offers " + name + ", but this node has no such plugin",
                         "add the plugin's jar"));
@@ -53,67 +68,105 @@ public final class Planner {
                 target.local(),
                 remote,
                 provider.format(target.remote()),
-                Rank.of(0, target.local(), remote),
+                Rank.of(0, target.local(), remote, Evidence.DIRECT),
                 "the address that was given",
                 Optional.empty());
     }
 
     /**
-     * Adds a path that is known by other means than the offer, such as a URI behind a port mapping, if the local
+     * Adds the path that was dialled, which need not be in the offer, as with a URI behind a port mapping, if the local
      * settings let it carry messages.
      *
-     * @param preferred whether it goes before offered paths of equal rank, or else behind them
+     * @param preferred whether it goes before offered paths of equal rank even if it is not one of them
      */
     public Planner include(Candidate known, boolean preferred) {
-        Optional<Candidate> offered =
-                candidates.stream().filter(known::isSamePath).findFirst();
-        if (offered.isPresent()) {
-            if (preferred) {
-                candidates.remove(offered.get());
-                candidates.add(0, offered.get());
-            }
+        boolean isOffered = candidates.stream().map(Judged::path).anyMatch(known::isSamePath);
+        if (isOffered || preferred) {
+            isDialled = known::isSamePath;
+        }
+        if (isOffered) {
             return this;
         }
         TransportStatus status = status(known.transport()).orElseThrow();
-        Optional<InterfaceDescription> local = status.interfaces().stream()
-                .filter(described -> described.device().equals(known.local().device()))
-                .findFirst();
         if (!status.enabled()) {
-            rejected.removeIf(report -> report.transport().equals(status.name()));
-            rejected.add(known.unreachable(
+            List<PathReport> row = List.of(known.unreachable(
                     "disabled", "it may open the connection but not carry it: " + status.reason(), status.remedy()));
-        } else if (local.isPresent() && local.get().isUsable()) {
-            Rank rank = Rank.of(order(status), local.get(), known.remote());
-            // A tunnel looks like loopback, but is no nearer than the host that it leads to.
-            boolean far = locality == Locality.REMOTE
-                    || (locality == Locality.SAME_MACHINE && local.get().medium() == Medium.LOOPBACK);
-            Rank honest = far ? new Rank(rank.order(), 2, rank.costNanos()) : rank;
-            candidates.add(preferred ? 0 : candidates.size(), known.ranked(honest));
+            Integer index = disabledRows.get(status.name());
+            if (index == null) {
+                rejected.add(() -> row);
+            } else {
+                rejected.set(index, () -> row);
+            }
+            return this;
         }
+        status.interfaces().stream()
+                .filter(local -> local.device().equals(known.local().device()) && local.isUsable())
+                .findFirst()
+                .ifPresent(local -> {
+                    Evidence evidence = isDirect(status, known) ? Evidence.DIRECT : Evidence.ROUTED;
+                    candidates.add(new Judged(
+                            known.ranked(Rank.of(order(status), local, known.remote(), evidence)), evidence));
+                });
         return this;
     }
 
+    /** A proxy looks like loopback, but is no nearer than the host that it leads to. */
+    private boolean isDirect(TransportStatus status, Candidate known) {
+        if (known.local().medium() == Medium.LOOPBACK) {
+            return locality == Locality.SAME_NAMESPACE;
+        }
+        return providers.apply(status.name()).stream()
+                .flatMap(provider -> verdicts(provider, status, List.of(known.remote())).stream())
+                .anyMatch(judged ->
+                        judged.path().isSamePath(known) && judged.verdict().evidence() == Evidence.DIRECT);
+    }
+
     public Plan plan() {
-        return new Plan(
-                candidates.stream()
-                        .map(this::aheadOfItsWire)
-                        .sorted(Candidate.BEST_FIRST)
-                        .toList(),
-                List.copyOf(rejected),
-                node.ordered());
+        List<Candidate> ranked = candidates.stream()
+                .map(this::aheadOfItsWire)
+                .sorted(Comparator.comparing(Candidate::rank)
+                        .thenComparing(path -> !isDialled.test(path))
+                        .thenComparing(path -> !path.local().hasDefaultRoute())
+                        .thenComparing(path -> !path.remote().defaultRoute()))
+                .toList();
+        List<Candidate> kept = new ArrayList<>();
+        List<Candidate> surplus = new ArrayList<>();
+        Set<List<Object>> seen = new HashSet<>();
+        Map<String, Integer> counts = new HashMap<>();
+        for (Candidate path : ranked) {
+            // A peer may hold one address on two devices.
+            if (seen.add(List.of(
+                    path.transport(),
+                    path.local().device(),
+                    ByteBuffer.wrap(path.remote().address().bytes())))) {
+                boolean fits = counts.merge(path.transport(), 1, Integer::sum) <= MOST_PER_TRANSPORT;
+                (fits || isDialled.test(path) ? kept : surplus).add(path);
+            }
+        }
+        List<Supplier<List<PathReport>>> rows = new ArrayList<>(rejected);
+        rows.add(() -> surplus.stream()
+                .map(path -> path.unreachable(
+                        "too-many",
+                        "only the best " + MOST_PER_TRANSPORT + " paths of a transport are tried",
+                        "name the interfaces to use in the setting interfaces"))
+                .toList());
+        return new Plan(List.copyOf(kept), new Rejections(rows), node.ordered());
     }
 
     /** An adapter that bypasses the kernel beats the kernel on the same wire, whatever rate it reports. */
-    private Candidate aheadOfItsWire(Candidate candidate) {
+    private Candidate aheadOfItsWire(Judged judged) {
+        Candidate candidate = judged.path();
         if (candidate.local().medium() != Medium.RDMA) {
             return candidate;
         }
         Rank rank = candidate.rank();
         long cost = rank.costNanos();
-        for (Candidate other : candidates) {
-            if (other.local().medium() == Medium.NETWORK
-                    && other.local().wire().equals(candidate.local().wire())) {
-                cost = Math.min(cost, other.rank().costNanos() - 1);
+        for (Judged other : candidates) {
+            InterfaceDescription local = other.path().local();
+            if (local.medium() == Medium.NETWORK
+                    && local.wire().equals(candidate.local().wire())
+                    && other.evidence() == judged.evidence()) {
+                cost = Math.min(cost, other.path().rank().costNanos() - 1);
             }
         }
         return candidate.ranked(new Rank(rank.order(), rank.tier(), cost));
@@ -127,58 +180,47 @@ public final class Planner {
         Optional<TransportProvider> provider = providers.apply(name);
         if (!status.enabled()) {
             if (!remotes.isEmpty()) {
-                reject(name, ANY, "disabled", "on this node: " + status.reason(), status.remedy());
+                disabledRows.putIfAbsent(name, rejected.size());
+                reject(name, "disabled", "on this node: " + status.reason(), status.remedy());
             }
         } else if (!status.available()) {
-            reject(name, ANY, "unavailable", "on this node: " + status.reason(), status.remedy());
+            reject(name, "unavailable", "on this node: " + status.reason(), status.remedy());
         } else if (remotes.isEmpty()) {
             String why = offer.notOffered().get(name);
             reject(
                     name,
-                    ANY,
                     "not-offered",
                     "the peer does not offer " + name + (why == null ? "" : ": " + why),
                     "see weft info on the peer");
         } else if (provider.isEmpty()) {
             reject(
                     name,
-                    ANY,
                     "no-plugin",
                     "the " + name + " plugin is needed here to judge its paths",
                     "add the plugin's jar");
         } else {
-            for (InterfaceDescription local : status.interfaces()) {
-                if (local.isUsable()) {
-                    remotes.forEach(remote -> judge(provider.get(), order(status), local, remote));
-                } else {
-                    reject(name, local.device(), "interface-unusable", local.reason(), "");
-                }
-            }
+            List<Pairing> all = verdicts(provider.get(), status, remotes);
+            all.stream()
+                    .filter(pair -> pair.verdict().isPlausible())
+                    .forEach(pair -> candidates.add(
+                            new Judged(pair.path(), pair.verdict().evidence())));
+            rejected.add(() -> rejections(status, all));
         }
     }
 
-    private void judge(TransportProvider provider, int order, InterfaceDescription local, NodeAddress.Entry remote) {
-        String device = remote.address().device();
-        String remoteName = device;
-        Reachability verdict;
-        try {
-            String address = PeerText.escape(provider.format(remote.address()));
-            remoteName = address.startsWith(device) ? address : device + " " + address;
-            verdict = provider.reach(local, remote.address(), locality);
-        } catch (RuntimeException e) {
-            verdict = Reachability.unreachable(
-                    "bad-address",
-                    "the plugin cannot read the peer's address: " + e,
-                    "run the same release of the plugin on both nodes");
-        }
-        String reason = PeerText.escape(verdict.reason());
-        Candidate candidate =
-                new Candidate(local, remote, remoteName, Rank.of(order, local, remote), reason, Optional.empty());
-        if (verdict.isPlausible()) {
-            candidates.add(candidate);
-        } else {
-            rejected.add(candidate.unreachable(verdict.code(), reason, PeerText.escape(verdict.remedy())));
-        }
+    private static List<PathReport> rejections(TransportStatus status, List<Pairing> all) {
+        List<PathReport> rows = all.stream()
+                .filter(pair -> !pair.verdict().isPlausible())
+                .map(Pairing::rejection)
+                .collect(Collectors.toCollection(ArrayList::new));
+        Set<String> judged = all.stream().map(pair -> pair.local().device()).collect(Collectors.toSet());
+        rows.addAll(Rejections.ofIdle(status.name(), status.interfaces(), judged));
+        return rows;
+    }
+
+    private List<Pairing> verdicts(
+            TransportProvider provider, TransportStatus status, List<NodeAddress.Entry> remotes) {
+        return Pairing.all(provider, status.interfaces(), remotes, locality, order(status));
     }
 
     private int order(TransportStatus status) {
@@ -191,8 +233,7 @@ public final class Planner {
                 .findFirst();
     }
 
-    private void reject(String transport, String local, String code, String reason, String remedy) {
-        rejected.add(
-                new PathReport(transport, local, ANY, PathReport.Verdict.UNREACHABLE, code, reason, remedy, false));
+    private void reject(String transport, String code, String reason, String remedy) {
+        rejected.add(() -> List.of(Rejections.row(transport, Rejections.ANY, code, reason, remedy)));
     }
 }

@@ -79,8 +79,8 @@ class StoredFormatsTest {
                         "tcp eth0 -> eth0 10.9.0.2",
                         "tcp eth0 -> eth0 fd00::2",
                         "raweth eth0 -> eth0 02:00:00:00:01:02 type 0x88b5",
-                        "raweth eth0 -> eth1 02:00:00:00:02:02 type 0x88b5",
                         "raweth eth1 -> eth0 02:00:00:00:01:02 type 0x88b5",
+                        "raweth eth0 -> eth1 02:00:00:00:02:02 type 0x88b5",
                         "raweth eth1 -> eth1 02:00:00:00:02:02 type 0x88b5"),
                 plausible);
     }
