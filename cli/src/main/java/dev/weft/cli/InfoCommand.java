@@ -101,7 +101,7 @@ final class InfoCommand implements Callable<Integer> {
                                 transport.name(),
                                 device.device(),
                                 device.isUsable() ? "usable" : "unusable",
-                                device.mtu(),
+                                device.isMtuAssumed() ? "unknown" : device.mtu(),
                                 device.speedMbps() + " Mb/s",
                                 DescriptionJson.word(device.speedSource()),
                                 Units.time(device.latencyNanos()),
