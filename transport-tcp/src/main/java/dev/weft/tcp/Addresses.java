@@ -95,6 +95,15 @@ final class Addresses {
         return ip instanceof Inet4Address ? "IPv4" : "IPv6";
     }
 
+    static boolean isSameFamily(InetAddress one, InetAddress other) {
+        return (one instanceof Inet4Address) == (other instanceof Inet4Address);
+    }
+
+    /** Returns whether {@code ip} names one host, to which the routing tables decide the way. */
+    static boolean isRoutable(InetAddress ip) {
+        return !ip.isAnyLocalAddress() && !ip.isMulticastAddress() && !ip.isLoopbackAddress() && !needsZone(ip);
+    }
+
     /** Returns whether {@code ip} means nothing without an interface. */
     static boolean needsZone(InetAddress ip) {
         return ip instanceof Inet6Address && ip.isLinkLocalAddress();
@@ -102,6 +111,6 @@ final class Addresses {
 
     /** Returns {@code ip} as a socket needs it on {@code local}. */
     static InetAddress inZoneOf(InterfaceDescription local, InetAddress ip) throws UnknownHostException {
-        return needsZone(ip) ? Inet6Address.getByAddress(null, ip.getAddress(), Topology.indexOf(local)) : ip;
+        return needsZone(ip) ? Inet6Address.getByAddress(null, ip.getAddress(), HostProperties.indexOf(local)) : ip;
     }
 }

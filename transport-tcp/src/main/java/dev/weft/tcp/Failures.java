@@ -12,6 +12,7 @@ import java.net.NoRouteToHostException;
 import java.net.SocketTimeoutException;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.Optional;
 
 /** Turns the JDK's socket errors into a cause and a remedy. Most of them differ only in the C library's words. */
 final class Failures {
@@ -35,7 +36,10 @@ final class Failures {
         if (SocketErrors.isRefusal(cause)) {
             return new TransportException(
                     what + ": connection refused, so nothing is listening there",
-                    "start the peer, and check its address and port and any firewall",
+                    remote.getAddress().isLoopbackAddress()
+                            ? "start the peer, and check its address and port and any firewall"
+                            : "start the peer, and check its address and port and any firewall; a peer that listens"
+                                    + " at its host's name may have got a loopback address",
                     cause);
         }
         return ofUnansweredDial(what, local, remote, cause instanceof ConnectException ? asTimeOut(cause) : cause);
@@ -50,10 +54,14 @@ final class Failures {
 
     private static TransportException ofUnansweredDial(
             String what, InterfaceDescription local, InetSocketAddress remote, IOException cause) {
-        Reachability doubt = Reach.judgeNamed(local, remote.getAddress());
-        if (!doubt.isPlausible() && !isOutOfDescriptors(cause)) {
+        Optional<Reachability> doubt =
+                Reach.named(Topology.of(local).finder(), remote).objectionTo(local);
+        if (doubt.isPresent() && !isOutOfDescriptors(cause)) {
+            String reason = doubt.get().reason();
             return new TransportException(
-                    what + ": " + doubt.reason() + " (" + words(cause) + ")", doubt.remedy(), cause);
+                    what + ": " + reason + (reason.contains(words(cause)) ? "" : " (" + words(cause) + ")"),
+                    doubt.get().remedy(),
+                    cause);
         }
         String remedy = "";
         if (cause instanceof BindException) {

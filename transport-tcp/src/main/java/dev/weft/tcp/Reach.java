@@ -1,76 +1,179 @@
 package dev.weft.tcp;
 
+import static dev.weft.spi.Reachability.lastResort;
 import static dev.weft.spi.Reachability.plausible;
 import static dev.weft.spi.Reachability.unreachable;
 
+import dev.weft.spi.DeviceKind;
 import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.IpPrefix;
-import dev.weft.spi.IpRoute;
 import dev.weft.spi.Locality;
 import dev.weft.spi.Medium;
+import dev.weft.spi.PathFinder.Verdict;
 import dev.weft.spi.Reachability;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
-/** Judges a path from one interface to one IP address, by the description alone. */
+/** Judges the paths to one IP address. It settles those that need no route, and leaves the rest to {@link Sources}. */
 final class Reach {
-    private final InterfaceDescription local;
-    private final String device;
+    /** The most interfaces that are tried on chance, or that say why they do not lead to an address. */
+    static final int FEW = 8;
+
+    private final TcpPathFinder finder;
     private final Topology host;
     private final InetAddress remote;
     private final String target;
+    private final Locality locality;
+    private final List<String> holders;
+    private final @Nullable Sources sources;
+    private final List<Verdict> ways;
 
-    private Reach(InterfaceDescription local, InetAddress remote) {
-        this.local = local;
-        this.device = local.device();
-        this.host = Topology.of(local);
-        this.remote = remote;
+    private Reach(TcpPathFinder finder, InetSocketAddress to, Locality locality, boolean isNamed) {
+        this.finder = finder;
+        this.host = finder.host();
+        this.remote = to.getAddress();
         this.target = Addresses.text(remote);
+        this.locality = locality;
+        this.holders = holdersOf(host, to);
+        this.sources = Addresses.isRoutable(remote) && holders.isEmpty() ? new Sources(finder, to, isNamed) : null;
+        this.ways = sources != null ? sources.ways() : waysWithoutRoute();
     }
 
-    static Reachability judge(InterfaceDescription local, InetAddress remote, Locality locality) {
-        return new Reach(local, remote).judge(locality);
+    /** Judges an address that a peer offers. */
+    static Reach offered(TcpPathFinder finder, InetSocketAddress remote, Locality locality) {
+        return new Reach(finder, remote, locality, false);
     }
 
     /** Judges an address from a URI, which means this host if this host holds it. */
-    static Reachability judgeNamed(InterfaceDescription local, InetAddress remote) {
-        Reach reach = new Reach(local, remote);
-        boolean isOwn =
-                remote.isLoopbackAddress() || !reach.host.holdersOf(remote).isEmpty();
-        return reach.judge(isOwn ? Locality.SAME_NAMESPACE : Locality.REMOTE);
+    static Reach named(TcpPathFinder finder, InetSocketAddress remote) {
+        boolean isOwn = remote.getAddress().isLoopbackAddress()
+                || !holdersOf(finder.host(), remote).isEmpty();
+        return new Reach(finder, remote, isOwn ? Locality.SAME_NAMESPACE : Locality.REMOTE, true);
     }
 
-    private Reachability judge(Locality locality) {
+    /** An address in another VRF is not this process's: the kernel will not send from it, nor deliver to it. */
+    private static List<String> holdersOf(Topology host, InetSocketAddress to) {
+        InetAddress ip = to.getAddress();
+        List<String> holders = host.holdersOf(ip);
+        boolean isForeign = !holders.isEmpty()
+                && Addresses.isRoutable(ip)
+                && host.ask(ip, to).filter(answer -> answer.source().isEmpty()).isPresent();
+        return isForeign ? List.of() : holders;
+    }
+
+    /** Returns the plausible paths, the kernel's own choice first. */
+    List<Verdict> ways() {
+        return ways;
+    }
+
+    /** Returns {@link #ways}, and then why the likeliest of the other interfaces do not lead there. */
+    List<Verdict> verdicts() {
+        List<Verdict> all = new ArrayList<>(ways);
+        List<InterfaceDescription> likeliest = finder.offering().isEmpty() ? finder.usable() : finder.offering();
+        likeliest.stream()
+                .limit(FEW)
+                .filter(local -> wayFrom(local).isEmpty())
+                .forEach(local -> all.add(new Verdict(local, refusal(local))));
+        return List.copyOf(all);
+    }
+
+    Reachability from(InterfaceDescription local) {
+        return wayFrom(local).map(Verdict::reachability).orElseGet(() -> refusal(local));
+    }
+
+    /** Returns what the host's own routes say against a path, once a dial on it has failed. */
+    Optional<Reachability> objectionTo(InterfaceDescription local) {
+        Reachability verdict = from(local);
+        if (sources != null && sources.isRefused() && verdict.evidence() == Reachability.Evidence.NONE) {
+            return Optional.of(refusal(local));
+        }
+        return Optional.of(verdict).filter(judged -> !judged.isPlausible());
+    }
+
+    private Optional<Verdict> wayFrom(InterfaceDescription local) {
+        return ways.stream()
+                .filter(way -> way.local().device().equals(local.device()))
+                .findFirst();
+    }
+
+    private List<Verdict> waysWithoutRoute() {
+        if (remote.isLoopbackAddress()) {
+            return finder.loopbacks().stream()
+                    .filter(local -> locality == Locality.SAME_NAMESPACE && hasFamily(local))
+                    .map(local -> new Verdict(local, plausible("both nodes share one host and network namespace")))
+                    .toList();
+        }
+        if (isShared()) {
+            return holders.stream()
+                    .flatMap(device -> finder.usable(device).stream())
+                    .limit(1)
+                    .map(local -> new Verdict(
+                            local, plausible("both nodes share " + local.device() + ", which holds " + target)))
+                    .toList();
+        }
+        if (!Addresses.needsZone(remote)) {
+            return List.of();
+        }
+        return finder.offering().stream()
+                .filter(this::mayShareLink)
+                .limit(FEW)
+                .map(local -> new Verdict(
+                        local, lastResort("both ends have only link-local addresses, and may share a link")))
+                .toList();
+    }
+
+    private boolean isShared() {
+        return locality == Locality.SAME_NAMESPACE && !holders.isEmpty();
+    }
+
+    /** Nothing says which link the peer is on. On a host with a network, a bare virtual device leads to a guest. */
+    private boolean mayShareLink(InterfaceDescription local) {
+        return !holders.contains(local.device())
+                && host.addressesOf(local.device()).stream().allMatch(own -> Addresses.needsZone(own.address()))
+                && (local.kind() == DeviceKind.PHYSICAL
+                        || host.routes().stream()
+                                .noneMatch(route -> route.destination().length() == 0
+                                        && !route.device().equals(local.device())));
+    }
+
+    private Reachability refusal(InterfaceDescription local) {
         if (remote.isAnyLocalAddress() || remote.isMulticastAddress()) {
             return unreachable("bad-address", target + " is not the address of one host", "");
         }
         if (remote.isLoopbackAddress()) {
-            return toLoopback(locality);
+            return loopbackRefusal(local);
         }
-        List<String> holders = host.holdersOf(remote);
-        if (locality == Locality.SAME_NAMESPACE && !holders.isEmpty()) {
-            return holders.contains(device)
-                    ? plausible("both nodes share " + device + ", which holds " + target)
-                    : unreachable("other-interface", target + " belongs to " + holders.get(0) + " on this host", "");
+        if (isShared()) {
+            return unreachable("other-interface", target + " belongs to " + holders.get(0) + " on this host", "");
         }
-        if (local.medium() == Medium.LOOPBACK) {
+        if (local.medium() == Medium.LOOPBACK && !hasFamily(local)) {
             return unreachable("loopback", "loopback reaches only loopback addresses", "");
         }
-        if (Addresses.needsZone(remote) ? holders.contains(device) : !holders.isEmpty()) {
+        if (Addresses.needsZone(remote) ? holders.contains(local.device()) : !holders.isEmpty()) {
             return unreachable(
                     "duplicate-address",
                     "both hosts hold " + target + " (here on " + holders.get(0) + "), so it would lead back here",
                     "if the hosts share no other network, give one of them another address");
         }
-        if (!hasFamily()) {
-            return wrongFamily();
+        if (!hasFamily(local)) {
+            return wrongFamily(local);
         }
-        return Addresses.needsZone(remote) ? toLinkLocal() : byRoute();
+        if (sources != null) {
+            return sources.refusal(local.device());
+        }
+        return unreachable(
+                "link-local",
+                target + " is link-local IPv6, and nothing says that it is on the link of " + local.device(),
+                "give the peer an address in a subnet of " + local.device() + ", or connect to tcp://[" + target + "%"
+                        + local.device() + "]:PORT");
     }
 
-    private Reachability toLoopback(Locality locality) {
+    private Reachability loopbackRefusal(InterfaceDescription local) {
         if (locality != Locality.SAME_NAMESPACE) {
             return unreachable(
                     "loopback",
@@ -78,97 +181,33 @@ final class Reach {
                             + (locality == Locality.REMOTE ? "host" : "network namespace"),
                     "let the peer listen on an address that this host can reach, or on 0.0.0.0");
         }
-        if (local.medium() != Medium.LOOPBACK) {
-            return unreachable("loopback", "only loopback reaches a loopback address", "");
-        }
-        return hasFamily() ? plausible("both nodes share one host and network namespace") : wrongFamily();
+        return local.medium() == Medium.LOOPBACK
+                ? wrongFamily(local)
+                : unreachable("loopback", "only loopback reaches a loopback address", "");
     }
 
-    /** A link-local IPv6 address, which nearly every device has, is a source only for its own kind. */
-    private boolean hasFamily() {
-        return host.addressesOf(device).stream()
-                        .map(IpPrefix::address)
-                        .anyMatch(own -> Addresses.family(own).equals(Addresses.family(remote))
-                                && (!Addresses.needsZone(own) || Addresses.needsZone(remote)))
-                || host.bestRoutesTo(remote).stream().anyMatch(this::borrowsSource);
+    /** A loopback or a link-local IPv6 address is a source only for its own kind. */
+    private boolean hasFamily(InterfaceDescription local) {
+        return host.addressesOf(local.device()).stream()
+                .map(IpPrefix::address)
+                .anyMatch(own -> Addresses.isSameFamily(own, remote)
+                        && own.isLoopbackAddress() == remote.isLoopbackAddress()
+                        && (!Addresses.needsZone(own) || Addresses.needsZone(remote)));
     }
 
-    /** An unnumbered link takes its source address from another device. */
-    private boolean borrowsSource(IpRoute route) {
-        return route.device().equals(device)
-                && host.addresses().stream()
-                        .map(held -> held.prefix().address())
-                        .anyMatch(own -> Addresses.family(own).equals(Addresses.family(remote))
-                                && !own.isLoopbackAddress()
-                                && !Addresses.needsZone(own));
-    }
-
-    private Reachability wrongFamily() {
-        String held = local.addresses().stream()
-                .map(address -> Addresses.decode(address).getAddress())
-                .map(own -> (Addresses.needsZone(own) ? "link-local " : "") + Addresses.family(own))
+    private Reachability wrongFamily(InterfaceDescription local) {
+        List<InetAddress> all =
+                host.addressesOf(local.device()).stream().map(IpPrefix::address).toList();
+        boolean hasNoOther = all.stream().allMatch(Addresses::needsZone);
+        String held = all.stream()
+                .filter(own -> hasNoOther || !Addresses.needsZone(own))
+                .map(own -> (hasNoOther ? "link-local " : "") + Addresses.family(own))
                 .distinct()
                 .collect(Collectors.joining(" and "));
         return unreachable(
                 "address-family",
-                device + " has " + (held.isEmpty() ? "no address" : "only " + held) + ", and " + target + " is "
+                local.device() + " has " + (held.isEmpty() ? "no address" : "only " + held) + ", and " + target + " is "
                         + Addresses.family(remote),
                 "give both hosts an address of the same family");
-    }
-
-    /**
-     * Nothing says which link the peer is on, so this is a last resort: a host of containers may have a hundred devices
-     * with only such an address, and each pair of them would be a black hole.
-     */
-    private Reachability toLinkLocal() {
-        if (host.addressesOf(device).stream().allMatch(own -> Addresses.needsZone(own.address()))
-                && host.routes().stream()
-                        .noneMatch(route -> route.destination().length() == 0
-                                && !route.device().equals(device))) {
-            return plausible("both ends have only link-local addresses, and may share a link");
-        }
-        return unreachable(
-                "link-local",
-                target + " is link-local IPv6, and nothing says that it is on the link of " + device,
-                "give the peer an address in a subnet of " + device + ", or connect to tcp://[" + target + "%" + device
-                        + "]:PORT");
-    }
-
-    private Reachability byRoute() {
-        List<IpRoute> best = host.bestRoutesTo(remote);
-        Optional<IpRoute> own =
-                best.stream().filter(route -> route.device().equals(device)).findFirst();
-        if (own.isPresent()) {
-            return along(own.get());
-        }
-        if (!best.isEmpty()) {
-            return unreachable(
-                    "other-interface",
-                    "the route to " + target + " leaves from " + best.get(0).device() + ", not " + device,
-                    "");
-        }
-        if (host.routes().isEmpty()) {
-            return plausible("this host does not show its routes");
-        }
-        return unreachable(
-                "no-route",
-                "this host has no route to " + target,
-                "add a route, or give both hosts an address in one subnet");
-    }
-
-    private Reachability along(IpRoute route) {
-        if (!route.viaGateway()) {
-            return plausible(target + " is on the network of " + device);
-        }
-        if (remote.isLinkLocalAddress()) {
-            return unreachable(
-                    "link-local",
-                    target + " is link-local, and no router forwards to it",
-                    "give both hosts an address in one subnet");
-        }
-        return plausible(
-                route.destination().length() == 0
-                        ? "the default route leads to " + target
-                        : "the route to " + Addresses.text(route.destination()) + " leads to " + target);
     }
 }

@@ -6,6 +6,7 @@ import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.LinkHandler;
 import dev.weft.spi.ListenRequest;
 import dev.weft.spi.Medium;
+import dev.weft.spi.PeerText;
 import dev.weft.spi.StreamLink;
 import dev.weft.spi.TransportException;
 import java.io.IOException;
@@ -77,6 +78,14 @@ final class TcpBinding implements Binding {
         }
         int number = listen(
                 holder.isPresent() ? Addresses.inZoneOf(holder.get(), ip) : ip, request.secondary() ? 0 : parts.port());
+        // Debian and Ubuntu give a host's own name the address 127.0.1.1.
+        if (ip.isLoopbackAddress() && !parts.isLiteralOrLocalhost() && !request.secondary()) {
+            LOG.warn(
+                    "The name {} stands for {} here, so this listener is on loopback and other hosts cannot reach"
+                            + " it. Listen on 0.0.0.0 or on an address of this host, or correct /etc/hosts",
+                    PeerText.escape(parts.host()),
+                    Addresses.text(ip));
+        }
         named = new Named(parts, ip, number);
         uri = parts.withPort(number);
         isWildcard = ip.isAnyLocalAddress();

@@ -4,26 +4,20 @@ import dev.weft.spi.Address;
 import dev.weft.spi.Binding;
 import dev.weft.spi.HandOverPort;
 import dev.weft.spi.InterfaceDescription;
-import dev.weft.spi.IpPrefix;
-import dev.weft.spi.IpRoute;
 import dev.weft.spi.LinkHandler;
 import dev.weft.spi.ListenRequest;
 import dev.weft.spi.PortContext;
 import dev.weft.spi.StreamLink;
 import java.io.Closeable;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayDeque;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 
 /** One worker's sockets. The selector drives them, except for the one that {@link HotLink} reads directly. */
 final class TcpPort implements HandOverPort {
@@ -79,9 +73,10 @@ final class TcpPort implements HandOverPort {
         try {
             channel = Sockets.openFor(plain.getAddress());
             channel.configureBlocking(false);
-            Optional<InetAddress> source = sourceFor(local, plain.getAddress());
-            if (source.isPresent()) {
-                channel.bind(new InetSocketAddress(source.get(), 0));
+            // Binding every socket would use up local ports sooner, and hide that a route has moved.
+            String source = local.properties().get(Sources.SOURCE);
+            if (source != null) {
+                channel.bind(new InetSocketAddress(Addresses.parseLiteral(source), 0));
             }
             channel.connect(new InetSocketAddress(Addresses.inZoneOf(local, plain.getAddress()), plain.getPort()));
             return TcpLink.dialled(this, channel, local, plain, handler);
@@ -92,24 +87,6 @@ final class TcpPort implements HandOverPort {
             Sockets.close(channel);
             throw e;
         }
-    }
-
-    /**
-     * The kernel picks the source address, unless several devices have equal routes: then the source is what tells
-     * their rules apart. Binding every socket would use up local ports sooner.
-     */
-    private static Optional<InetAddress> sourceFor(InterfaceDescription local, InetAddress remote) {
-        Topology host = Topology.of(local);
-        Set<String> devices =
-                host.bestRoutesTo(remote).stream().map(IpRoute::device).collect(Collectors.toSet());
-        if (Addresses.needsZone(remote) || devices.size() < 2 || !devices.contains(local.device())) {
-            return Optional.empty();
-        }
-        return host.addressesOf(local.device()).stream()
-                .filter(own -> Addresses.family(own.address()).equals(Addresses.family(remote))
-                        && !Addresses.needsZone(own.address()))
-                .max(Comparator.comparing(own -> own.contains(remote)))
-                .map(IpPrefix::address);
     }
 
     @Override

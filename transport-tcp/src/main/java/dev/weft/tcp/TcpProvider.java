@@ -4,6 +4,7 @@ import dev.weft.Setting;
 import dev.weft.spi.Address;
 import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.Locality;
+import dev.weft.spi.PathFinder;
 import dev.weft.spi.Reachability;
 import dev.weft.spi.Transport;
 import dev.weft.spi.TransportContext;
@@ -34,7 +35,13 @@ public final class TcpProvider implements TransportProvider {
 
     @Override
     public Reachability reach(InterfaceDescription local, Address remote, Locality locality) {
-        return Reach.judge(local, Addresses.decode(remote).getAddress(), locality);
+        return Reach.offered(Topology.of(local).finder(), Addresses.decode(remote), locality)
+                .from(local);
+    }
+
+    @Override
+    public PathFinder pathFinder(List<InterfaceDescription> interfaces) {
+        return Topology.of(interfaces).finder(interfaces);
     }
 
     @Override

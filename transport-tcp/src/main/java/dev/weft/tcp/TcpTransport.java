@@ -3,12 +3,8 @@ package dev.weft.tcp;
 import dev.weft.spi.Address;
 import dev.weft.spi.Host;
 import dev.weft.spi.InterfaceDescription;
-import dev.weft.spi.InterfaceDescription.SpeedSource;
-import dev.weft.spi.IpPrefix;
-import dev.weft.spi.IpRoute;
 import dev.weft.spi.Medium;
 import dev.weft.spi.NetworkDevice;
-import dev.weft.spi.NetworkDevice.LinkType;
 import dev.weft.spi.PeerText;
 import dev.weft.spi.Port;
 import dev.weft.spi.PortContext;
@@ -17,14 +13,11 @@ import dev.weft.spi.TransportException;
 import java.io.IOException;
 import java.net.Inet6Address;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -48,53 +41,7 @@ final class TcpTransport implements Transport {
                             ? "save sys/class/net and proc/net under host.root"
                             : "check that the process is not out of file descriptors (ulimit -n)");
         }
-        Topology topology = Topology.of(devices, host.routes());
-        Map<String, String> properties = topology.properties();
-        Set<String> withDefaultRoute = topology.routes().stream()
-                .filter(route -> route.destination().length() == 0)
-                .map(IpRoute::device)
-                .collect(Collectors.toSet());
-        List<InterfaceDescription> interfaces = new ArrayList<>();
-        for (NetworkDevice device : devices) {
-            InterfaceDescription.Builder description =
-                    describe(device).defaultRoute(withDefaultRoute.contains(device.name()));
-            if (device.whyUnusable().isEmpty() && !device.addresses().isEmpty()) {
-                properties.forEach(description::property);
-            }
-            interfaces.add(description.build());
-        }
-        return interfaces;
-    }
-
-    private InterfaceDescription.Builder describe(NetworkDevice device) {
-        Optional<Integer> configured = speeds.of(device.name());
-        int speed = configured.orElse(device.speedMbps().orElse(CostModel.ASSUMED_SPEED_MBPS));
-        SpeedSource unconfigured = device.speedMbps().isPresent() ? SpeedSource.REPORTED : SpeedSource.ASSUMED;
-        InterfaceDescription.Builder description = InterfaceDescription.builder(
-                        device.name(), device.linkType() == LinkType.LOOPBACK ? Medium.LOOPBACK : Medium.NETWORK)
-                .tunnel(device.isTunnel())
-                .mtu(device.mtu())
-                .speed(speed, configured.isPresent() ? SpeedSource.CONFIGURED : unconfigured)
-                .cost(CostModel.latencyNanos(speed), CostModel.bytesPerSecond(speed, device.mtu(), device.linkType()))
-                .addresses(offeredAddresses(device))
-                .property("linkType", device.linkType().name().toLowerCase(Locale.ROOT));
-        Topology.putIndex(description, device.index());
-        if (device.addresses().isEmpty()) {
-            description.unusable("it has no IP address");
-        }
-        device.whyUnusable().ifPresent(description::unusable);
-        return description;
-    }
-
-    /** A peer cannot tell which of its links a link-local IPv6 address is on, so that is offered as a last resort. */
-    private static List<Address> offeredAddresses(NetworkDevice device) {
-        List<InetAddress> all =
-                device.addresses().stream().map(IpPrefix::address).toList();
-        boolean hasNoOther = all.stream().allMatch(Addresses::needsZone);
-        return all.stream()
-                .filter(ip -> hasNoOther || !Addresses.needsZone(ip))
-                .map(ip -> Addresses.encode(device.name(), ip, 0))
-                .toList();
+        return Topology.attach(Descriptions.of(host, devices, speeds), !host.isSaved());
     }
 
     @Override
@@ -103,9 +50,7 @@ final class TcpTransport implements Transport {
         if (parts.port() == 0) {
             throw new IllegalArgumentException("port 0 cannot be dialled: give the port that the listener shows");
         }
-        List<InterfaceDescription> usable = interfaces.stream()
-                .filter(local -> local.isUsable() && parts.admits(local))
-                .toList();
+        TcpPathFinder finder = Topology.of(interfaces).finder(interfaces);
         List<Target> likely = new ArrayList<>();
         List<Target> doubtful = new ArrayList<>();
         for (InetAddress named : parts.lookUp()) {
@@ -113,13 +58,15 @@ final class TcpTransport implements Transport {
                     ? Addresses.parseLiteral(named instanceof Inet6Address ? "::1" : "127.0.0.1")
                     : named;
             Address remote = Addresses.encode("", ip, parts.port());
-            List<Target> plausible = usable.stream()
-                    .filter(local -> Reach.judgeNamed(local, ip).isPlausible())
-                    .map(local -> new Target(local, remote))
+            Reach reach = Reach.named(finder, new InetSocketAddress(ip, parts.port()));
+            List<Target> plausible = reach.ways().stream()
+                    .filter(way -> parts.admits(way.local()))
+                    .map(way -> new Target(way.local(), remote))
                     .toList();
             likely.addAll(plausible);
             if (plausible.isEmpty()) {
-                guesses(usable, ip).forEach(local -> doubtful.add(new Target(local, remote)));
+                guesses(finder.usable().stream().filter(parts::admits), reach, ip)
+                        .forEach(local -> doubtful.add(new Target(local, remote)));
             }
         }
         likely.addAll(doubtful);
@@ -129,19 +76,19 @@ final class TcpTransport implements Transport {
         return likely;
     }
 
-    /** NAT rules and policy routing can lead where the routes that the host shows do not, so the kernel decides. */
-    private static Stream<InterfaceDescription> guesses(List<InterfaceDescription> usable, InetAddress ip) {
-        Stream<InterfaceDescription> ofItsKind = usable.stream()
-                .filter(local -> (local.medium() == Medium.LOOPBACK) == ip.isLoopbackAddress())
-                .sorted(Comparator.comparing((InterfaceDescription local) ->
-                                Reach.judgeNamed(local, ip).code().equals("address-family"))
-                        .thenComparing(local -> !local.hasDefaultRoute()));
-        return Addresses.needsZone(ip) ? ofItsKind : ofItsKind.limit(1);
+    /** A URI is dialled whatever the verdict: the description may be out of date, and the attempt gives the error. */
+    private static Stream<InterfaceDescription> guesses(
+            Stream<InterfaceDescription> usable, Reach reach, InetAddress ip) {
+        return usable.filter(local -> (local.medium() == Medium.LOOPBACK) == ip.isLoopbackAddress())
+                .limit(Reach.FEW)
+                .sorted(Comparator.comparing(local -> reach.from(local).code().equals("address-family")))
+                .limit(Addresses.needsZone(ip) ? Reach.FEW : 1);
     }
 
     private static TransportException noInterface(TcpUri parts, List<InterfaceDescription> interfaces) {
         String states = interfaces.stream()
                 .filter(local -> !local.isUsable() && parts.admits(local))
+                .limit(Reach.FEW)
                 .map(local -> "; " + local.device() + ": " + local.reason())
                 .collect(Collectors.joining());
         String which = parts.zone().isEmpty() ? "" : " named " + parts.zone();

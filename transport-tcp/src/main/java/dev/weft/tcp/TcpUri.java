@@ -7,6 +7,7 @@ import java.net.InetAddress;
 import java.net.URI;
 import java.net.UnknownHostException;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -52,10 +53,17 @@ record TcpUri(String host, String zone, int port) {
         }
     }
 
+    /** Returns whether whoever wrote the host can see whether it is on loopback. */
+    boolean isLiteralOrLocalhost() {
+        return host.contains(":")
+                || host.matches("[0-9.]+")
+                || host.toLowerCase(Locale.ROOT).matches("(.*[.-])?(localhost|loopback)[46]?(\\..*)?");
+    }
+
     /** Returns whether the zone is absent or names {@code local}. RFC 6874 writes its percent sign as {@code %25}. */
     boolean admits(InterfaceDescription local) {
         return zone.isEmpty()
-                || Stream.of(local.device(), Integer.toString(Topology.indexOf(local)))
+                || Stream.of(local.device(), Integer.toString(HostProperties.indexOf(local)))
                         .anyMatch(name -> zone.equals(name) || zone.equals("25" + name));
     }
 

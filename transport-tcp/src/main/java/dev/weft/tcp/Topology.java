@@ -3,133 +3,139 @@ package dev.weft.tcp;
 import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.IpPrefix;
 import dev.weft.spi.IpRoute;
-import dev.weft.spi.NetworkDevice;
-import java.net.Inet6Address;
+import dev.weft.spi.KernelRoute;
 import java.net.InetAddress;
-import java.util.Arrays;
-import java.util.Comparator;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A host's addresses and routes. They travel as properties of each interface's description, so that a path can be
- * judged from a saved description.
+ * A host's addresses and routes, read from its interfaces' descriptions, so that a live host and a saved one are judged
+ * alike. The descriptions of a live host have it attached, and only then is the kernel asked. Any thread may use it.
  */
-record Topology(List<Held> addresses, List<IpRoute> routes) {
-    private static final String ADDRESSES = "hostAddresses";
-    private static final String ROUTES = "hostRoutes";
-    private static final String INDEX = "index";
-    private static final String SEPARATOR = ", ";
-    private static final String GATEWAY = "gateway";
-    private static final String DIRECT = "direct";
+final class Topology {
+    /** A node plans with its interfaces as they are, and as the settings leave them. */
+    private static final int REMEMBERED_FINDERS = 4;
 
-    /** A plan judges every pair of interface and address, and all of a host's interfaces carry the same text. */
-    private static volatile @Nullable Parsed lastParsed;
+    private final List<InterfaceDescription> interfaces;
+    private final boolean isLive;
+    private final Map<String, InterfaceDescription> byName = new HashMap<>();
+    private final Map<String, List<IpPrefix>> addresses = new HashMap<>();
+    private final Map<InetAddress, List<String>> holders = new HashMap<>();
+    private final Map<String, List<IpRoute>> routesByDevice = new HashMap<>();
+    private final List<IpRoute> routes = new ArrayList<>();
+    private final List<IpRoute> subnets = new ArrayList<>();
+    private volatile List<TcpPathFinder> finders = List.of();
 
-    private record Parsed(List<String> text, Topology topology) {}
-
-    /** An address and the device that holds it. */
-    record Held(String device, IpPrefix prefix) {}
-
-    static Topology of(List<NetworkDevice> devices, List<IpRoute> routes) {
-        return new Topology(
-                devices.stream()
-                        .flatMap(device -> device.addresses().stream().map(held -> new Held(device.name(), held)))
-                        .toList(),
-                routes.stream().filter(Topology::canBeDialled).toList());
+    private Topology(List<InterfaceDescription> interfaces, boolean isLive) {
+        this.interfaces = interfaces;
+        this.isLive = isLive;
+        interfaces.forEach(local -> byName.put(local.device(), local));
+        HostProperties.read(interfaces, this::add, this::add);
     }
 
+    /** Returns {@code interfaces} with their topology attached. */
+    static List<InterfaceDescription> attach(List<InterfaceDescription> interfaces, boolean isLive) {
+        Topology topology = new Topology(interfaces, isLive);
+        return interfaces.stream()
+                .map(local -> local.toBuilder().attachment(topology).build())
+                .toList();
+    }
+
+    static Topology of(List<InterfaceDescription> interfaces) {
+        return interfaces.stream()
+                .findFirst()
+                .flatMap(local -> local.attachment(Topology.class))
+                .orElseGet(() -> new Topology(interfaces, false));
+    }
+
+    /** Of a description that was read from a file, this knows only what that one holds. */
     static Topology of(InterfaceDescription local) {
-        List<String> text = List.of(
-                local.properties().getOrDefault(ADDRESSES, ""),
-                local.properties().getOrDefault(ROUTES, ""));
-        Parsed parsed = lastParsed;
-        if (parsed == null || !parsed.text().equals(text)) {
-            parsed = new Parsed(text, parse(text.get(0), text.get(1)));
-            lastParsed = parsed;
+        return of(List.of(local));
+    }
+
+    private void add(String device, IpPrefix held) {
+        addresses.computeIfAbsent(device, name -> new ArrayList<>()).add(held);
+        holders.computeIfAbsent(held.address(), ip -> new ArrayList<>()).add(device);
+        if (Addresses.isRoutable(held.address())) {
+            subnets.add(new IpRoute(device, held, false, Long.MAX_VALUE));
         }
-        return parsed.topology();
     }
 
-    private static Topology parse(String addresses, String routes) {
-        return new Topology(
-                rows(addresses)
-                        .map(row -> new Held(row[0], Addresses.parsePrefix(row[1])))
-                        .toList(),
-                rows(routes)
-                        .map(row -> new IpRoute(
-                                row[0], Addresses.parsePrefix(row[1]), row[2].equals(GATEWAY), Long.parseLong(row[3])))
-                        .toList());
+    private void add(IpRoute route) {
+        routesByDevice
+                .computeIfAbsent(route.device(), name -> new ArrayList<>())
+                .add(route);
+        if (!route.device().isEmpty()) {
+            routes.add(route);
+        }
     }
 
-    private static Stream<String[]> rows(String text) {
-        return Arrays.stream(text.split(SEPARATOR, -1))
-                .filter(row -> !row.isEmpty())
-                .map(row -> row.split(" ", -1));
+    /** Returns the finder that may use all that the host can. */
+    TcpPathFinder finder() {
+        return finder(interfaces);
     }
 
-    /** Leaves out the routes of link-local IPv6, which goes by zone, and of IPv4-mapped addresses, which go as IPv4. */
-    private static boolean canBeDialled(IpRoute route) {
-        InetAddress to = route.destination().address();
-        return (!(to instanceof Inet6Address) && !route.device().isEmpty())
-                || (to instanceof Inet6Address
-                        && !to.isLinkLocalAddress()
-                        && Addresses.parseLiteral(Addresses.text(to)) instanceof Inet6Address);
+    /** Returns the finder that may use those of {@code allowed} that are usable. One list always gets the same one. */
+    TcpPathFinder finder(List<InterfaceDescription> allowed) {
+        List<TcpPathFinder> known = finders;
+        for (TcpPathFinder finder : known) {
+            if (finder.isFor(allowed)) {
+                return finder;
+            }
+        }
+        TcpPathFinder made = new TcpPathFinder(this, allowed);
+        finders = Stream.concat(Stream.of(made), known.stream())
+                .limit(REMEMBERED_FINDERS)
+                .toList();
+        return made;
     }
 
-    /** Returns the properties that {@link #of(InterfaceDescription)} reads. */
-    Map<String, String> properties() {
-        return Map.of(
-                ADDRESSES,
-                addresses.stream()
-                        .map(held -> held.device() + " " + Addresses.text(held.prefix()))
-                        .collect(Collectors.joining(SEPARATOR)),
-                ROUTES,
-                routes.stream()
-                        .map(route -> route.device() + " " + Addresses.text(route.destination()) + " "
-                                + (route.viaGateway() ? GATEWAY : DIRECT) + " " + route.metric())
-                        .collect(Collectors.joining(SEPARATOR)));
+    /** Returns the kernel's answer, or nothing where it cannot be asked. */
+    Optional<KernelRoute> ask(@Nullable InetAddress from, InetSocketAddress to) {
+        return isLive ? KernelRoute.ask(from, to) : Optional.empty();
     }
 
-    static void putIndex(InterfaceDescription.Builder description, int index) {
-        description.property(INDEX, Integer.toString(index));
-    }
-
-    static int indexOf(InterfaceDescription local) {
-        return Integer.parseInt(local.properties().getOrDefault(INDEX, "0"));
+    boolean isTunnel(String device) {
+        InterfaceDescription local = byName.get(device);
+        return local != null && local.isTunnel();
     }
 
     List<IpPrefix> addressesOf(String device) {
-        return addresses.stream()
-                .filter(held -> held.device().equals(device))
-                .map(Held::prefix)
-                .toList();
+        return addresses.getOrDefault(device, List.of());
     }
 
     List<String> holdersOf(InetAddress ip) {
-        return addresses.stream()
-                .filter(held -> held.prefix().address().equals(ip))
-                .map(Held::device)
-                .toList();
+        return holders.getOrDefault(ip, List.of());
     }
 
-    /** Returns the routes that the kernel would choose among: the longest prefix, then the lowest metric. */
-    List<IpRoute> bestRoutesTo(InetAddress ip) {
-        Comparator<IpRoute> preference = Comparator.comparingInt(
-                        (IpRoute route) -> -route.destination().length())
-                .thenComparingLong(IpRoute::metric);
-        // A device's own subnet counts even where its route sits in a table that the host does not show.
-        Stream<IpRoute> subnets =
-                addresses.stream().map(held -> new IpRoute(held.device(), held.prefix(), false, Long.MAX_VALUE));
-        List<IpRoute> matching = Stream.concat(routes.stream(), subnets)
-                .filter(route -> route.destination().contains(ip))
-                .sorted(preference)
-                .toList();
-        return matching.stream()
-                .takeWhile(route -> preference.compare(route, matching.get(0)) == 0)
-                .toList();
+    /** Returns whether any device has an address from which {@code ip} could be dialled. */
+    boolean hasSourceFor(InetAddress ip) {
+        return subnets.stream()
+                .anyMatch(own -> Addresses.isSameFamily(own.destination().address(), ip));
+    }
+
+    /** Returns the routes whose device is known. */
+    List<IpRoute> routes() {
+        return routes;
+    }
+
+    List<IpRoute> routesBy(String device) {
+        return routesByDevice.getOrDefault(device, List.of());
+    }
+
+    /** Returns the IPv4 routes that only a rule leads to. Neither their devices nor the rules are known. */
+    List<IpRoute> ruleRoutes() {
+        return routesBy("");
+    }
+
+    /** Returns each address's subnet as a route, which ranks behind any real one of its length. */
+    List<IpRoute> subnets() {
+        return subnets;
     }
 }

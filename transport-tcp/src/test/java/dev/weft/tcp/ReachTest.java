@@ -4,7 +4,9 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.Locality;
+import dev.weft.spi.PathFinder;
 import dev.weft.spi.Reachability;
 import dev.weft.spi.TransportException;
 import java.io.IOException;
@@ -22,6 +24,7 @@ class ReachTest {
             .device("a1", "10.9.1.1/24")
             .device("a6", "fd00::1/64")
             .device("cable", "fe80::1/64")
+            .device("veth0", "fe80::9/64")
             .device("docker0", "172.17.0.1/16")
             .route("a0", "10.9.0.0/24", false, 0)
             .route("a0", "0.0.0.0/0", true, 100)
@@ -40,7 +43,7 @@ class ReachTest {
     @CsvSource({
         "a0,      10.9.0.2,    REMOTE,         ''",
         "a0,      10.30.0.2,   REMOTE,         ''",
-        "a1,      10.30.0.2,   REMOTE,         other-interface",
+        "a1,      10.30.0.2,   REMOTE,         ''",
         "a1,      10.20.0.2,   REMOTE,         ''",
         "a0,      10.20.0.2,   REMOTE,         other-interface",
         "docker0, 10.9.0.2,    REMOTE,         other-interface",
@@ -60,7 +63,8 @@ class ReachTest {
         "a6,      fd01::2,     REMOTE,         no-route",
         "a0,      fd00::2,     REMOTE,         address-family",
         "a6,      10.9.0.2,    REMOTE,         address-family",
-        "cable,   fe80::2,     REMOTE,         link-local",
+        "cable,   fe80::2,     REMOTE,         ''",
+        "veth0,   fe80::2,     REMOTE,         link-local",
         "cable,   fe80::1,     REMOTE,         duplicate-address",
         "a0,      fe80::2,     REMOTE,         link-local",
         "a0,      169.254.7.7, REMOTE,         link-local",
@@ -98,6 +102,82 @@ class ReachTest {
         assertEquals(
                 "other-interface",
                 reach(blind, "en0", "10.9.1.2", Locality.REMOTE).code());
+    }
+
+    /** Returns the plausible paths with their evidence, when the settings allow only {@code devices}, if any. */
+    private static List<String> ways(FakeHost from, String ip, String... devices) throws IOException {
+        List<InterfaceDescription> allowed = from.transport().interfaces().stream()
+                .map(local -> devices.length == 0 || List.of(devices).contains(local.device())
+                        ? local
+                        : local.toBuilder().unusable("excluded").build())
+                .toList();
+        return new TcpProvider()
+                        .pathFinder(allowed)
+                        .pathsTo(Addresses.encode("b0", Addresses.parseLiteral(ip), 7000), Locality.REMOTE)
+                        .stream()
+                        .filter(way -> way.reachability().isPlausible())
+                        .map(way ->
+                                way.local().device() + " " + way.reachability().evidence())
+                        .toList();
+    }
+
+    @Test
+    void aWorseMetricIsALastResort() throws IOException {
+        assertEquals(List.of("a0 DIRECT"), ways(host, "10.9.0.2"));
+        assertEquals(List.of("a0 ROUTED", "a1 NONE"), ways(host, "10.30.0.2"));
+    }
+
+    @Test
+    void aSavedHostSaysThatItCannotTellWhereARuleLeads() throws IOException {
+        FakeHost pod = new FakeHost()
+                .device("eth0", "10.9.0.1/24")
+                .device("net1", "10.9.1.1/24")
+                .route("eth0", "10.9.0.0/24", false, 0)
+                .route("", "10.9.1.0/24", false, 0)
+                .route("", "10.30.0.0/16", true, 0);
+        assertEquals(List.of("net1 ROUTED", "eth0 NONE"), ways(pod, "10.30.0.2"));
+        assertEquals(
+                "a routing rule may lead from net1 to 10.30.0.2, which a saved description cannot tell",
+                reach(pod, "net1", "10.30.0.2", Locality.REMOTE).reason());
+        assertEquals(
+                "no-route", reach(pod, "net1", "10.40.0.2", Locality.REMOTE).code());
+    }
+
+    @Test
+    void aTunnelsAddressIsNotSentByAnotherDevice() throws IOException {
+        FakeHost vpn = new FakeHost()
+                .device("a0", "10.9.0.1/24")
+                .device("wg0", "10.7.0.1/32")
+                .route("a0", "0.0.0.0/0", true, 100)
+                .route("wg0", "0.0.0.0/0", false, 200);
+        assertEquals(List.of(), ways(vpn, "10.30.0.2", "wg0"));
+        vpn.route("", "0.0.0.0/0", false, 0);
+        assertEquals(List.of("wg0 NONE"), ways(vpn, "10.30.0.2", "wg0"));
+        assertEquals(List.of("a0 ROUTED"), ways(vpn, "10.30.0.2"));
+    }
+
+    @Test
+    void aUriThatLeadsIntoATunnelIsDialledByNoOtherWay() throws IOException {
+        FakeHost vpn = new FakeHost()
+                .device("a0", "10.9.0.1/24")
+                .device("wg0", "10.7.0.1/32")
+                .route("a0", "0.0.0.0/0", true, 200)
+                .route("wg0", "0.0.0.0/0", false, 100);
+        assertEquals(List.of("wg0 10.30.0.2:1"), resolve(vpn, "tcp://10.30.0.2:1"));
+    }
+
+    @Test
+    void theVerdictsOnOneAddressDoNotGrowWithTheDevices() throws IOException {
+        FakeHost crowded = new FakeHost().route("a0", "0.0.0.0/0", true, 0).route("", "0.0.0.0/0", true, 0);
+        for (int i = 0; i < 1000; i++) {
+            crowded.device("veth" + i, "10.1." + i / 250 + "." + i % 250 + "/32");
+        }
+        crowded.device("a0", "10.9.0.1/24");
+        List<PathFinder.Verdict> verdicts = new TcpProvider()
+                .pathFinder(crowded.transport().interfaces())
+                .pathsTo(Addresses.encode("b0", Addresses.parseLiteral("10.30.0.2"), 7000), Locality.REMOTE);
+        assertEquals("a0", verdicts.get(0).local().device());
+        assertEquals(1 + Reach.FEW, verdicts.size());
     }
 
     private static List<String> resolve(FakeHost from, String uri) throws IOException {

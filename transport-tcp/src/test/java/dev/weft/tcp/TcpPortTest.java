@@ -97,7 +97,7 @@ class TcpPortTest {
         when(context.register(any(), anyInt(), any()))
                 .then(call -> call.<SelectableChannel>getArgument(0)
                         .register(selector, call.<Integer>getArgument(1), call.getArgument(2)));
-        transport = new FakeHost().device("lo", "127.0.0.1/8").transport();
+        transport = new FakeHost().device("lo", "127.0.0.1/8").transport(false);
         port = (TcpPort) transport.open(context);
         binding = listen("tcp://127.0.0.1:0", false);
     }

@@ -123,6 +123,10 @@ class InventoryTest extends TcpFixture {
         }
         assertEquals(25_000, device(info, "eth5").get("speedMbps").asInt());
         assertEquals("configured", device(info, "eth5").get("speedSource").asText());
+        assertEquals("true", device(info, "bond0").at("/properties/mtuAssumed").asText());
+        String text =
+                weft("info").set("host.root=" + folder).run().expectStatus(0).out();
+        assertTrue(text.lines().anyMatch(line -> line.matches("tcp +bond0 +usable +unknown .*")), text);
     }
 
     @Test
@@ -130,6 +134,7 @@ class InventoryTest extends TcpFixture {
         makeHosts();
         Namespace c = network.host();
         b.link("b1", "", c, "c0", "fd00::3/64");
+        a.sh("ip route add default via 10.9.0.2 table 100", "ip rule add from 10.9.0.1 lookup 100");
         Map<String, Namespace> hosts = Map.of("a.json", a, "b.json", b, "c.json", c);
         for (Map.Entry<String, Namespace> host : hosts.entrySet()) {
             save(host.getKey(), info(weft("info").on(host.getValue())).toString());
@@ -148,6 +153,7 @@ class InventoryTest extends TcpFixture {
                         .map(path -> path.get("local").asText() + " "
                                 + path.get("verdict").asText())
                         .toList());
+        assertContains(pair.toString(), "unless a routing rule overrides that, which a saved description cannot tell");
         weft("reach", "a.json", "b.json", "c.json")
                 .inFolder(folder)
                 .run()

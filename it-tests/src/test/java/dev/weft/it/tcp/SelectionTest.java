@@ -8,11 +8,15 @@ import dev.weft.it.harness.Child;
 import dev.weft.it.harness.Command;
 import dev.weft.it.harness.Namespace;
 import dev.weft.it.harness.Wait;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -53,6 +57,19 @@ class SelectionTest extends TcpFixture {
         assertEquals("a0", path.group(1));
         assertEquals("the only plausible path", path.group(5));
         reach(peer).on(a).run().expectStatus(0).expectText("both hosts hold 172.17.0.1");
+    }
+
+    @Test
+    void aListenerSaysThatItsHostsNameIsOnLoopback(@TempDir Path folder) throws IOException {
+        makeHosts();
+        Path hosts = Files.writeString(folder.resolve("hosts"), "127.0.1.1 node-b\n127.0.0.1 localhost\n");
+        Child server = start(
+                witness().jvmOptions("-Djdk.net.hosts.file=" + hosts).on(b),
+                "listen tcp://localhost:7001",
+                "listen tcp://node-b:7000");
+        server.await("^listening", 2);
+        server.await("WARN.*node-b stands for 127.0.1.1 here, so this listener is on loopback");
+        assertEquals(1, server.count("on loopback"), server::toString);
     }
 
     @Test
