@@ -73,8 +73,11 @@ final class Offering {
         List<InterfaceDescription> own = bindable(inventory, scheme());
         Draft draft = new Draft(inventory, scheme(), own);
         if (leads || named.enabled()) {
-            Binding binding =
-                    acceptor.bind(scheme(), new ListenRequest(Optional.of(requested), acceptor.index() != 0, own));
+            // An address that two devices hold counts as the first one's, which must not be an excluded one.
+            List<InterfaceDescription> allowedFirst = new ArrayList<>(allowed(inventory, own));
+            own.stream().filter(local -> !inventory.filtered(local).isUsable()).forEach(allowedFirst::add);
+            Binding binding = acceptor.bind(
+                    scheme(), new ListenRequest(Optional.of(requested), acceptor.index() != 0, allowedFirst));
             if (site == null) {
                 site = siteOf(binding, own);
             }
