@@ -56,8 +56,9 @@ public final class WeftCutContender implements Contender {
 
     private static ConnectionPath awaitRail(Connection peer) throws InterruptedException {
         long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(PATIENCE_SECONDS);
-        for (ConnectionPath path; System.nanoTime() - deadline < 0; Thread.sleep(5)) {
-            if (!(path = peer.path()).rails().isEmpty()) {
+        for (; System.nanoTime() - deadline < 0; Thread.sleep(5)) {
+            ConnectionPath path = peer.path();
+            if (!path.rails().isEmpty()) {
                 return path;
             }
         }

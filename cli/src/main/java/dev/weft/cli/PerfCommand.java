@@ -1,10 +1,9 @@
 package dev.weft.cli;
 
-import dev.weft.LaneUse;
-
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.weft.ConnectionPath;
+import dev.weft.LaneUse;
 import dev.weft.Node;
 import dev.weft.cli.load.Client;
 import dev.weft.cli.load.Faults;
@@ -49,7 +48,10 @@ final class PerfCommand implements Callable<Integer> {
     @Parameters(paramLabel = "PEER", description = "A URI or a node address.")
     String peer = "";
 
-    @Option(names = "--test", paramLabel = "TEST", description = "latency (the default), rate, bandwidth, call, get, put or add.")
+    @Option(
+            names = "--test",
+            paramLabel = "TEST",
+            description = "latency (the default), rate, bandwidth, call, get, put or add.")
     Test test = Test.LATENCY;
 
     @Option(

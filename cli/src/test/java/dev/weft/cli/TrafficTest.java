@@ -1,12 +1,11 @@
 package dev.weft.cli;
 
-import dev.weft.Call;
-
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.weft.Call;
 import dev.weft.Connection;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
@@ -134,7 +133,9 @@ class TrafficTest {
                 }
             }
         });
-        Run.weft("perf --test call --verify --seconds 0.05", peer).expect(1).complains("1 lost, 0 duplicated, 0 reordered, 1 corrupt");
+        Run.weft("perf --test call --verify --seconds 0.05", peer)
+                .expect(1)
+                .complains("1 lost, 0 duplicated, 0 reordered, 1 corrupt");
     }
 
     @ParameterizedTest

@@ -2,20 +2,20 @@ package dev.weft.examples;
 
 import dev.weft.Access;
 import dev.weft.Block;
-import java.nio.ByteBuffer;
 import dev.weft.Call;
 import dev.weft.Connection;
-import java.time.Duration;
-import java.util.HashMap;
 import dev.weft.Listener;
-import java.util.Map;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
 import dev.weft.Node;
 import dev.weft.Payload;
 import dev.weft.Region;
-import java.nio.charset.StandardCharsets;
 import dev.weft.Weft;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
 
 /** Usage: {@code BlockStore [URI]}. A server keeps blocks in its memory, and a client writes and reads one. */
 public final class BlockStore implements MessageHandler {
@@ -56,10 +56,12 @@ public final class BlockStore implements MessageHandler {
         try (Node server = Weft.open();
                 Node client = Weft.open()) {
             Listener listener = server.listen(args.length > 0 ? args[0] : "tcp://127.0.0.1:0", new BlockStore(server));
-            Connection store = client.connect(listener.peer(), (from, message) -> {}).join();
+            Connection store =
+                    client.connect(listener.peer(), (from, message) -> {}).join();
 
             long key;
-            try (Payload reply = store.call("greeting".getBytes(StandardCharsets.UTF_8), TIMEOUT).join()) {
+            try (Payload reply = store.call("greeting".getBytes(StandardCharsets.UTF_8), TIMEOUT)
+                    .join()) {
                 key = reply.getLong(0);
             }
             // The block starts with a version, and the text follows.

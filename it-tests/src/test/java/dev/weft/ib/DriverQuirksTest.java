@@ -127,7 +127,7 @@ class DriverQuirksTest {
     /** Returns a listener's address at 10.9.0.{@code host}. */
     private static Address movedTo(Binding binding, int host) {
         IbAddress real = IbAddress.unpack(binding.addresses().get(0).bytes());
-        Gid gid = new Gid(0, real.gids().get(0).id() & ~0xff | host, 2);
+        Gid gid = new Gid(0, (real.gids().get(0).id() & ~0xff) | host, 2);
         return new Address(
                 "irdma_1:1",
                 new IbAddress(0, 0, List.of(gid), real.partitions(), real.mtus(), false, real.listener()).pack());

@@ -156,6 +156,7 @@ final class InfinibandDouble {
         control("double_fail_datagrams").invokeVoid(new Object[] {count});
     }
 
+    @SuppressWarnings("EnumOrdinal") // The constants are in the order of the C enum.
     static void raise(String adapter, AsyncEvent.Type event) {
         control("double_raise").invokeVoid(new Object[] {adapter, event.ordinal()});
     }

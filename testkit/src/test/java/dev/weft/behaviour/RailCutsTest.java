@@ -49,7 +49,7 @@ class RailCutsTest extends RailsFixture {
         connect();
         Bulk up = upload(kind, 70_001, 12);
         Bulk down = new Bulk(world.accepted(), peer, world.atClient, kind, 300_001, 2);
-        Random random = new Random(Long.getLong("rail.seed", 1) + kind.ordinal());
+        Random random = new Random(Long.getLong("rail.seed", 1) + kind.name().hashCode());
         for (int i = 0; i < CUTS; i++) {
             world.until(() -> devicesOf(peer).size() > 1 || !up.faults.isEmpty());
             List<String> used = devicesOf(peer);

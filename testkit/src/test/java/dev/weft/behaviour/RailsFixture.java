@@ -102,4 +102,12 @@ abstract class RailsFixture {
         world.run(2500);
         cables.all.forEach(Cable::assertTidy);
     }
+
+    static void assertAtLeast(double least, long value) {
+        assertAtLeast(least, (double) value);
+    }
+
+    static void assertAtMost(double most, long value) {
+        assertAtMost(most, (double) value);
+    }
 }

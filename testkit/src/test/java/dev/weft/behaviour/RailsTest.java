@@ -47,7 +47,7 @@ class RailsTest extends RailsFixture {
                     .mapToLong(lane -> lane.bytesSent() + lane.bytesReceived())
                     .sum();
             assertEquals(carried, end.counters().bytesCarried());
-            assertEquals(bulk.bytes(), carried, bulk.bytes() / 1000.0);
+            assertEquals((double) bulk.bytes(), (double) carried, bulk.bytes() / 1000.0);
         }
         assertAtLeast(0.4 * RATE, peer.lanes().get(1).bytesReceived());
         assertEquals(

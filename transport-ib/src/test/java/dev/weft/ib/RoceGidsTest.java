@@ -8,10 +8,13 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.weft.Node;
 import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.Reachability.Evidence;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -116,6 +119,35 @@ class RoceGidsTest {
         assertEquals(Evidence.NONE, here.reach(far).evidence());
         assertEquals(Evidence.NONE, here.gateway("eth1", 9).reach(far).evidence());
         assertEquals(Evidence.ROUTED, here.gateway("eth0", 1).reach(far).evidence());
+    }
+
+    /** The wrong pairs include the fastest, and the first. */
+    @Test
+    void railsThatTwoHostsNumberInOppositeOrdersArePairedByTheirSubnets() {
+        List<SavedHostFolder> hosts = List.of(host(), host());
+        for (int at = 0; at < 2; at++) {
+            for (int adapter = 0; adapter < 4; adapter++) {
+                int rail = at == 0 ? adapter : 3 - adapter;
+                String port = "../../../hca" + adapter + "/ports/1/";
+                hosts.get(at)
+                        .port(port + "state", "4: ACTIVE")
+                        .port(port + "link_layer", "Ethernet")
+                        .port(port + "rate", adapter == 0 ? "400 Gb/sec (4X NDR)" : "100 Gb/sec (4X EDR)")
+                        .port(port + "gids/0", ipv4(10, rail, 0, 1 + at))
+                        .port(port + "gid_attrs/types/0", V2)
+                        .port(port + "gid_attrs/ndevs/0", "eth" + adapter)
+                        .address("eth" + adapter, rail, 1 + at);
+            }
+        }
+        try (Node here = hosts.get(0).open();
+                Node there = hosts.get(1).open()) {
+            assertEquals(
+                    Set.of("hca0:1 hca3:1", "hca1:1 hca2:1", "hca2:1 hca1:1", "hca3:1 hca0:1"),
+                    here.reach(here.describe(), there.describe()).stream()
+                            .limit(4)
+                            .map(path -> path.local() + " " + path.remote().substring(0, 6))
+                            .collect(Collectors.toSet()));
+        }
     }
 
     @Test

@@ -23,11 +23,11 @@ enum Script {
 
     private static final int STRIDE = 4_099;
 
-    private final byte[] greeting;
+    private final String greeting;
     private final int firstStart;
 
     Script(String greeting, int firstStart) {
-        this.greeting = greeting.getBytes(StandardCharsets.US_ASCII);
+        this.greeting = greeting;
         this.firstStart = firstStart;
     }
 
@@ -44,11 +44,12 @@ enum Script {
     }
 
     ByteBuffer greeting() {
-        return ByteBuffer.wrap(greeting.clone());
+        return ByteBuffer.wrap(greeting.getBytes(StandardCharsets.US_ASCII));
     }
 
     boolean isGreeting(Message message) {
-        return message.size() == greeting.length && Arrays.equals(message.toByteArray(), greeting);
+        return message.size() == greeting.length()
+                && ByteBuffer.wrap(message.toByteArray()).equals(greeting());
     }
 
     /** Returns a view of message {@code number}, which never changes. One in three is on the heap. */

@@ -1,19 +1,20 @@
 package dev.weft.cli.load;
 
-import java.nio.ByteBuffer;
-import java.util.concurrent.CompletableFuture;
 import dev.weft.Connection;
-import java.util.HashSet;
-import java.util.List;
 import dev.weft.Payload;
+import java.nio.ByteBuffer;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 
 /** Keeps calls with large replies running beside a test. Worker's thread only. */
 final class Background {
     /** With two, the peer always has the next reply to send. */
     private static final int CALLS = 2;
 
-    private final Set<CompletableFuture<Payload>> running = new HashSet<>();
+    private final Set<CompletableFuture<Payload>> running = Collections.newSetFromMap(new IdentityHashMap<>());
     private final Connection connection;
     private final ByteBuffer request;
     private boolean isStopped;

@@ -2,14 +2,13 @@ package dev.weft.cli.load;
 
 import dev.weft.Access;
 import dev.weft.Block;
-import java.nio.ByteBuffer;
 import dev.weft.Call;
 import dev.weft.Connection;
 import dev.weft.Message;
-import org.jspecify.annotations.Nullable;
 import dev.weft.WeftException;
-
+import java.nio.ByteBuffer;
 import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Answers one connection's calls: those of {@link Control}, and all others with an echo. Worker's thread only. */
 final class CallService {
@@ -34,7 +33,8 @@ final class CallService {
         try {
             switch (Control.kind(request)) {
                 case Control.SHARE -> reply(call, share(Control.field(request, 0), Control.field(request, 1)));
-                case Control.INSPECT -> reply(call, holds(Control.field(request, 0), Control.field(request, 1)) ? 1 : 0);
+                case Control.INSPECT ->
+                    reply(call, holds(Control.field(request, 0), Control.field(request, 1)) ? 1 : 0);
                 case Control.FETCH -> call.replyBorrowed(zeros(Control.field(request, 0)));
                 case Control.TALLY -> reply(call, echoed);
                 default -> {

@@ -1,12 +1,10 @@
 package dev.weft.cli.load;
 
-import dev.weft.LaneUse;
-import java.util.List;
-
 import dev.weft.Connection;
 import dev.weft.ConnectionPath;
 import dev.weft.Counters;
 import dev.weft.ErrorCode;
+import dev.weft.LaneUse;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
 import dev.weft.Node;
@@ -14,6 +12,7 @@ import dev.weft.Setting;
 import dev.weft.WeftException;
 import dev.weft.cli.CommandFailure;
 import java.time.Duration;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;

@@ -1,16 +1,16 @@
 package dev.weft.cli.load;
 
+import dev.weft.Connection;
+import dev.weft.Message;
+import dev.weft.Payload;
 import dev.weft.cli.CommandFailure;
-import java.util.ArrayDeque;
 import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import dev.weft.Connection;
-import java.time.Duration;
-import dev.weft.Message;
 import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import dev.weft.Payload;
 
 /** Keeps some calls or remote accesses under way, each in a place of its own. */
 final class Requests extends Load {
@@ -96,7 +96,8 @@ final class Requests extends Load {
         }
         return switch (pattern) {
             case CALLS -> connection.call(buffer, TIMEOUT).thenApply(reply -> isEcho(reply, fresh));
-            case GETS -> connection.get(key, offset, buffer).thenApply(got -> !verify || Numbered.matches(buffer, place));
+            case GETS ->
+                connection.get(key, offset, buffer).thenApply(got -> !verify || Numbered.matches(buffer, place));
             case PUTS ->
                 connection
                         .put(key, offset, buffer)

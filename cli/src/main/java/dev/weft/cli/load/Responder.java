@@ -2,19 +2,18 @@ package dev.weft.cli.load;
 
 import dev.weft.Block;
 import dev.weft.Call;
-import dev.weft.Node;
-
 import dev.weft.Connection;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
+import dev.weft.Node;
 import dev.weft.SendResult;
 import dev.weft.WeftException;
 import dev.weft.cli.check.Examiner;
 import java.nio.ByteBuffer;
 import java.util.Objects;
-import java.util.function.LongFunction;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,10 +1,9 @@
 package dev.weft.cli.load;
 
-import dev.weft.Payload;
-
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.weft.Message;
+import dev.weft.Payload;
 import java.nio.ByteBuffer;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;

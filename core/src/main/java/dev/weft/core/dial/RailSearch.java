@@ -12,7 +12,6 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -93,7 +92,7 @@ final class RailSearch {
         long best = used.stream().mapToLong(RailSearch::speedOf).max().orElseThrow();
         return paths.stream()
                 .filter(path -> path.transport().equals(primary.transport())
-                        && Objects.equals(path.rank().tier(), primary.rank().tier())
+                        && path.rank().tier() == primary.rank().tier()
                         // A tunnel runs over some other device, probably one that is in use.
                         && !path.local().isTunnel()
                         && path.remote().kind() != DeviceKind.TUNNEL

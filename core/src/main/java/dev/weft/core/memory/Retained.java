@@ -2,7 +2,6 @@ package dev.weft.core.memory;
 
 import dev.weft.Payload;
 import java.lang.ref.Cleaner;
-import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -68,7 +67,6 @@ public final class Retained {
         if (holders.decrementAndGet() == 0) {
             refund.isClosed = true;
             cleanable.clean();
-            Reference.reachabilityFence(this);
         }
     }
 

@@ -63,7 +63,7 @@ final class LaneWindow {
     double delay(long waitNanos) {
         return isProbeDue()
                 ? 0
-                : Math.max(roundTrip, meter.inFlight() / bytesPerNano) + piece(waitNanos) / bytesPerNano;
+                : Math.max((double) roundTrip, meter.inFlight() / bytesPerNano) + piece(waitNanos) / bytesPerNano;
     }
 
     /** Returns the nanoseconds that the shortest piece takes on the idle lane. */
