@@ -62,7 +62,6 @@ public final class WeftBesideContender implements Contender {
                     Metric.BANDWIDTH, (bulk.counters().bytesCarried() - before) * 1e9 / (System.nanoTime() - start));
             ended.complete(null);
             ended.get();
-            bulk.abort("the run is over");
             return figures;
         }
     }

@@ -22,7 +22,7 @@ final class Bulk {
 
     private static final int LARGEST = 1 << 20;
     private static final int PATTERNS = 4096;
-    private static final ByteBuffer NOISE = ByteBuffer.wrap(World.message(LARGEST + PATTERNS));
+    private static final ByteBuffer NOISE = ByteBuffer.allocateDirect(LARGEST + PATTERNS).put(0, World.message(LARGEST + PATTERNS));
     private static final byte[] ZEROS = new byte[LARGEST];
 
     final List<String> faults = new ArrayList<>();
@@ -52,7 +52,7 @@ final class Bulk {
             };
         }
         for (int i = 0; i < depth; i++) {
-            ByteBuffer shared = ByteBuffer.allocateDirect(size);
+            ByteBuffer shared = kind == Kind.GETS ? NOISE : ByteBuffer.allocateDirect(size);
             next(
                     ByteBuffer.allocateDirect(size),
                     shared,
@@ -74,11 +74,13 @@ final class Bulk {
 
     private void next(ByteBuffer own, ByteBuffer shared, long key) {
         int number = started++;
-        (kind == Kind.GETS ? shared : own).put(0, NOISE, number % PATTERNS, size);
+        if (kind != Kind.GETS) {
+            own.put(0, NOISE, number % PATTERNS, size);
+        }
         CompletableFuture<?> done = switch (kind) {
             case MESSAGES -> from.sendBorrowed(own);
             case CALLS -> from.call(own, Duration.ofSeconds(60)).thenAccept(reply -> checkReply(number, reply));
-            case GETS -> from.get(key, 0, own).thenRun(() -> check("get", number, own));
+            case GETS -> from.get(key, number % PATTERNS, own).thenRun(() -> check("get", number, own));
             case PUTS -> from.put(key, 0, own).thenRun(() -> check("put", number, shared));
         };
         done.whenComplete((result, failure) -> {

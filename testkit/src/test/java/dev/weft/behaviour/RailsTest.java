@@ -26,7 +26,19 @@ class RailsTest extends RailsFixture {
         Bulk bulk = upload(kind, SIZE, 12);
         awaitLanes(2);
         world.run(200);
-        assertAtLeast((kind == Bulk.Kind.CALLS ? 1.6 : 1.9) * RATE, rateOf(bulk));
+        // Calls load both directions, so that reports wait behind pieces.
+        assertAtLeast((kind == Bulk.Kind.CALLS ? 1.7 : 1.9) * RATE, rateOf(bulk));
+        bulk.finish(world);
+    }
+
+    @Test
+    void cablesThatCouldEachTakeAllThatIsUnderWayShareIt() {
+        cables = new Cables(2, 8 * RATE);
+        connect();
+        Bulk bulk = upload(Bulk.Kind.MESSAGES, 1 << 20, 4);
+        awaitLanes(2);
+        world.run(200);
+        assertAtLeast(1.8 * 8 * RATE, rateOf(bulk));
         bulk.finish(world);
     }
 
@@ -104,6 +116,27 @@ class RailsTest extends RailsFixture {
             world.await(peer.close());
         }
         assertAtLeast(0.9 * rates[0], rates[1]);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"server, 2", "client, 2", "server, 1", "client, 1"})
+    void pacingKeepsTheCablesBusyWhenAnEndSeldomGetsAProcessor(String who, int count) {
+        cables = new Cables(count, RATE / 2);
+        connect();
+        Bulk bulk = upload(Bulk.Kind.PUTS, SIZE, 16);
+        awaitLanes(count);
+        long before = 0;
+        for (int round = 0; round < 100; round++) {
+            before = round == 50 ? bulk.bytes() : before;
+            // Small messages make even a single lane paced.
+            peer.send(new byte[1]);
+            world.stopped.add(who.equals("server") ? world.server : world.client);
+            world.run(28);
+            world.stopped.clear();
+            world.run(2);
+        }
+        assertAtLeast(0.9 * count * RATE / 2, (bulk.bytes() - before) / 1.5);
+        bulk.finish(world);
     }
 
     @ParameterizedTest

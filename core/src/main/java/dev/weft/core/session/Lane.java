@@ -40,6 +40,9 @@ final class Lane {
     private long writtenAtReport;
     private long arrivedAtReport;
     private boolean attached;
+    /** For a dialler, a round trip on the empty link; for a listener, 0. */
+    private long attachNanos;
+
     private long retransmitsSeen;
 
     // What the next headers say of the incoming direction.
@@ -76,6 +79,7 @@ final class Lane {
 
     void onAttached() {
         attached = true;
+        attachNanos = clock.awake() - since;
     }
 
     boolean isReady() {
@@ -107,7 +111,7 @@ final class Lane {
     /** Returns its window, which is made when pieces are first paced. */
     LaneWindow window() {
         if (window == null) {
-            window = new LaneWindow(meter, clock);
+            window = new LaneWindow(meter, clock, attachNanos);
         }
         return window;
     }
@@ -137,6 +141,9 @@ final class Lane {
     /** Counts body bytes that the link has brought. */
     void onArrived(int count) {
         arrived += count;
+        if (window != null) {
+            window.onHeard();
+        }
     }
 
     boolean hasUnreportedArrivals() {

@@ -15,10 +15,20 @@ final class LaneWindow {
     /** Each piece in flight can leave a hole in the peer's {@link Ranges}, so their number is bounded. */
     private static final int PIECES_PER_WINDOW = 16;
 
-    private static final long RATE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+    private static final long PIECE_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
+    /** A descriptor waits behind the primary's queue, and no rail can help with its transfer meanwhile. */
+    private static final int LONGEST_QUEUE = 512 << 10;
+
+    /** Reports can come a whole window at a time, so a sample spans several. */
+    private static final long RATE_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
+
     private static final long PROBE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
     /** A probe idles the lane for about two round trips. */
     private static final int ROUND_TRIPS_PER_PROBE = 100;
+
+    // Stalls are averaged over this time, and a longer one is a pause that no window could bridge.
+    private static final long STALL_MEMORY_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+    private static final long LONGEST_STALL_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
     /** 128 Mb/s, until a lane has been measured. */
     private static final double FIRST_BYTES_PER_NANO = 0.016;
@@ -29,21 +39,30 @@ final class LaneWindow {
     private final LoopClock clock;
     private final long[] probes = {NEVER, NEVER, NEVER, NEVER};
     private long probeCount;
+    /** The shortest of the last probes. */
+    private long probeNanos;
+    /** The shortest ever, or 0. Probes include the peer's queue, so if it could rise the two windows would chase each other. */
     private long roundTrip;
+
     private long nextProbeAt;
     private long probedAt = NEVER;
     /** What had been written after the last piece. */
     private long piecesEnd;
 
     private double bytesPerNano;
-    private boolean isRateMeasured;
     // Only the time with pieces in flight counts, or a lane that gets little work would seem slow.
     private long busySince = NEVER;
     private long busyNanos;
     private long busyBytes;
     private long seen;
+    /** How long the busy lane falls silent, weighted by time. It is high where either end must wait for a processor. */
+    private double stallNanos;
 
-    LaneWindow(LaneMeter meter, LoopClock clock) {
+    private long heardAt;
+
+    /** Takes a {@code roundTrip} of 0 if none is known. */
+    LaneWindow(LaneMeter meter, LoopClock clock, long roundTrip) {
+        this.roundTrip = roundTrip;
         this.meter = meter;
         this.clock = clock;
         this.piecesEnd = meter.written();
@@ -68,7 +87,12 @@ final class LaneWindow {
 
     /** Returns the nanoseconds that the shortest piece takes on the idle lane. */
     double leastDelay() {
-        return roundTrip + SMALLEST_PIECE / bytesPerNano;
+        return probeNanos + SMALLEST_PIECE / bytesPerNano;
+    }
+
+    /** Returns how long a piece may queue: {@code waitNanos}, and enough to keep the link busy through the usual stalls. */
+    double slack(long waitNanos) {
+        return Math.min(waitNanos, LONGEST_QUEUE / bytesPerNano) + 2 * stallNanos;
     }
 
     boolean isProbeDue() {
@@ -90,8 +114,20 @@ final class LaneWindow {
         piecesEnd = meter.written();
     }
 
+    /** Says that the link has brought something. A report that only waits behind the peer's own pieces is no stall. */
+    void onHeard() {
+        long now = clock.now();
+        long silence = busySince == NEVER ? 0 : now - Math.max(heardAt, busySince);
+        heardAt = now;
+        if (silence > 0) {
+            double stall = Math.min(Math.max(0, silence - roundTrip), LONGEST_STALL_NANOS);
+            stallNanos += (stall - stallNanos) * Math.min(silence, LONGEST_STALL_NANOS) / STALL_MEMORY_NANOS;
+        }
+    }
+
     /** Says that the peer has reported what it has seen. */
     void onSeen() {
+        onHeard();
         if (busySince == NEVER || meter.seen() == seen) {
             return;
         }
@@ -101,10 +137,9 @@ final class LaneWindow {
         busyBytes += meter.seen() - seen;
         seen = meter.seen();
         busySince = isDrained ? NEVER : now;
-        if (busyNanos >= Math.max(RATE_NANOS, roundTrip)) {
+        if (busyNanos >= Math.max(RATE_NANOS + 2 * stallNanos, roundTrip)) {
             // It falls in steps, so that one stall of either end does not shut the window.
-            bytesPerNano = Math.max((double) busyBytes / busyNanos, isRateMeasured ? bytesPerNano * 3 / 4 : 0);
-            isRateMeasured = true;
+            bytesPerNano = Math.max((double) busyBytes / busyNanos, bytesPerNano * 3 / 4);
             busyNanos = 0;
             busyBytes = 0;
         }
@@ -115,18 +150,21 @@ final class LaneWindow {
 
     private void onProbe(long nanos, long now) {
         probes[(int) (probeCount++ % probes.length)] = nanos;
-        roundTrip = Math.min(Math.min(probes[0], probes[1]), Math.min(probes[2], probes[3]));
+        probeNanos = Math.min(Math.min(probes[0], probes[1]), Math.min(probes[2], probes[3]));
+        roundTrip = roundTrip == 0 ? nanos : Math.min(roundTrip, nanos);
         probedAt = NEVER;
-        // The first may have met a stall, and a lane that seems slow gets nothing but probes to show otherwise.
-        nextProbeAt = now + Math.max(PROBE_NANOS, probeCount == 1 ? 0 : ROUND_TRIPS_PER_PROBE * roundTrip);
+        // The first ones may have met a stall, and a lane that seems slow gets nothing but probes to show otherwise.
+        long spacing = Math.min(8 * (probeCount - 1), ROUND_TRIPS_PER_PROBE) * (probeNanos + (long) stallNanos);
+        nextProbeAt = now + Math.max(PROBE_NANOS, spacing);
         bytesPerNano = Math.max(bytesPerNano, Math.min(2 * bytesPerNano, SMALLEST_PIECE / (nanos + 1.0)));
     }
 
     private int piece(long waitNanos) {
-        return (int) Math.min(Math.max(SMALLEST_PIECE, size(waitNanos) / PIECES_PER_WINDOW), Integer.MAX_VALUE);
+        double worthAnAnswer = Math.max(SMALLEST_PIECE, Math.min(bytesPerNano * PIECE_NANOS, LONGEST_QUEUE / 2.0));
+        return (int) Math.max(worthAnAnswer, (double) size(waitNanos) / PIECES_PER_WINDOW);
     }
 
     private long size(long waitNanos) {
-        return Math.max(SMALLEST_WINDOW, (long) (bytesPerNano * (2 * roundTrip + waitNanos)));
+        return Math.max(SMALLEST_WINDOW, (long) (bytesPerNano * (2 * roundTrip + slack(waitNanos))));
     }
 }

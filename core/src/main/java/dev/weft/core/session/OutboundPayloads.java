@@ -12,8 +12,11 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The transfers of a session's operations that are being sent. They take turns, piece by piece, and end in any order. */
+/** The transfers of a session's operations that are being sent. They take turns, and end in any order. */
 final class OutboundPayloads {
+    /** With turns of one short piece, equal transfers would all end late and together. */
+    private static final long TURN = 256 << 10;
+
     private static final int EAGER = 256 << 10;
     private static final int EAGER_WITH_PLACE = 1 << 20;
 
@@ -24,6 +27,8 @@ final class OutboundPayloads {
 
     private final ArrayDeque<Long> queriesOwed = new ArrayDeque<>();
     private long started;
+    /** The offset at which the first in line gives way; 0 before its turn. */
+    private long turnEnd;
 
     int count() {
         return open.size() + ending.size();
@@ -54,15 +59,20 @@ final class OutboundPayloads {
     /** Returns the next in turn that has bytes to send, if its record lies before {@code streamSent}. */
     @Nullable
     OutboundTransfer due(long streamSent, boolean onRail) {
-        for (int left = line.size(); left > 0; left--) {
-            OutboundPayload payload = line.remove();
+        for (int left = line.size(); left >= 0 && !line.isEmpty(); left--) {
+            OutboundPayload payload = line.element();
             OutboundTransfer transfer = payload.transfer;
             payload.isInLine = !transfer.due.isEmpty();
-            if (payload.isInLine) {
-                line.add(payload);
-                if (transfer.recordEnd <= streamSent && (transfer.isAdmitted || !onRail)) {
+            if (payload.isInLine && transfer.recordEnd <= streamSent && (transfer.isAdmitted || !onRail)) {
+                turnEnd = turnEnd == 0 ? transfer.due.start(0) + TURN : turnEnd;
+                if (transfer.due.start(0) < turnEnd) {
                     return transfer;
                 }
+            }
+            turnEnd = 0;
+            line.remove();
+            if (payload.isInLine) {
+                line.add(payload);
             }
         }
         return null;

@@ -17,7 +17,7 @@ final class PieceWriter {
 
     // How long a piece may wait in a lane's queues.
     private static final long WAIT_BESIDE_SMALL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
-    private static final long WAIT_ON_RAILS_NANOS = TimeUnit.MILLISECONDS.toNanos(8);
+    private static final long WAIT_ON_RAILS_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
 
     /** After a small record, more are expected for this long. */
     private static final long SMALL_ECHO_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -93,8 +93,9 @@ final class PieceWriter {
                 write(lane, next, longest, 0);
                 window.onPiece();
             } else if (lane.rail > 0) {
-                // An eager part may be left, which only the primary can take.
+                // An eager part may be left. The primary takes what keeps it busy until the rails may have the rest.
                 others = List.of();
+                waitNanos = 0;
             } else {
                 return;
             }
@@ -104,7 +105,7 @@ final class PieceWriter {
     /** Returns the lane with room that would deliver a piece first, unless a piece would only be held up there. */
     private static @Nullable Lane quickest(Lane primary, List<Lane> rails, long waitNanos) {
         Lane best = hasRoom(primary, waitNanos) ? primary : null;
-        double tolerated = 2 * primary.window().leastDelay() + waitNanos;
+        double tolerated = 2 * primary.window().leastDelay() + primary.window().slack(waitNanos);
         for (int i = 0; i < rails.size(); i++) {
             Lane rail = rails.get(i);
             // A listener knows only from the dialler's first frame that a rail works at both ends.
