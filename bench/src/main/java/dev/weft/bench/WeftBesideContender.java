@@ -84,7 +84,7 @@ public final class WeftBesideContender implements Contender {
         Histogram nanos = Figures.histogram();
         byte[] request = new byte[size];
         long end = System.nanoTime() + length.toNanos();
-        for (long start; (start = System.nanoTime()) - end < 0; ) {
+        for (long start = System.nanoTime(); start - end < 0; start = System.nanoTime()) {
             peer.call(request, PATIENCE).get().close();
             nanos.recordValue(System.nanoTime() - start);
         }

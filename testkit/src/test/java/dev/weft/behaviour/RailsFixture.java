@@ -86,11 +86,11 @@ abstract class RailsFixture {
         return longest;
     }
 
-    static void assertAtLeast(double least, double value) {
+    static void assertAtLeast(double least, long value) {
         assertTrue(value >= least, value + " is less than " + least);
     }
 
-    static void assertAtMost(double most, double value) {
+    static void assertAtMost(long most, long value) {
         assertTrue(value <= most, value + " is more than " + most);
     }
 
@@ -101,13 +101,5 @@ abstract class RailsFixture {
         world.await(peer.close());
         world.run(2500);
         cables.all.forEach(Cable::assertTidy);
-    }
-
-    static void assertAtLeast(double least, long value) {
-        assertAtLeast(least, (double) value);
-    }
-
-    static void assertAtMost(double most, long value) {
-        assertAtMost(most, (double) value);
     }
 }

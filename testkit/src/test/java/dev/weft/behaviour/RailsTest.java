@@ -135,8 +135,41 @@ class RailsTest extends RailsFixture {
             world.stopped.clear();
             world.run(2);
         }
-        assertAtLeast(0.9 * count * RATE / 2, (bulk.bytes() - before) / 1.5);
+        assertAtLeast(0.9 * count * RATE / 2, (bulk.bytes() - before) * 2 / 3);
         bulk.finish(world);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void windowsFollowARouteThatGetsLonger(boolean isBothWays) {
+        cables = new Cables(2, RATE / 2);
+        connect();
+        Bulk up = upload(Bulk.Kind.PUTS, SIZE, 16);
+        List<Bulk> all = isBothWays ? List.of(up, download()) : List.of(up);
+        awaitLanes(2);
+        world.run(500);
+        cables.all.forEach(cable -> cable.delayNanos = 15_000_000);
+        world.run(1500);
+        assertAtLeast((isBothWays ? 1.25 : 1.5) * RATE / 2, rateOf(up));
+        all.forEach(bulk -> bulk.finish(world));
+    }
+
+    @Test
+    void aPacedConnectionIsNotCrowdedOutByOneThatFillsTheCable() {
+        connect();
+        Bulk paced = upload(Bulk.Kind.PUTS, SIZE, 16);
+        awaitLanes(2);
+        world.run(500);
+        Connection first = peer;
+        connect("max-lanes=1");
+        Bulk greedy = upload(Bulk.Kind.PUTS, SIZE, 16);
+        world.run(2000);
+        long before = first.lanes().get(0).bytesSent();
+        world.run(1000);
+        assertAtLeast(0.25 * RATE, first.lanes().get(0).bytesSent() - before);
+        greedy.finish(world);
+        paced.finish(world);
+        world.await(first.close());
     }
 
     @ParameterizedTest
@@ -232,6 +265,20 @@ class RailsTest extends RailsFixture {
             assertEquals(10, end.messages.size());
             assertEquals(ByteBuffer.wrap(World.message(SIZE + 9)), ByteBuffer.wrap(end.messages.get(9)));
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"8, out of turn", "17, out of turn", "5, out of turn", "10, seen more bytes"})
+    void aFrameThatBreaksTheRulesOfARailFailsTheConnection(byte type, String text) {
+        connect();
+        Bulk bulk = download();
+        awaitLanes(2);
+        world.run(100);
+        bulk.finish(world);
+        cables.get(1).ends.get(0).write(ByteBuffer.allocate(48).put(0, type).putInt(20, -1));
+        world.failure(world.accepted().closed(), ErrorCode.PROTOCOL, text);
+        world.failure(peer.closed(), ErrorCode.PEER_ABORTED, text);
+        connect();
     }
 
     @Test

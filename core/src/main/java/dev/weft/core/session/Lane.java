@@ -142,7 +142,7 @@ final class Lane {
     void onArrived(int count) {
         arrived += count;
         if (window != null) {
-            window.onHeard();
+            window.onHeard(count);
         }
     }
 

@@ -1,11 +1,12 @@
 package dev.weft.core.session;
 
 import dev.weft.core.loop.LoopClock;
+import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Limits the pieces in flight on a lane to what it delivers in two round trips and a short wait. So a slow lane holds no
- * more than its share, and small records do not queue behind a full socket.
+ * Limits the pieces in flight on a lane to what it delivers in two round trips, a short wait and its usual stalls. So a slow
+ * lane holds no more than its share, and small records do not queue behind a full socket.
  *
  * <p>The lane's own queue would hide its round trip. Now and then it is therefore drained, and one short piece is timed.
  */
@@ -41,15 +42,17 @@ final class LaneWindow {
     private long probeCount;
     /** The shortest of the last probes. */
     private long probeNanos;
-    /** The shortest ever, or 0. Probes include the peer's queue, so if it could rise the two windows would chase each other. */
+    /** With the queues of other traffic on the path, but if possible without the peer's own. 0 while it is unknown. */
     private long roundTrip;
 
     private long nextProbeAt;
     private long probedAt = NEVER;
+    private long arrivedInProbe;
     /** What had been written after the last piece. */
     private long piecesEnd;
 
     private double bytesPerNano;
+    private double bestBytesPerNano;
     // Only the time with pieces in flight counts, or a lane that gets little work would seem slow.
     private long busySince = NEVER;
     private long busyNanos;
@@ -92,7 +95,7 @@ final class LaneWindow {
 
     /** Returns how long a piece may queue: {@code waitNanos}, and enough to keep the link busy through the usual stalls. */
     double slack(long waitNanos) {
-        return Math.min(waitNanos, LONGEST_QUEUE / bytesPerNano) + 2 * stallNanos;
+        return Math.min((double) waitNanos, LONGEST_QUEUE / bytesPerNano) + 2 * stallNanos;
     }
 
     boolean isProbeDue() {
@@ -107,6 +110,7 @@ final class LaneWindow {
         }
         if (isProbeDue()) {
             probedAt = clock.peek();
+            arrivedInProbe = 0;
         }
     }
 
@@ -115,19 +119,20 @@ final class LaneWindow {
     }
 
     /** Says that the link has brought something. A report that only waits behind the peer's own pieces is no stall. */
-    void onHeard() {
+    void onHeard(int bodyBytes) {
+        arrivedInProbe += bodyBytes;
         long now = clock.now();
         long silence = busySince == NEVER ? 0 : now - Math.max(heardAt, busySince);
         heardAt = now;
         if (silence > 0) {
-            double stall = Math.min(Math.max(0, silence - roundTrip), LONGEST_STALL_NANOS);
+            double stall = (double) Math.min(Math.max(0, silence - roundTrip), LONGEST_STALL_NANOS);
             stallNanos += (stall - stallNanos) * Math.min(silence, LONGEST_STALL_NANOS) / STALL_MEMORY_NANOS;
         }
     }
 
     /** Says that the peer has reported what it has seen. */
     void onSeen() {
-        onHeard();
+        onHeard(0);
         if (busySince == NEVER || meter.seen() == seen) {
             return;
         }
@@ -137,9 +142,10 @@ final class LaneWindow {
         busyBytes += meter.seen() - seen;
         seen = meter.seen();
         busySince = isDrained ? NEVER : now;
-        if (busyNanos >= Math.max(RATE_NANOS + 2 * stallNanos, roundTrip)) {
+        if (busyNanos >= Math.max(RATE_NANOS + 2 * stallNanos, (double) roundTrip)) {
             // It falls in steps, so that one stall of either end does not shut the window.
             bytesPerNano = Math.max((double) busyBytes / busyNanos, bytesPerNano * 3 / 4);
+            bestBytesPerNano = Math.max(bestBytesPerNano, (double) busyBytes / busyNanos);
             busyNanos = 0;
             busyBytes = 0;
         }
@@ -149,12 +155,23 @@ final class LaneWindow {
     }
 
     private void onProbe(long nanos, long now) {
+        // Then other traffic is crowding it out, or the route has changed.
+        boolean isStarved = bytesPerNano < bestBytesPerNano / 3 && nanos > 2 * roundTrip;
+        if (isStarved) {
+            Arrays.fill(probes, nanos);
+            probeCount = 0;
+        }
         probes[(int) (probeCount++ % probes.length)] = nanos;
         probeNanos = Math.min(Math.min(probes[0], probes[1]), Math.min(probes[2], probes[3]));
-        roundTrip = roundTrip == 0 ? nanos : Math.min(roundTrip, nanos);
+        if (isStarved || roundTrip == 0 || arrivedInProbe <= SMALLEST_WINDOW) {
+            roundTrip = probeNanos;
+        } else {
+            // It has waited behind the peer's pieces. If that counted, the two windows would chase each other up.
+            roundTrip = Math.min(roundTrip, nanos);
+        }
         probedAt = NEVER;
         // The first ones may have met a stall, and a lane that seems slow gets nothing but probes to show otherwise.
-        long spacing = Math.min(8 * (probeCount - 1), ROUND_TRIPS_PER_PROBE) * (probeNanos + (long) stallNanos);
+        long spacing = Math.min(25 * (probeCount - 1), ROUND_TRIPS_PER_PROBE) * (probeNanos + (long) stallNanos);
         nextProbeAt = now + Math.max(PROBE_NANOS, spacing);
         bytesPerNano = Math.max(bytesPerNano, Math.min(2 * bytesPerNano, SMALLEST_PIECE / (nanos + 1.0)));
     }
