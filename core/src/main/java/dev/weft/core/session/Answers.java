@@ -15,6 +15,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Ends this end's requests: with their answers, at their deadlines, or with the session. The peer answers every request
@@ -34,6 +35,11 @@ final class Answers {
     private final AtomicLong earliest = new AtomicLong(Request.NO_DEADLINE);
 
     private final Supplier<String> peer;
+    private final SessionHooks session;
+    /** One that has left its slot, and whose future a full heap may yet leave open. */
+    private @Nullable Request finishing;
+
+    private boolean isOver;
 
     Answers(
             WorkerContext worker,
@@ -41,7 +47,9 @@ final class Answers {
             Outbox outbox,
             InboundPayloads inbound,
             OutboundPayloads outbound,
-            SessionStats stats) {
+            SessionStats stats,
+            SessionHooks session) {
+        this.session = session;
         this.loop = worker.loop();
         this.slots = slots;
         this.outbox = outbox;
@@ -138,16 +146,21 @@ final class Answers {
         }
     }
 
-    /** Fails all requests, and those to come. */
+    /** Fails all requests, and those to come. It can be called again if it throws. */
     void failAll(WeftException cause) {
+        isOver = true;
         slots.close(cause);
+        Request interrupted = finishing;
+        if (interrupted != null) {
+            finish(interrupted, () -> interrupted.fail(cause));
+        }
         for (Request request : slots.all()) {
             if (request.hasEntered) {
                 finish(request, () -> request.fail(cause));
             } else {
                 // It is in the queue, or its thread is still at work, and no link will ever read its buffer.
-                slots.release(request);
                 request.fail(cause);
+                slots.release(request);
             }
         }
         timer.cancel();
@@ -161,6 +174,7 @@ final class Answers {
     }
 
     private void finish(Request request, Runnable outcome) {
+        finishing = request;
         if (request.incoming != null) {
             inbound.remove(request.incoming);
         }
@@ -173,6 +187,11 @@ final class Answers {
             sent.whenReleased(outcome);
         } else {
             outcome.run();
+        }
+        finishing = null;
+        if (outbox.isClosed()) {
+            // The end of the stream may have been waiting for this one.
+            session.wake();
         }
     }
 
@@ -191,7 +210,7 @@ final class Answers {
 
     private void startTimer() {
         long due = earliest.get();
-        if (due != Request.NO_DEADLINE) {
+        if (due != Request.NO_DEADLINE && !isOver) {
             timer.start(due - loop.clock().now());
         }
     }

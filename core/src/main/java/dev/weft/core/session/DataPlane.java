@@ -45,6 +45,8 @@ final class DataPlane implements Receiver.OperationInput {
     /** Whether the peer has taken bytes since {@link #markDrain}. */
     private boolean hasDrainedSome;
 
+    private long storedAtMark;
+
     DataPlane(
             WorkerContext worker,
             Terms peer,
@@ -101,7 +103,7 @@ final class DataPlane implements Receiver.OperationInput {
     }
 
     /** Returns whether nothing more will be sent, and the peer holds all that was. */
-    boolean isOutputDone() {
+    boolean isOutputDone(boolean hasPeerEnded) {
         if (!sender.isExhausted()) {
             return false;
         }
@@ -110,7 +112,7 @@ final class DataPlane implements Receiver.OperationInput {
             active = operations;
             isOutputOver = active == null;
         }
-        return (active == null || active.finish()) && isAllAcknowledged();
+        return (active == null || active.finish(hasPeerEnded)) && isAllAcknowledged();
     }
 
     /** Returns whether the peer should be sending the rest of something, or the acknowledgement of it. */
@@ -123,16 +125,30 @@ final class DataPlane implements Receiver.OperationInput {
 
     /** Returns a number that rises with all that is taken in. */
     long stored() {
-        Operations active = operations;
-        return receiver.stored() + (active == null ? 0 : active.inbound.stored());
+        return receiver.stored() + storedOfPayloads();
+    }
+
+    /** Says that the application has called {@code close}, after which nothing is held back from it. */
+    void onClosing() {
+        gate.ignoreRetention();
     }
 
     void markDrain() {
         hasDrainedSome = false;
+        storedAtMark = storedOfPayloads();
     }
 
+    /** Returns whether what a close waits for has moved, in either direction. */
     boolean hasDrainedSome() {
-        return hasDrainedSome;
+        return hasDrainedSome || storedOfPayloads() != storedAtMark;
+    }
+
+    /** Says what a close is waiting for. */
+    String describeUndrained() {
+        Operations active = operations;
+        int unanswered = active == null ? 0 : active.unanswered();
+        return sender.buffered() + " bytes are unacknowledged"
+                + (unanswered == 0 ? "" : ", and calls or remote accesses are unanswered: " + unanswered);
     }
 
     /** Returns whether a link could be reading a buffer of the application's. */
@@ -144,9 +160,7 @@ final class DataPlane implements Receiver.OperationInput {
     /** Returns whether a sender or a message waits for the node's memory, which goes only to peers that answer. */
     boolean waitsForMemory() {
         Operations active = operations;
-        return sender.waitsForMemory()
-                || receiver.isWaitingForMemory()
-                || (active != null && (active.budget.hasWaiters() || active.inbound.isWaitingForMemory()));
+        return sender.waitsForMemory() || receiver.isWaitingForMemory() || (active != null && active.waitsForMemory());
     }
 
     /** Takes the figures of a peer's header, and returns whether they leave work for the session's service. */
@@ -160,7 +174,7 @@ final class DataPlane implements Receiver.OperationInput {
         boolean hasWork = sender.setPeerReading(isReading) || (hasSeenMore && pieces.isPaced());
         Operations active = operations;
         if (active != null) {
-            active.budget.setPeerReading(isReading);
+            active.setPeerReading(isReading);
             hasWork |= active.inbound.wake() || active.outbound.hasEnding();
         }
         return receiver.wake() || acknowledges || hasWork || transmitter.hasUnsent();
@@ -309,8 +323,7 @@ final class DataPlane implements Receiver.OperationInput {
         isBusy |= receiver.tick(silenceNanos, roundTrip);
         Operations active = operations;
         if (active != null) {
-            isBusy |= active.budget.tick(kept);
-            isBusy |= active.inbound.tick(silenceNanos, roundTrip) || active.outbound.hasEnding();
+            isBusy |= active.tick(kept, silenceNanos, roundTrip);
         }
         return isBusy || gate.isHolding();
     }
@@ -320,7 +333,7 @@ final class DataPlane implements Receiver.OperationInput {
         sender.setPeerReading(false);
         Operations active = operations;
         if (active != null) {
-            active.budget.setPeerReading(false);
+            active.setPeerReading(false);
         }
     }
 
@@ -334,12 +347,16 @@ final class DataPlane implements Receiver.OperationInput {
     void discard(@Nullable WeftException failure) {
         receiver.discard();
         retention.close();
-        sender.discard(failure);
         Operations active;
         synchronized (this) {
             isDiscarded = true;
             active = operations;
         }
+        if (active != null) {
+            // The future of a failed send may answer a call, into a buffer that has been freed by then.
+            active.stopAnswering();
+        }
+        sender.discard(failure);
         if (active != null) {
             active.discard(session.whyClosed());
         }
@@ -358,6 +375,11 @@ final class DataPlane implements Receiver.OperationInput {
             operations = made;
         }
         return made;
+    }
+
+    private long storedOfPayloads() {
+        Operations active = operations;
+        return active == null ? 0 : active.inbound.stored();
     }
 
     private void startRounds(@Nullable Operations active) {

@@ -24,6 +24,7 @@ final class DeliveryGate {
 
     private boolean isHolding;
     private boolean isRemoved;
+    private boolean ignoresRetention;
 
     DeliveryGate(SendBudget.Share share, Retention retention, MutableCounters counters) {
         this.retention = retention;
@@ -59,7 +60,7 @@ final class DeliveryGate {
 
     /** Asks the budget, and returns whether it does not hold. If it did, {@link #endTurn} follows the deliveries. */
     boolean reopen() {
-        if (!isRemoved && retention.isExcessive()) {
+        if (!ignoresRetention && retention.isExcessive()) {
             isHolding = true;
             share.endDelivery();
         } else {
@@ -80,6 +81,11 @@ final class DeliveryGate {
     /** Says that nothing more can be sent, so that no message can cause an answer. */
     void remove() {
         isRemoved = true;
+    }
+
+    /** Says that the rest must be delivered, whatever the application has retained. */
+    void ignoreRetention() {
+        ignoresRetention = true;
     }
 
     private boolean mayAnswer() {

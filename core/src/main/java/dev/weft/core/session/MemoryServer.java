@@ -57,7 +57,7 @@ final class MemoryServer {
             } else if (kind == OperationRecords.PUT) {
                 put(slot, key, offset, rest);
             } else {
-                update(slot, kind, checked(key, offset, Long.BYTES, Access.READ_WRITE).memory, offset, rest);
+                update(slot, kind, checked(key, offset, Long.BYTES, Access.READ_WRITE).memory(), offset, rest);
             }
         } catch (WeftException refusal) {
             if (refusal.code() != ErrorCode.ACCESS_DENIED && refusal.code() != ErrorCode.BAD_BUFFER) {
@@ -73,20 +73,20 @@ final class MemoryServer {
     private void get(int slot, long key, long offset, int length) {
         OperationRecord reply = slots.reply(slot);
         if (length <= OperationRecords.MAX_INLINE) {
-            Span memory = regions.find(key, offset, length, Access.READ).memory;
+            Span memory = regions.find(key, offset, length, Access.READ).memory();
             if (length > 0 && memory.runAt(offset) >= length) {
-                outbox.copy(reply, memory.segmentAt(offset), memory.indexOf(offset), length);
+                outbox.inline(reply, memory.segmentAt(offset), memory.indexOf(offset), length);
             } else {
                 List<Part> parts = Arrays.stream(memory.slices(offset, length))
                         .map(Part::of)
                         .toList();
-                outbox.copy(reply, new Gathered(parts), 0, length);
+                outbox.inline(reply, new Gathered(parts), 0, length);
             }
             outbox.answer(reply);
             return;
         }
         SharedRegion region = checked(key, offset, length, Access.READ);
-        OutboundPayload payload = outbox.lend(reply, region.memory.slices(offset, length), length, true);
+        OutboundPayload payload = outbox.lend(reply, region.memory().slices(offset, length), length, true);
         Runnable stop = () -> withdraw(slot, payload);
         region.addUser(stop);
         payload.whenReleased(() -> region.removeUser(stop));
@@ -102,7 +102,7 @@ final class MemoryServer {
 
     private void put(int slot, long key, long offset, MessageView bytes) {
         int length = bytes.size();
-        Span memory = regions.find(key, offset, length, Access.WRITE).memory;
+        Span memory = regions.find(key, offset, length, Access.WRITE).memory();
         for (int done = 0; done < length; ) {
             long at = offset + done;
             int count = Math.min(memory.runAt(at), length - done);
@@ -123,9 +123,10 @@ final class MemoryServer {
         long before = kind == OperationRecords.FETCH_ADD
                 ? (long) LONGS.getAndAdd(segment, index, operands.getLong(0))
                 : (long) LONGS.compareAndExchange(segment, index, operands.getLong(0), operands.getLong(Long.BYTES));
+        ApplicationBuffers.check(segment, index);
         ByteBuffer.wrap(number).putLong(before);
         OperationRecord reply = slots.reply(slot);
-        outbox.copy(reply, number, 0, number.length);
+        outbox.inline(reply, number, 0, number.length);
         outbox.answer(reply);
     }
 
@@ -133,7 +134,7 @@ final class MemoryServer {
     private SharedRegion checked(long key, long offset, int length, Access needed) {
         SharedRegion region = regions.find(key, offset, length, needed);
         long last = offset + length - 1;
-        ApplicationBuffers.check(region.memory.segmentAt(last), region.memory.indexOf(last));
+        ApplicationBuffers.check(region.memory().segmentAt(last), region.memory().indexOf(last));
         return region;
     }
 
@@ -146,7 +147,7 @@ final class MemoryServer {
         LargePut(int slot, SharedRegion region, long offset, Announcement announced) {
             this.slot = slot;
             this.region = region;
-            this.payload = inbound.addPlaced(announced, region.memory.slices(offset, announced.size()), this::complete);
+            this.payload = inbound.addPlaced(announced, region.memory().slices(offset, announced.size()), this::complete);
         }
 
         void start() {

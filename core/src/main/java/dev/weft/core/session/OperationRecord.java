@@ -62,6 +62,6 @@ class OperationRecord {
         return true;
     }
 
-    /** Says that it is in the stream. No application code may run here. */
-    void onEntered() {}
+    /** Says that it is in the stream, up to {@code end}. No application code may run here. */
+    void onEntered(long end) {}
 }

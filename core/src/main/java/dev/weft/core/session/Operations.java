@@ -20,7 +20,10 @@ final class Operations {
     final Regions regions;
     final InboundPayloads inbound;
     final OutboundPayloads outbound = new OutboundPayloads();
-    final PayloadBudget budget;
+
+    // Apart, since the gate overlooks a share that requests have overdrawn, and it alone bounds the replies.
+    private final PayloadBudget requestBudget;
+    private final PayloadBudget replyBudget;
 
     private final Slots slots = new Slots();
     private final ServedSlots served;
@@ -42,14 +45,15 @@ final class Operations {
             MessageView view,
             SessionHooks session) {
         this.stats = stats;
-        budget = new PayloadBudget(worker.node().memory().sending(), session::wake);
+        requestBudget = new PayloadBudget(worker.node().memory().sending(), session::wake);
+        replyBudget = new PayloadBudget(worker.node().memory().sending(), session::wake);
         inbound = new InboundPayloads(worker, session::wake);
-        outbox = new Outbox(worker, sender, gate, outbound, budget, session);
-        answers = new Answers(worker, slots, outbox, inbound, outbound, stats);
-        requester = new Requester(worker.loop(), slots, outbox, budget, answers, session);
+        outbox = new Outbox(worker, sender, gate, outbound, session);
+        answers = new Answers(worker, slots, outbox, inbound, outbound, stats, session);
+        requester = new Requester(worker.loop(), slots, outbox, requestBudget, answers, session);
         served = new ServedSlots(outbox);
-        regions = new Regions(worker);
-        ServedCall.Context context = new ServedCall.Context(worker.loop(), served, outbox, budget, sizes);
+        regions = new Regions(worker, session::onFault);
+        ServedCall.Context context = new ServedCall.Context(worker.loop(), served, outbox, replyBudget, sizes);
         calls = new CallServer(context, inbound, handler, view, stats.counters);
         memory = new MemoryServer(regions, served, outbox, inbound, outbound, stats.counters);
     }
@@ -90,9 +94,35 @@ final class Operations {
         }
     }
 
+    /** Returns how many requests of either end have no answer yet. */
+    int unanswered() {
+        return slots.count() + served.count();
+    }
+
+    boolean waitsForMemory() {
+        return requestBudget.hasWaiters() || replyBudget.hasWaiters() || inbound.isWaitingForMemory();
+    }
+
+    void setPeerReading(boolean reading) {
+        requestBudget.setPeerReading(reading);
+        replyBudget.setPeerReading(reading);
+    }
+
+    /** Returns whether it needs another tick. */
+    boolean tick(long bytesToKeepSpeed, long silenceNanos, long roundTripNanos) {
+        boolean isBusy = requestBudget.tick(bytesToKeepSpeed);
+        isBusy |= replyBudget.tick(bytesToKeepSpeed);
+        isBusy |= inbound.tick(silenceNanos, roundTripNanos);
+        return isBusy || outbound.hasEnding();
+    }
+
     /** For a session that sends nothing new: returns whether all is answered, and from then on answers nothing. */
-    boolean finish() {
-        if (!outbox.isFinished() && slots.isEmpty() && served.isEmpty() && outbound.count() == 0) {
+    boolean finish(boolean hasPeerEnded) {
+        // The answers of a peer that has ended are all here, though a paused application has yet to take them.
+        if (!outbox.isFinished()
+                && (hasPeerEnded || slots.count() == 0)
+                && served.count() == 0
+                && outbound.count() == 0) {
             outbox.finish();
         }
         return outbox.isFinished();
@@ -111,7 +141,8 @@ final class Operations {
         inbound.discard();
         outbound.discard();
         regions.discard();
-        budget.close();
+        requestBudget.close();
+        replyBudget.close();
     }
 
     private void onCall(int slot, @Nullable Announcement large) {

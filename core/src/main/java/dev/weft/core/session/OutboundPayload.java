@@ -29,13 +29,16 @@ final class OutboundPayload {
         }
     }
 
-    /** Only the first call has an effect. */
+    /** It can be called again, and then runs only the actions that have not succeeded. */
     void release() {
         if (!isReleased) {
             isReleased = true;
             transfer.bytes.release();
             transfer.marks.forget();
-            whenReleased.forEach(Runnable::run);
+        }
+        while (!whenReleased.isEmpty()) {
+            whenReleased.get(0).run();
+            whenReleased.remove(0);
         }
     }
 }

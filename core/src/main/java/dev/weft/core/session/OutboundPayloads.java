@@ -95,9 +95,11 @@ final class OutboundPayloads {
 
     /** Sends no more of one. A later {@link #releaseEnded} frees it. */
     void end(OutboundPayload payload) {
-        if (open.remove(payload.transfer.id, payload)) {
-            payload.transfer.due.reset(0);
+        Long id = payload.transfer.id;
+        if (open.containsKey(id)) {
             ending.add(payload);
+            open.remove(id);
+            payload.transfer.due.reset(0);
         }
     }
 
@@ -109,11 +111,10 @@ final class OutboundPayloads {
     /** Frees the ended ones that no link reads, which runs the application's code. */
     void releaseEnded() {
         for (int left = ending.size(); left > 0 && !ending.isEmpty(); left--) {
-            OutboundPayload payload = ending.remove();
-            if (payload.transfer.marks.isClear()) {
-                payload.release();
+            if (ending.element().transfer.marks.isClear()) {
+                releaseFirst();
             } else {
-                ending.add(payload);
+                ending.add(ending.remove());
             }
         }
     }
@@ -151,8 +152,14 @@ final class OutboundPayloads {
         List.copyOf(open.values()).forEach(this::end);
         line.clear();
         while (!ending.isEmpty()) {
-            ending.remove().release();
+            releaseFirst();
         }
+    }
+
+    /** If a full heap interrupts it, {@link #discard} still finds the payload. */
+    private void releaseFirst() {
+        ending.element().release();
+        ending.remove();
     }
 
     /** Returns null for one that has ended. */

@@ -17,25 +17,17 @@ final class Outbox {
     private final Sender sender;
     private final SendQueue queue;
     private final OutboundPayloads payloads;
-    private final PayloadBudget budget;
     private final DeliveryGate gate;
     private final SessionHooks session;
     private boolean isFinished;
 
-    Outbox(
-            WorkerContext worker,
-            Sender sender,
-            DeliveryGate gate,
-            OutboundPayloads payloads,
-            PayloadBudget budget,
-            SessionHooks session) {
+    Outbox(WorkerContext worker, Sender sender, DeliveryGate gate, OutboundPayloads payloads, SessionHooks session) {
         this.loop = worker.loop();
         this.pool = worker.node().memory().pool();
         this.sender = sender;
         this.queue = sender.queue();
         this.gate = gate;
         this.payloads = payloads;
-        this.budget = budget;
         this.session = session;
     }
 
@@ -58,18 +50,28 @@ final class Outbox {
         return isFinished;
     }
 
-    /** Gives a record a copy of a payload, for which the caller has charged {@link #costOf}. Any thread. */
-    void copy(OperationRecord record, Object source, int from, int size) {
+    boolean isAcknowledged(long place) {
+        return place <= sender.buffer().acknowledged();
+    }
+
+    /** Gives a record a payload that is small enough to travel in it. Any thread. */
+    void inline(OperationRecord record, Object source, int from, int size) {
+        // On the worker the record enters the stream before the caller returns.
+        boolean isPrompt = loop.isCurrentThread();
+        record.source = isPrompt ? source : Sources.toArray(source, from, size);
+        record.from = isPrompt ? from : 0;
+        record.inlineSize = size;
         record.value = size;
+    }
+
+    /** Gives a record a copy of a payload, for which the caller has charged {@link #costOf} to {@code budget}. Any thread. */
+    void copy(OperationRecord record, Object source, int from, int size, PayloadBudget budget) {
         long cost = costOf(size);
         if (cost == 0) {
-            // On the worker the record enters the stream before the caller returns.
-            boolean isPrompt = loop.isCurrentThread();
-            record.source = isPrompt ? source : Sources.toArray(source, from, size);
-            record.from = isPrompt ? from : 0;
-            record.inlineSize = size;
+            inline(record, source, from, size);
             return;
         }
+        record.value = size;
         try {
             OutboundPayload payload = new OutboundPayload(new OutboundTransfer(pool), false);
             payload.whenReleased(() -> budget.charge(-cost));
@@ -138,26 +140,38 @@ final class Outbox {
     }
 
     private void review() {
-        if (sender.needsReview() && sender.review()) {
-            session.flush();
+        try {
+            if (sender.needsReview() && sender.review()) {
+                session.flush();
+            }
+        } catch (RuntimeException | Error e) {
+            session.onFault(e);
         }
     }
 
+    /** If it throws, nothing was added. */
     private void enter(OperationRecord record) {
         OutboundPayload payload = record.large;
         if (isFinished || !record.isWanted()) {
             abandon(payload);
             return;
         }
+        long end = sender.endAfter(record.length());
         if (payload != null) {
-            payloads.prepare(payload, sender.endAfter(record.length()));
+            payloads.prepare(payload, end);
         }
         sender.appendOperation(record);
         record.source = null;
+        record.onEntered(end);
         if (payload != null) {
-            payloads.add(payload);
+            try {
+                payloads.add(payload);
+            } catch (OutOfMemoryError e) {
+                // The record cannot be taken back.
+                session.onFault(e);
+                payload.release();
+            }
         }
-        record.onEntered();
     }
 
     private void abandon(@Nullable OutboundPayload payload) {

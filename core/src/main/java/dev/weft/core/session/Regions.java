@@ -15,15 +15,18 @@ import java.nio.channels.NonWritableChannelException;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 
 /** The regions that a session's application has shared, by their keys. Any thread. */
 final class Regions {
     private final Map<Long, SharedRegion> byKey = new ConcurrentHashMap<>();
     private final WorkerContext worker;
+    private final Consumer<Throwable> onFault;
     private volatile boolean isDiscarded;
 
-    Regions(WorkerContext worker) {
+    Regions(WorkerContext worker, Consumer<Throwable> onFault) {
         this.worker = worker;
+        this.onFault = onFault;
     }
 
     Region share(ByteBuffer memory, Access access) {
@@ -72,7 +75,7 @@ final class Regions {
         if (region.access != needed && region.access != Access.READ_WRITE) {
             throw denied("the region is shared for " + region.access + ", and this needs " + needed);
         }
-        if (!region.memory.contains(offset, length)) {
+        if (!region.memory().contains(offset, length)) {
             throw denied(length + " bytes at offset " + offset + " lie outside the region, which has " + region.size());
         }
         return region;
@@ -89,9 +92,10 @@ final class Regions {
     }
 
     private SharedRegion add(Span memory, Access access) {
+        Objects.requireNonNull(access);
         SharedRegion region;
         do {
-            region = new SharedRegion(worker.loop(), worker.node().newKey(), memory, Objects.requireNonNull(access));
+            region = new SharedRegion(worker.loop(), worker.node().newKey(), memory, access, onFault);
         } while (byKey.putIfAbsent(region.key(), region) != null);
         long key = region.key();
         region.ended.thenRun(() -> byKey.remove(key));

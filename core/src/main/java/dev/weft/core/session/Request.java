@@ -48,7 +48,7 @@ abstract class Request extends OperationRecord {
     }
 
     @Override
-    final void onEntered() {
+    final void onEntered(long end) {
         hasEntered = true;
     }
 

@@ -25,7 +25,7 @@ final class Requester {
     private final PayloadBudget budget;
     private final Answers answers;
     private final SessionHooks session;
-    private final Consumer<Request> giveUp;
+    private final Consumer<Request> onGivenUp;
 
     Requester(EventLoop loop, Slots slots, Outbox outbox, PayloadBudget budget, Answers answers, SessionHooks session) {
         this.loop = loop;
@@ -34,11 +34,11 @@ final class Requester {
         this.budget = budget;
         this.answers = answers;
         this.session = session;
-        this.giveUp = request -> loop.execute(() -> answers.giveUp(request));
+        this.onGivenUp = request -> loop.execute(() -> giveUp(request));
     }
 
     CompletableFuture<Payload> call(Object source, int from, int size, Duration timeout) {
-        Request.OfCall call = new Request.OfCall(slots, loop, giveUp);
+        Request.OfCall call = new Request.OfCall(slots, loop, onGivenUp);
         call.timeout = Math.min(TimeUnit.NANOSECONDS.convert(timeout), Long.MAX_VALUE / 4);
         if (call.timeout <= 0) {
             call.fail(answers.late(call));
@@ -49,7 +49,7 @@ final class Requester {
             long cost = Outbox.costOf(size);
             boolean hasRoom = cost == 0 || charge(call, cost);
             if (hasRoom) {
-                outbox.copy(call, source, from, size);
+                outbox.copy(call, source, from, size, budget);
             }
             return hasRoom;
         });
@@ -74,7 +74,7 @@ final class Requester {
         if (from.remaining() > OperationRecords.MAX_INLINE) {
             outbox.lend(put, new ByteBuffer[] {checked(from)}, from.remaining(), true);
         } else {
-            outbox.copy(put, from, from.position(), from.remaining());
+            outbox.inline(put, from, from.position(), from.remaining());
         }
         start(put, () -> true);
         return put.result;
@@ -124,6 +124,14 @@ final class Requester {
         }
         if (result != SendResult.SENT) {
             refuse(request, "the node holds max-buffered-bytes");
+        }
+    }
+
+    private void giveUp(Request request) {
+        try {
+            answers.giveUp(request);
+        } catch (RuntimeException | Error e) {
+            session.onFault(e);
         }
     }
 

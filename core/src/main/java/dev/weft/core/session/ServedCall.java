@@ -102,10 +102,11 @@ final class ServedCall implements Call {
     void cancel(String reason) {
         if (STATE.compareAndSet(this, State.OPEN, State.CANCELLED)) {
             context.outbox.answer(context.slots.failure(slot, ErrorCode.CALL_FAILED, reason));
-            ReadOnlyFuture<Void> future = cancelled;
-            if (future != null) {
-                future.succeed();
-            }
+        }
+        // Also on a second try, after the first found the heap full.
+        ReadOnlyFuture<Void> future = isCancelled() ? cancelled : null;
+        if (future != null) {
+            future.succeed();
         }
     }
 
@@ -114,7 +115,7 @@ final class ServedCall implements Call {
         long cost = Outbox.costOf(size);
         if (isOpen() && (cost == 0 || charge(cost))) {
             OperationRecord answer = context.slots.reply(slot);
-            context.outbox.copy(answer, source, from, size);
+            context.outbox.copy(answer, source, from, size, context.budget);
             send(answer);
         }
     }

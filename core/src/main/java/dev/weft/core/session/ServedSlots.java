@@ -13,27 +13,34 @@ final class ServedSlots {
 
     private final Outbox outbox;
     private @Nullable Runnable[] table = new Runnable[4];
+    /** For each slot, the place in the stream after its last answer. */
+    private long[] answerEnds = new long[table.length];
+
     private int count;
 
     ServedSlots(Outbox outbox) {
         this.outbox = outbox;
     }
 
-    boolean isEmpty() {
-        return count == 0;
+    int count() {
+        return count;
     }
 
-    /** Throws unless the peer may use {@code slot} for a new request. */
+    /**
+     * Throws unless the peer may use {@code slot} for a new request. A peer that has read the slot's last answer has also
+     * acknowledged it, so none can make answers pile up here.
+     */
     void checkFree(int slot) {
-        if (slot >= Connection.MAX_OPERATIONS || (slot < table.length && table[slot] != null)) {
+        if (slot >= table.length && slot < Connection.MAX_OPERATIONS) {
+            answerEnds = Arrays.copyOf(answerEnds, 2 * Integer.highestOneBit(slot));
+            table = Arrays.copyOf(table, answerEnds.length);
+        }
+        if (slot >= table.length || table[slot] != null || !outbox.isAcknowledged(answerEnds[slot])) {
             throw Faults.protocol("the peer sent a request in a slot that is not free");
         }
     }
 
     void occupy(int slot, Runnable cancel) {
-        if (slot >= table.length) {
-            table = Arrays.copyOf(table, 2 * Integer.highestOneBit(slot));
-        }
         table[slot] = cancel;
         count++;
     }
@@ -62,13 +69,13 @@ final class ServedSlots {
         byte[] text =
                 reason.substring(0, Math.min(reason.length(), LONGEST_REASON)).getBytes(StandardCharsets.UTF_8);
         OperationRecord answer = new Answer(OperationRecords.FAILURE, slot);
-        outbox.copy(answer, text, 0, text.length);
+        outbox.inline(answer, text, 0, text.length);
         answer.value = OperationRecords.valueOf(code);
         return answer;
     }
 
     private void free(int slot) {
-        if (slot < table.length && table[slot] != null) {
+        if (table[slot] != null) {
             table[slot] = null;
             count--;
         }
@@ -81,7 +88,8 @@ final class ServedSlots {
         }
 
         @Override
-        void onEntered() {
+        void onEntered(long end) {
+            answerEnds[slot] = end;
             free(slot);
         }
     }

@@ -248,6 +248,7 @@ public final class Session {
             closeDeadline.startFromNow(worker.limits().closeTimeout());
             state = state == SessionState.OPEN ? SessionState.CLOSING : state;
             ending.close();
+            data.onClosing();
             data.sender.queue().close();
             receiver.setPaused(fault != null);
             requestService();
@@ -534,8 +535,7 @@ public final class Session {
         fail(
                 ErrorCode.CLOSE_TIMEOUT,
                 "it did not drain within close-timeout, "
-                        + Limits.readable(worker.limits().closeTimeout()) + "; " + data.sender.buffered()
-                        + " bytes are unacknowledged",
+                        + Limits.readable(worker.limits().closeTimeout()) + "; " + data.describeUndrained(),
                 null);
     }
 
@@ -598,7 +598,7 @@ public final class Session {
         }
         sender.onService();
         transmit();
-        if (data.isOutputDone()) {
+        if (data.isOutputDone(ending.hasPeerEnded())) {
             transmitEnd();
         }
     }

@@ -6,27 +6,36 @@ import dev.weft.core.loop.EventLoop;
 import dev.weft.core.memory.Span;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Memory that one session's peer may use. What the {@link Region} methods do not cover is for the worker's thread. */
 final class SharedRegion implements Region {
-    final Span memory;
     final Access access;
     final ReadOnlyFuture<Void> ended;
 
     private final long key;
+    private final long size;
     private final EventLoop loop;
+    private final Consumer<Throwable> onFault;
     /** For each get or put that is under way, what cuts it short. */
     private final Set<Runnable> users = new LinkedHashSet<>();
 
+    /** Null once it has ended, so that a region which the application keeps does not keep the memory. */
+    private volatile @Nullable Span memory;
+
     private volatile boolean isClosed;
 
-    SharedRegion(EventLoop loop, long key, Span memory, Access access) {
+    SharedRegion(EventLoop loop, long key, Span memory, Access access, Consumer<Throwable> onFault) {
         this.loop = loop;
         this.key = key;
         this.memory = memory;
+        this.size = memory.size();
         this.access = access;
+        this.onFault = onFault;
         this.ended = new ReadOnlyFuture<>(loop);
     }
 
@@ -37,16 +46,20 @@ final class SharedRegion implements Region {
 
     @Override
     public long size() {
-        return memory.size();
+        return size;
     }
 
     @Override
     public CompletableFuture<Void> close() {
         isClosed = true;
         if (!loop.offer(this::stopUsers)) {
-            ended.succeed();
+            end();
         }
         return ended;
+    }
+
+    Span memory() {
+        return Objects.requireNonNull(memory);
     }
 
     boolean isClosed() {
@@ -60,7 +73,7 @@ final class SharedRegion implements Region {
     void removeUser(Runnable stop) {
         users.remove(stop);
         if (isClosed && users.isEmpty()) {
-            ended.succeed();
+            end();
         }
     }
 
@@ -68,13 +81,22 @@ final class SharedRegion implements Region {
     void discard() {
         isClosed = true;
         users.clear();
-        ended.succeed();
+        end();
     }
 
     private void stopUsers() {
-        List.copyOf(users).forEach(Runnable::run);
-        if (users.isEmpty()) {
-            ended.succeed();
+        try {
+            List.copyOf(users).forEach(Runnable::run);
+        } catch (RuntimeException | Error e) {
+            onFault.accept(e);
         }
+        if (users.isEmpty()) {
+            end();
+        }
+    }
+
+    private void end() {
+        memory = null;
+        ended.succeed();
     }
 }

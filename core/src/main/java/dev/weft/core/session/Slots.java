@@ -67,10 +67,10 @@ final class Slots {
         }
     }
 
-    boolean isEmpty() {
+    int count() {
         lock.lock();
         try {
-            return freeCount == made;
+            return made - freeCount;
         } finally {
             lock.unlock();
         }
