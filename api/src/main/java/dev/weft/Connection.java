@@ -146,7 +146,8 @@ public interface Connection {
 
     /**
      * Like {@link #share(ByteBuffer, Access)}, for a range of a file, which it maps. The channel may then be closed. The
-     * worker waits for pages that are not in memory.
+     * worker waits for pages that are not in memory. If the file is truncated, accesses beyond its end fail, and one that is
+     * under way fails the connection.
      *
      * @throws IllegalArgumentException if the file ends before the range does, or is not open for that access
      */
@@ -162,8 +163,8 @@ public interface Connection {
     CompletableFuture<Void> get(long key, long offset, ByteBuffer into);
 
     /**
-     * Like {@link #get}, in the other direction. Once the future has completed, the owner sees the bytes, and this put never
-     * writes again.
+     * Like {@link #get}, in the other direction. Once the future has succeeded, the owner sees the bytes, and this put never
+     * writes again. After the connection's failure it may have been done in part, or be done yet.
      */
     CompletableFuture<Void> put(long key, long offset, ByteBuffer from);
 
@@ -193,7 +194,8 @@ public interface Connection {
 
     /**
      * Stops the delivery of messages, requests and answers; the peer is back-pressured once {@code receive-window} is
-     * full. Any thread; on the worker's thread it holds from the next message on. It has no effect after {@link #close}.
+     * full. Any thread; on the worker's thread it holds from the next message on. A large answer or put that has begun
+     * to arrive still completes. It has no effect after {@link #close}.
      */
     void pause();
 
@@ -210,7 +212,7 @@ public interface Connection {
      * Refuses further sends, and ends the connection once both sides hold all that the other had accepted. Messages
      * still on their way here are delivered first, and calls under way are finished. Any thread.
      *
-     * @return the same as {@link #closed}; it fails if the peer takes nothing in a whole {@code close-timeout}
+     * @return the same as {@link #closed}; it fails if none of that moves in a whole {@code close-timeout}
      */
     CompletableFuture<Void> close();
 

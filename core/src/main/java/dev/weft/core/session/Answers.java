@@ -27,6 +27,7 @@ final class Answers {
     private final Outbox outbox;
     private final InboundPayloads inbound;
     private final OutboundPayloads outbound;
+    private final DeliveryGate gate;
     private final MutableCounters counters;
     private final ReceiveBudget memory;
     private final int maxMessageSize;
@@ -47,8 +48,10 @@ final class Answers {
             Outbox outbox,
             InboundPayloads inbound,
             OutboundPayloads outbound,
+            DeliveryGate gate,
             SessionStats stats,
             SessionHooks session) {
+        this.gate = gate;
         this.session = session;
         this.loop = worker.loop();
         this.slots = slots;
@@ -206,6 +209,7 @@ final class Answers {
     private void count(int size) {
         counters.messagesReceived++;
         counters.bytesReceived += size;
+        gate.onBypassed();
     }
 
     private void startTimer() {

@@ -2,7 +2,7 @@ package dev.weft.core.session;
 
 /** Hands the peer's calls to the application's handler. */
 final class CallServer {
-    private static final String CANCELLED = "the call was cancelled";
+    static final String CANCELLED = "the call was cancelled";
 
     private final ServedCall.Context context;
     private final InboundPayloads inbound;

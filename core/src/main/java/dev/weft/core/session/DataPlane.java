@@ -88,14 +88,25 @@ final class DataPlane implements Receiver.OperationInput {
     }
 
     @Override
+    public boolean awaitsAnswers() {
+        Operations active = operations;
+        return active != null && active.awaitsAnswers();
+    }
+
+    @Override
+    public boolean onHeldRecord(MessageView record) {
+        return operations().onHeldRecord(record);
+    }
+
+    @Override
     public boolean hasCompleteRequest() {
         Operations active = operations;
-        return active != null && active.inbound.hasCompleteRequest();
+        return active != null && active.hasCompleteRequest();
     }
 
     @Override
     public void deliverRequest() {
-        operations().inbound.deliverRequest();
+        operations().deliverRequest();
     }
 
     boolean isAllAcknowledged() {

@@ -23,6 +23,7 @@ final class DeliveryGate {
     private boolean isAlert;
 
     private boolean isHolding;
+    private boolean hasUsedTurn;
     private boolean isRemoved;
     private boolean ignoresRetention;
 
@@ -36,9 +37,27 @@ final class DeliveryGate {
         return isHolding;
     }
 
+    /** Returns whether the peer holds too, so that each end may be waiting for the other. */
+    boolean isMutual() {
+        return isHolding && !share.isPeerReading();
+    }
+
+    /** Says that something has been received without asking, which shows nothing of what the next message costs. */
+    void onBypassed() {
+        if (isHolding) {
+            receivedAtAnswer = counters.messagesReceived;
+        }
+    }
+
     void onLargeSend() {
         receivedAtAnswer = counters.messagesReceived;
         isAlert = true;
+    }
+
+    /** Like {@link #onLargeSend}, for the answer to a request. That ends a turn, since no handler pauses for it. */
+    void onLargeAnswer() {
+        onLargeSend();
+        hasUsedTurn = true;
     }
 
     /** Looks at the budget, before a run of deliveries. */
@@ -60,6 +79,10 @@ final class DeliveryGate {
 
     /** Asks the budget, and returns whether it does not hold. If it did, {@link #endTurn} follows the deliveries. */
     boolean reopen() {
+        if (hasUsedTurn) {
+            hasUsedTurn = false;
+            share.endDelivery();
+        }
         if (!ignoresRetention && retention.isExcessive()) {
             isHolding = true;
             share.endDelivery();

@@ -251,16 +251,22 @@ final class InboundPayloads implements PieceSink {
 
     private void startClaims() {
         int smallest = Integer.MAX_VALUE;
+        int count = 0;
         for (InboundPayload payload : claiming) {
-            smallest = Math.min(smallest, payload.transfer.size);
+            // Requests that cannot be delivered must not keep replies out.
+            if (!(isHolding && payload.isRequest)) {
+                count++;
+                smallest = Math.min(smallest, payload.transfer.size);
+            }
         }
         for (Iterator<InboundPayload> all = unplaced.iterator(); all.hasNext(); ) {
             InboundPayload payload = all.next();
             int size = payload.transfer.size;
-            if (!(isHolding && payload.isRequest) && (claiming.size() < CLAIMS || size <= smallest / 2)) {
+            if (!(isHolding && payload.isRequest) && (count < CLAIMS || size <= smallest / 2)) {
                 all.remove();
                 payload.account = memory.receiving().newAccount(wake);
                 claiming.add(payload);
+                count++;
                 smallest = Math.min(smallest, size);
             }
         }

@@ -57,7 +57,12 @@ final class MemoryServer {
             } else if (kind == OperationRecords.PUT) {
                 put(slot, key, offset, rest);
             } else {
-                update(slot, kind, checked(key, offset, Long.BYTES, Access.READ_WRITE).memory(), offset, rest);
+                update(
+                        slot,
+                        kind,
+                        checked(key, offset, Long.BYTES, Access.READ_WRITE).memory(),
+                        offset,
+                        rest);
             }
         } catch (WeftException refusal) {
             if (refusal.code() != ErrorCode.ACCESS_DENIED && refusal.code() != ErrorCode.BAD_BUFFER) {
@@ -134,7 +139,8 @@ final class MemoryServer {
     private SharedRegion checked(long key, long offset, int length, Access needed) {
         SharedRegion region = regions.find(key, offset, length, needed);
         long last = offset + length - 1;
-        ApplicationBuffers.check(region.memory().segmentAt(last), region.memory().indexOf(last));
+        ApplicationBuffers.check(
+                region.memory().segmentAt(last), region.memory().indexOf(last));
         return region;
     }
 
@@ -147,7 +153,8 @@ final class MemoryServer {
         LargePut(int slot, SharedRegion region, long offset, Announcement announced) {
             this.slot = slot;
             this.region = region;
-            this.payload = inbound.addPlaced(announced, region.memory().slices(offset, announced.size()), this::complete);
+            this.payload =
+                    inbound.addPlaced(announced, region.memory().slices(offset, announced.size()), this::complete);
         }
 
         void start() {

@@ -5,6 +5,7 @@ import dev.weft.ErrorCode;
 import dev.weft.Message;
 import dev.weft.WeftException;
 import dev.weft.core.wire.OperationRecords;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +32,8 @@ final class Operations {
     private final Answers answers;
     private final CallServer calls;
     private final MemoryServer memory;
+    private final HeldRequests held;
+    private final MessageView view;
     private final SessionStats stats;
     private boolean hasInputEnded;
 
@@ -45,13 +48,15 @@ final class Operations {
             MessageView view,
             SessionHooks session) {
         this.stats = stats;
+        this.view = view;
         requestBudget = new PayloadBudget(worker.node().memory().sending(), session::wake);
         replyBudget = new PayloadBudget(worker.node().memory().sending(), session::wake);
         inbound = new InboundPayloads(worker, session::wake);
         outbox = new Outbox(worker, sender, gate, outbound, session);
-        answers = new Answers(worker, slots, outbox, inbound, outbound, stats, session);
+        answers = new Answers(worker, slots, outbox, inbound, outbound, gate, stats, session);
         requester = new Requester(worker.loop(), slots, outbox, requestBudget, answers, session);
         served = new ServedSlots(outbox);
+        held = new HeldRequests(worker.node().memory().receiving().newAccount(session::wake), served, outbox);
         regions = new Regions(worker, session::onFault);
         ServedCall.Context context = new ServedCall.Context(worker.loop(), served, outbox, replyBudget, sizes);
         calls = new CallServer(context, inbound, handler, view, stats.counters);
@@ -86,6 +91,44 @@ final class Operations {
         }
     }
 
+    /** Takes a record although the gate holds, so that answers behind it get through, or returns false if it must wait. */
+    boolean onHeldRecord(MessageView record) {
+        if (record.size() < OperationRecords.HEAD_SIZE) {
+            return false;
+        }
+        long head = record.getLong(0);
+        int kind = OperationRecords.kindOf(head);
+        // A large call meets the gate when it is complete, and a large get is sent from the region.
+        boolean takesMemory = !OperationRecords.isLarge(head)
+                && (kind == OperationRecords.CALL
+                        || (kind == OperationRecords.GET && (int) head <= OperationRecords.MAX_INLINE));
+        if (takesMemory) {
+            return held.add(OperationRecords.slotOf(head), record);
+        }
+        onRecord(record, false);
+        return true;
+    }
+
+    boolean hasCompleteRequest() {
+        return !held.isEmpty() || inbound.hasCompleteRequest();
+    }
+
+    void deliverRequest() {
+        if (held.isEmpty()) {
+            inbound.deliverRequest();
+            return;
+        }
+        ByteBuffer record = held.take();
+        view.over(record);
+        view.lend(0, record.capacity());
+        try {
+            onRecord(view, false);
+        } finally {
+            view.revoke();
+            view.forgetChunks();
+        }
+    }
+
     /** Says that the peer's stream has ended, so that no answer can come. */
     void onEndOfInput() {
         if (!hasInputEnded) {
@@ -97,6 +140,10 @@ final class Operations {
     /** Returns how many requests of either end have no answer yet. */
     int unanswered() {
         return slots.count() + served.count();
+    }
+
+    boolean awaitsAnswers() {
+        return slots.count() > 0;
     }
 
     boolean waitsForMemory() {
@@ -138,6 +185,7 @@ final class Operations {
         outbox.finish();
         answers.failAll(cause);
         served.cancelAll();
+        held.discard();
         inbound.discard();
         outbound.discard();
         regions.discard();

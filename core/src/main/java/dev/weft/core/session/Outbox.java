@@ -120,7 +120,7 @@ final class Outbox {
         if (loop.isCurrentThread()) {
             session.wake();
             if (record.value > LARGE_ANSWER || sender.isFull()) {
-                gate.onLargeSend();
+                gate.onLargeAnswer();
             }
             enter(record);
             review();

@@ -22,7 +22,12 @@ final class Receiver implements PieceSink {
         /** Takes a record; {@code isPrompt} says that it has only just arrived. */
         void onRecord(MessageView record, boolean isPrompt);
 
-        /** Returns whether a large request is complete, and waits only for the handler. */
+        boolean awaitsAnswers();
+
+        /** Takes a record while the gate holds, if it can. */
+        boolean onHeldRecord(MessageView record);
+
+        /** Returns whether a request outside the stream is complete, and waits only for the handler. */
         boolean hasCompleteRequest();
 
         void deliverRequest();
@@ -68,6 +73,8 @@ final class Receiver implements PieceSink {
     private boolean announcedPaused;
     /** It has given up memory because the peer stalled, and takes none until the peer is heard again. */
     private boolean dormant;
+    /** Since the window was last reopened. While the gate holds it may shut again at once, so that is tried only now and then. */
+    private boolean hasTicked;
 
     /** Makes a receiver; {@code onGranted} may run on any thread, and should lead to {@link #serve}. */
     Receiver(
@@ -175,8 +182,8 @@ final class Receiver implements PieceSink {
 
     /** Raises the peer's credit, and returns whether the peer is now waiting to hear something. */
     boolean update() {
-        boolean worthCredit =
-                window.extend(delivered, arrived, delivered == boundary && !paused ? arrived + bodyLeft : 0);
+        boolean needsRest = delivered == boundary && (!paused || looksForAnswers());
+        boolean worthCredit = window.extend(delivered, arrived, needsRest ? arrived + bodyLeft : 0);
         return worthCredit
                 || window.owesRewind()
                 || (announced < awaited && owesAcknowledgement())
@@ -212,7 +219,7 @@ final class Receiver implements PieceSink {
         int end = start + length;
         stored += length;
         gate.refresh();
-        if (delivered < boundary) {
+        if (delivered < boundary || operations.hasCompleteRequest()) {
             deliver();
         }
         for (int index = start; index < end && !window.isDiscarding(); ) {
@@ -291,17 +298,25 @@ final class Receiver implements PieceSink {
                 next = first;
             }
         }
+        if (looksForAnswers()) {
+            passHold();
+        }
         if (dormant) {
             return;
         }
         transfers.admitAhead(paused ? null : next);
-        if (window.isShut() && isEmpty() && !paused && (refusedSize == NONE || backlog.claim(refusedSize))) {
+        if (window.isShut()
+                && isEmpty()
+                && (!paused || (hasTicked && looksForAnswers()))
+                && (refusedSize == NONE || backlog.claim(refusedSize))) {
+            hasTicked = false;
             window.reopen(delivered);
         }
     }
 
     /** Gives way if others wait for memory that this session is not using. Returns whether it needs another tick. */
     boolean tick(long silenceNanos, long roundTripNanos) {
+        hasTicked = true;
         InboundTransfer open = transfers.open();
         long lastSafe = open == null ? boundary : open.descriptorEnd();
         if (!account.hasClaim() && arrived == lastSafe && (open == null || open.place != Place.PARKED)) {
@@ -497,6 +512,34 @@ final class Receiver implements PieceSink {
         view.forgetChunks();
         backlog.removeFirst(size);
         eviction.onDelivered();
+    }
+
+    /** Returns whether the gate should not stop answers, since the peer may be holding for want of their memory. */
+    private boolean looksForAnswers() {
+        return gate.isMutual() && !pausedByApplication && operations.awaitsAnswers();
+    }
+
+    /** Hands over operations' records up to the next message. */
+    private void passHold() {
+        InboundTransfer first = transfers.first();
+        while (delivered < boundary && !pausedByApplication && (first == null || first.id > delivered)) {
+            Chunk chunk = backlog.head();
+            int word = chunk.data.getInt(chunk.start);
+            int size = Records.lengthOf(word);
+            view.over(chunk.data);
+            view.lend(chunk.start + Records.LENGTH_SIZE, size);
+            try {
+                if (!Records.isOperation(word) || !operations.onHeldRecord(view)) {
+                    return;
+                }
+            } finally {
+                view.revoke();
+                view.forgetChunks();
+            }
+            delivered += Records.LENGTH_SIZE + size;
+            backlog.removeFirst(size);
+            gate.onBypassed();
+        }
     }
 
     private boolean passesGate() {

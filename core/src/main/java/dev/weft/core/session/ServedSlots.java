@@ -74,7 +74,7 @@ final class ServedSlots {
         return answer;
     }
 
-    private void free(int slot) {
+    void free(int slot) {
         if (table[slot] != null) {
             table[slot] = null;
             count--;
