@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 
+import dev.weft.Call;
 import dev.weft.Connection;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
@@ -101,6 +102,11 @@ final class End {
             } else {
                 of(from).events.add(message.toByteArray());
             }
+        }
+
+        @Override
+        public void onCall(Connection from, Message request, Call call) {
+            call.reply(request);
         }
 
         @Override

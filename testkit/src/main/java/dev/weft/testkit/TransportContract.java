@@ -19,7 +19,8 @@ import org.junit.jupiter.api.extension.ExtendWith;
  * replaced.
  */
 @ExtendWith(RigExtension.class)
-public abstract class TransportContract implements MessageChecks, FlowChecks, CloseChecks, WorkerChecks, AddressChecks {
+public abstract class TransportContract
+        implements MessageChecks, OperationChecks, FlowChecks, CloseChecks, WorkerChecks, AddressChecks {
     /** One of the two nodes. */
     public enum Side {
         /** The node that listens on {@link #listenUri}. */

@@ -25,9 +25,17 @@ final class Recorder implements MessageHandler {
 
     MessageHandler alsoOnMessage = (from, message) -> {};
     BiConsumer<Message, Call> onCall = (request, call) -> call.reply(request);
+    Consumer<Message> alsoOnCall = request -> {};
     Consumer<Connection> alsoOnWritable = connection -> {};
     Predicate<Peer> accepting = peer -> true;
     BiFunction<Connection, Integer, ByteBuffer> buffers = (from, size) -> null;
+
+    /** Leaves calls unanswered from now on, in the list that it returns. */
+    List<Call> keepCalls() {
+        List<Call> calls = new ArrayList<>();
+        onCall = (request, call) -> calls.add(call);
+        return calls;
+    }
 
     @Override
     public ByteBuffer bufferFor(Connection from, int size) {
@@ -52,6 +60,7 @@ final class Recorder implements MessageHandler {
 
     @Override
     public void onCall(Connection from, Message request, Call call) {
+        alsoOnCall.accept(request);
         onCall.accept(request, call);
     }
 

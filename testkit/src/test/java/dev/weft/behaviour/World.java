@@ -109,6 +109,16 @@ final class World implements AfterEachCallback {
         return failure;
     }
 
+    /** Closes a connection in good order, and checks that neither node then holds any memory. */
+    void closeAndCheck(Connection connection) {
+        await(connection.close());
+        awaitNoMemory();
+    }
+
+    void awaitNoMemory() {
+        until(() -> client.bufferedBytes() == 0 && server.bufferedBytes() == 0);
+    }
+
     /** Returns the virtual milliseconds that it took. */
     long until(BooleanSupplier condition) {
         long millis = 0;
