@@ -31,6 +31,16 @@ class FuzzTargetsTest {
         }
     }
 
+    @Test
+    void theSeedsOfOperationsGetAsFarAsTheySay() {
+        try (SessionTarget target = new SessionTarget()) {
+            target.take(SessionTarget.servedRequests(0).toBytes());
+            assertEquals(3, target.peer.handledCalls);
+            target.take(SessionTarget.ownRequests(0).toBytes());
+            assertEquals(3, target.answeredRequests);
+        }
+    }
+
     @ParameterizedTest
     @MethodSource("names")
     void noInputBreaksAPromise(String name) throws IOException {

@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.weft.Call;
 import dev.weft.Connection;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
@@ -51,6 +52,7 @@ final class ScriptedPeer implements MessageHandler, AutoCloseable {
     private final PrintStream standardError = System.err;
     private final List<Connection> open = new ArrayList<>();
     private final List<CompletableFuture<?>> futures = new ArrayList<>();
+    private final List<Call> calls = new ArrayList<>();
     private final Node node;
     private long now;
     /** Whether {@code bufferFor} gives a buffer. */
@@ -59,6 +61,9 @@ final class ScriptedPeer implements MessageHandler, AutoCloseable {
     boolean knowsBytes;
 
     int checkedMessages;
+    int handledCalls;
+    /** Whether calls wait for {@link #answerCalls}. */
+    boolean keepsCalls;
 
     ScriptedPeer() {
         node = Weft.builder()
@@ -102,6 +107,7 @@ final class ScriptedPeer implements MessageHandler, AutoCloseable {
     void begin(boolean peerDials) {
         log.reset();
         lendsBuffers = false;
+        keepsCalls = false;
         knowsBytes = false;
         System.setErr(new PrintStream(log, true, StandardCharsets.UTF_8));
         if (peerDials) {
@@ -135,6 +141,12 @@ final class ScriptedPeer implements MessageHandler, AutoCloseable {
         futures.add(future);
     }
 
+    void answerCalls(int size) {
+        calls.forEach(call -> futures.add(call.replyBorrowed(ByteBuffer.allocate(size))));
+        calls.clear();
+        settle();
+    }
+
     void pass(int steps) {
         for (int i = 0; i < steps; i++) {
             now += STEP_NANOS;
@@ -155,6 +167,8 @@ final class ScriptedPeer implements MessageHandler, AutoCloseable {
         for (int steps = 0; steps < 200 && !isIdle(); steps++) {
             pass(1);
         }
+        assertTrue(calls.stream().allMatch(Call::isCancelled), "a call has outlived its connection");
+        answerCalls(0);
         System.setErr(standardError);
         String logged = log.toString(StandardCharsets.UTF_8);
         // A worker survives any exception, so only a stack trace in its log shows one.
@@ -194,6 +208,18 @@ final class ScriptedPeer implements MessageHandler, AutoCloseable {
         }
         if (message.size() <= from.maxMessageSize()) {
             futures.add(from.send(message));
+        }
+    }
+
+    @Override
+    public void onCall(Connection from, Message request, Call call) {
+        handledCalls++;
+        if (keepsCalls) {
+            calls.add(call);
+        } else if (request.size() <= from.maxMessageSize()) {
+            call.reply(request);
+        } else {
+            call.fail("it is too large to send back");
         }
     }
 
