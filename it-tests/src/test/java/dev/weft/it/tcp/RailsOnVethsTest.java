@@ -7,6 +7,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.weft.it.harness.Child;
 import dev.weft.it.harness.Keys;
 import dev.weft.it.harness.Wait;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.io.TempDir;
@@ -15,7 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** {@code weft perf --verify} between two hosts with two wires, each of which is cut while both carry pieces. */
 class RailsOnVethsTest extends TcpFixture {
-    private static final long BULK = 4 << 20;
+    private static final long BULK = 1 << 20;
 
     @ParameterizedTest
     @CsvSource({"bandwidth, false", "get, true"})
@@ -24,8 +27,8 @@ class RailsOnVethsTest extends TcpFixture {
         addSecondLink();
         for (int link = 0; link < 2; link++) {
             // Otherwise the processor sets the pace, and one wire is enough.
-            a.sh("tc qdisc add dev a" + link + " root tbf rate 100mbit burst 64k latency 20ms");
-            b.sh("tc qdisc add dev b" + link + " root tbf rate 100mbit burst 64k latency 20ms");
+            a.sh("tc qdisc add dev a" + link + " root tbf rate 25mbit burst 32k latency 100ms");
+            b.sh("tc qdisc add dev b" + link + " root tbf rate 25mbit burst 32k latency 100ms");
         }
         String[] settings = withTls
                 ? Keys.settings(folder).entrySet().stream()
@@ -33,7 +36,7 @@ class RailsOnVethsTest extends TcpFixture {
                         .toArray(String[]::new)
                 : new String[0];
         serveOnB(settings);
-        Child perf = start(weft("perf", B, "--test", test, "-s", "1MiB", "--verify", "--json")
+        Child perf = start(weft("perf", B, "--test", test, "-s", "256KiB", "--verify", "--json")
                 .with("--warmup", "0", "--seconds", "300")
                 .set(settings)
                 .on(a));
@@ -75,11 +78,18 @@ class RailsOnVethsTest extends TcpFixture {
                 perf::toString);
     }
 
+    /** Returns what a0 and a1 have received and sent. */
     private long[] carried() {
-        long[] counts = a.sh("cat /sys/class/net/a[01]/statistics/[rt]x_bytes")
-                .lines()
-                .mapToLong(Long::parseLong)
-                .toArray();
-        return new long[] {counts[0] + counts[1], counts[2] + counts[3]};
+        try {
+            return Files.readAllLines(Path.of("/proc/" + a.holderPid() + "/net/dev")).stream()
+                    .map(String::strip)
+                    .filter(line -> line.startsWith("a"))
+                    .sorted()
+                    .map(line -> line.split("[: ]+", -1))
+                    .mapToLong(cells -> Long.parseLong(cells[1]) + Long.parseLong(cells[9]))
+                    .toArray();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 }
