@@ -131,6 +131,7 @@ public interface Connection {
 
     /**
      * Lets the peer use the remaining bytes of a direct buffer, which must stay valid until the region is closed. Any thread.
+     * Share a file by its channel: the JVM does not survive an atomic on a mapping that is being truncated, or whose disk is full.
      *
      * @throws IllegalArgumentException if the buffer is on the heap, or is read-only and {@code access} allows writing
      */
@@ -147,7 +148,7 @@ public interface Connection {
     /**
      * Like {@link #share(ByteBuffer, Access)}, for a range of a file, which it maps. The channel may then be closed. The
      * worker waits for pages that are not in memory. If the file is truncated, accesses beyond its end fail, and one that is
-     * under way fails the connection.
+     * under way fails the connection. Its atomics exclude each other within this JVM, but not other users of the file.
      *
      * @throws IllegalArgumentException if the file ends before the range does, or is not open for that access
      */

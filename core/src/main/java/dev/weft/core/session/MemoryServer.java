@@ -7,20 +7,16 @@ import dev.weft.Part;
 import dev.weft.WeftException;
 import dev.weft.core.link.Channel;
 import dev.weft.core.memory.ApplicationBuffers;
+import dev.weft.core.memory.Atomics;
 import dev.weft.core.memory.Span;
 import dev.weft.core.wire.OperationRecords;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out the peer's gets, puts and atomics, on the worker and without the application. */
 final class MemoryServer {
-    private static final VarHandle LONGS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
-
     private final Regions regions;
     private final ServedSlots slots;
     private final Outbox outbox;
@@ -57,12 +53,7 @@ final class MemoryServer {
             } else if (kind == OperationRecords.PUT) {
                 put(slot, key, offset, rest);
             } else {
-                update(
-                        slot,
-                        kind,
-                        checked(key, offset, Long.BYTES, Access.READ_WRITE).memory(),
-                        offset,
-                        rest);
+                update(slot, kind, checked(key, offset, Long.BYTES, Access.READ_WRITE), offset, rest);
             }
         } catch (WeftException refusal) {
             if (refusal.code() != ErrorCode.ACCESS_DENIED && refusal.code() != ErrorCode.BAD_BUFFER) {
@@ -118,17 +109,16 @@ final class MemoryServer {
         outbox.answer(slots.reply(slot));
     }
 
-    /** Other workers and the owner may use the same memory, so the processor's atomics are needed. */
-    private void update(int slot, int kind, Span memory, long offset, Message operands) {
-        ByteBuffer segment = memory.segmentAt(offset);
-        int index = memory.indexOf(offset);
+    private void update(int slot, int kind, SharedRegion region, long offset, Message operands) {
+        ByteBuffer segment = region.memory().segmentAt(offset);
+        int index = region.memory().indexOf(offset);
         if (segment.alignmentOffset(index, Long.BYTES) != 0) {
             throw Regions.denied("the address of offset " + offset + " is not a multiple of 8");
         }
+        Atomics atomics = region.atomics;
         long before = kind == OperationRecords.FETCH_ADD
-                ? (long) LONGS.getAndAdd(segment, index, operands.getLong(0))
-                : (long) LONGS.compareAndExchange(segment, index, operands.getLong(0), operands.getLong(Long.BYTES));
-        ApplicationBuffers.check(segment, index);
+                ? atomics.getAndAdd(segment, index, operands.getLong(0))
+                : atomics.compareAndExchange(segment, index, operands.getLong(0), operands.getLong(Long.BYTES));
         ByteBuffer.wrap(number).putLong(before);
         OperationRecord reply = slots.reply(slot);
         outbox.inline(reply, number, 0, number.length);

@@ -5,6 +5,7 @@ import dev.weft.Block;
 import dev.weft.ErrorCode;
 import dev.weft.Region;
 import dev.weft.WeftException;
+import dev.weft.core.memory.Atomics;
 import dev.weft.core.memory.DirectBlock;
 import dev.weft.core.memory.Span;
 import java.io.IOException;
@@ -36,14 +37,14 @@ final class Regions {
         if (memory.isReadOnly() && access != Access.READ) {
             throw new IllegalArgumentException("a read-only buffer cannot be shared for " + access);
         }
-        return add(new Span(memory.slice()), access);
+        return add(new Span(memory.slice()), access, Atomics.IN_MEMORY);
     }
 
     Region share(Block block, long offset, long size, Access access) {
         if (!(block instanceof DirectBlock own)) {
             throw new IllegalArgumentException("only a block from Node.allocate can be shared");
         }
-        SharedRegion region = add(own.range(offset, size), access);
+        SharedRegion region = add(own.range(offset, size), access, Atomics.IN_MEMORY);
         own.closeWith(region, region.ended);
         return region;
     }
@@ -56,7 +57,7 @@ final class Regions {
         FileChannel.MapMode mode =
                 access == Access.READ ? FileChannel.MapMode.READ_ONLY : FileChannel.MapMode.READ_WRITE;
         try {
-            return add(Span.map(file, mode, position, size), access);
+            return add(Span.map(file, mode, position, size), access, Atomics.IN_FILE);
         } catch (NonReadableChannelException | NonWritableChannelException e) {
             throw new IllegalArgumentException(
                     "to share a file for " + access + ", open it for reading"
@@ -91,11 +92,11 @@ final class Regions {
         byKey.values().forEach(SharedRegion::discard);
     }
 
-    private SharedRegion add(Span memory, Access access) {
+    private SharedRegion add(Span memory, Access access, Atomics atomics) {
         Objects.requireNonNull(access);
         SharedRegion region;
         do {
-            region = new SharedRegion(worker.loop(), worker.node().newKey(), memory, access, onFault);
+            region = new SharedRegion(worker.loop(), worker.node().newKey(), memory, access, atomics, onFault);
         } while (byKey.putIfAbsent(region.key(), region) != null);
         long key = region.key();
         region.ended.thenRun(() -> byKey.remove(key));

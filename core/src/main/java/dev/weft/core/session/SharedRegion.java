@@ -3,6 +3,7 @@ package dev.weft.core.session;
 import dev.weft.Access;
 import dev.weft.Region;
 import dev.weft.core.loop.EventLoop;
+import dev.weft.core.memory.Atomics;
 import dev.weft.core.memory.Span;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** Memory that one session's peer may use. What the {@link Region} methods do not cover is for the worker's thread. */
 final class SharedRegion implements Region {
     final Access access;
+    final Atomics atomics;
     final ReadOnlyFuture<Void> ended;
 
     private final long key;
@@ -29,12 +31,13 @@ final class SharedRegion implements Region {
 
     private volatile boolean isClosed;
 
-    SharedRegion(EventLoop loop, long key, Span memory, Access access, Consumer<Throwable> onFault) {
+    SharedRegion(EventLoop loop, long key, Span memory, Access access, Atomics atomics, Consumer<Throwable> onFault) {
         this.loop = loop;
         this.key = key;
         this.memory = memory;
         this.size = memory.size();
         this.access = access;
+        this.atomics = atomics;
         this.onFault = onFault;
         this.ended = new ReadOnlyFuture<>(loop);
     }
