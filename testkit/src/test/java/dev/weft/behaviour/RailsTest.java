@@ -26,7 +26,19 @@ class RailsTest extends RailsFixture {
         Bulk bulk = upload(kind, SIZE, 12);
         awaitLanes(2);
         world.run(200);
-        assertAtLeast((kind == Bulk.Kind.CALLS ? 1.6 : 1.9) * RATE, rateOf(bulk));
+        // Calls load both directions, so that reports wait behind pieces.
+        assertAtLeast((kind == Bulk.Kind.CALLS ? 1.7 : 1.9) * RATE, rateOf(bulk));
+        bulk.finish(world);
+    }
+
+    @Test
+    void cablesThatCouldEachTakeAllThatIsUnderWayShareIt() {
+        cables = new Cables(2, 8 * RATE);
+        connect();
+        Bulk bulk = upload(Bulk.Kind.MESSAGES, 1 << 20, 4);
+        awaitLanes(2);
+        world.run(200);
+        assertAtLeast(1.8 * 8 * RATE, rateOf(bulk));
         bulk.finish(world);
     }
 
@@ -104,6 +116,60 @@ class RailsTest extends RailsFixture {
             world.await(peer.close());
         }
         assertAtLeast(0.9 * rates[0], rates[1]);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"server, 2", "client, 2", "server, 1", "client, 1"})
+    void pacingKeepsTheCablesBusyWhenAnEndSeldomGetsAProcessor(String who, int count) {
+        cables = new Cables(count, RATE / 2);
+        connect();
+        Bulk bulk = upload(Bulk.Kind.PUTS, SIZE, 16);
+        awaitLanes(count);
+        long before = 0;
+        for (int round = 0; round < 100; round++) {
+            before = round == 50 ? bulk.bytes() : before;
+            // Small messages make even a single lane paced.
+            peer.send(new byte[1]);
+            world.stopped.add(who.equals("server") ? world.server : world.client);
+            world.run(28);
+            world.stopped.clear();
+            world.run(2);
+        }
+        assertAtLeast(0.9 * count * RATE / 2, (bulk.bytes() - before) * 2 / 3);
+        bulk.finish(world);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void windowsFollowARouteThatGetsLonger(boolean isBothWays) {
+        cables = new Cables(2, RATE / 2);
+        connect();
+        Bulk up = upload(Bulk.Kind.PUTS, SIZE, 16);
+        List<Bulk> all = isBothWays ? List.of(up, download()) : List.of(up);
+        awaitLanes(2);
+        world.run(500);
+        cables.all.forEach(cable -> cable.delayNanos = 15_000_000);
+        world.run(1500);
+        assertAtLeast((isBothWays ? 1.25 : 1.5) * RATE / 2, rateOf(up));
+        all.forEach(bulk -> bulk.finish(world));
+    }
+
+    @Test
+    void aPacedConnectionIsNotCrowdedOutByOneThatFillsTheCable() {
+        connect();
+        Bulk paced = upload(Bulk.Kind.PUTS, SIZE, 16);
+        awaitLanes(2);
+        world.run(500);
+        Connection first = peer;
+        connect("max-lanes=1");
+        Bulk greedy = upload(Bulk.Kind.PUTS, SIZE, 16);
+        world.run(2000);
+        long before = first.lanes().get(0).bytesSent();
+        world.run(1000);
+        assertAtLeast(0.25 * RATE, first.lanes().get(0).bytesSent() - before);
+        greedy.finish(world);
+        paced.finish(world);
+        world.await(first.close());
     }
 
     @ParameterizedTest
@@ -199,6 +265,20 @@ class RailsTest extends RailsFixture {
             assertEquals(10, end.messages.size());
             assertEquals(ByteBuffer.wrap(World.message(SIZE + 9)), ByteBuffer.wrap(end.messages.get(9)));
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"8, out of turn", "17, out of turn", "5, out of turn", "10, seen more bytes"})
+    void aFrameThatBreaksTheRulesOfARailFailsTheConnection(byte type, String text) {
+        connect();
+        Bulk bulk = download();
+        awaitLanes(2);
+        world.run(100);
+        bulk.finish(world);
+        cables.get(1).ends.get(0).write(ByteBuffer.allocate(48).put(0, type).putInt(20, -1));
+        world.failure(world.accepted().closed(), ErrorCode.PROTOCOL, text);
+        world.failure(peer.closed(), ErrorCode.PEER_ABORTED, text);
+        connect();
     }
 
     @Test

@@ -7,20 +7,16 @@ import dev.weft.Part;
 import dev.weft.WeftException;
 import dev.weft.core.link.Channel;
 import dev.weft.core.memory.ApplicationBuffers;
+import dev.weft.core.memory.Atomics;
 import dev.weft.core.memory.Span;
 import dev.weft.core.wire.OperationRecords;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out the peer's gets, puts and atomics, on the worker and without the application. */
 final class MemoryServer {
-    private static final VarHandle LONGS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
-
     private final Regions regions;
     private final ServedSlots slots;
     private final Outbox outbox;
@@ -57,7 +53,7 @@ final class MemoryServer {
             } else if (kind == OperationRecords.PUT) {
                 put(slot, key, offset, rest);
             } else {
-                update(slot, kind, checked(key, offset, Long.BYTES, Access.READ_WRITE).memory, offset, rest);
+                update(slot, kind, checked(key, offset, Long.BYTES, Access.READ_WRITE), offset, rest);
             }
         } catch (WeftException refusal) {
             if (refusal.code() != ErrorCode.ACCESS_DENIED && refusal.code() != ErrorCode.BAD_BUFFER) {
@@ -73,20 +69,20 @@ final class MemoryServer {
     private void get(int slot, long key, long offset, int length) {
         OperationRecord reply = slots.reply(slot);
         if (length <= OperationRecords.MAX_INLINE) {
-            Span memory = regions.find(key, offset, length, Access.READ).memory;
+            Span memory = regions.find(key, offset, length, Access.READ).memory();
             if (length > 0 && memory.runAt(offset) >= length) {
-                outbox.copy(reply, memory.segmentAt(offset), memory.indexOf(offset), length);
+                outbox.inline(reply, memory.segmentAt(offset), memory.indexOf(offset), length);
             } else {
                 List<Part> parts = Arrays.stream(memory.slices(offset, length))
                         .map(Part::of)
                         .toList();
-                outbox.copy(reply, new Gathered(parts), 0, length);
+                outbox.inline(reply, new Gathered(parts), 0, length);
             }
             outbox.answer(reply);
             return;
         }
         SharedRegion region = checked(key, offset, length, Access.READ);
-        OutboundPayload payload = outbox.lend(reply, region.memory.slices(offset, length), length, true);
+        OutboundPayload payload = outbox.lend(reply, region.memory().slices(offset, length), length, true);
         Runnable stop = () -> withdraw(slot, payload);
         region.addUser(stop);
         payload.whenReleased(() -> region.removeUser(stop));
@@ -102,7 +98,7 @@ final class MemoryServer {
 
     private void put(int slot, long key, long offset, MessageView bytes) {
         int length = bytes.size();
-        Span memory = regions.find(key, offset, length, Access.WRITE).memory;
+        Span memory = regions.find(key, offset, length, Access.WRITE).memory();
         for (int done = 0; done < length; ) {
             long at = offset + done;
             int count = Math.min(memory.runAt(at), length - done);
@@ -113,19 +109,19 @@ final class MemoryServer {
         outbox.answer(slots.reply(slot));
     }
 
-    /** Other workers and the owner may use the same memory, so the processor's atomics are needed. */
-    private void update(int slot, int kind, Span memory, long offset, Message operands) {
-        ByteBuffer segment = memory.segmentAt(offset);
-        int index = memory.indexOf(offset);
+    private void update(int slot, int kind, SharedRegion region, long offset, Message operands) {
+        ByteBuffer segment = region.memory().segmentAt(offset);
+        int index = region.memory().indexOf(offset);
         if (segment.alignmentOffset(index, Long.BYTES) != 0) {
             throw Regions.denied("the address of offset " + offset + " is not a multiple of 8");
         }
+        Atomics atomics = region.atomics;
         long before = kind == OperationRecords.FETCH_ADD
-                ? (long) LONGS.getAndAdd(segment, index, operands.getLong(0))
-                : (long) LONGS.compareAndExchange(segment, index, operands.getLong(0), operands.getLong(Long.BYTES));
+                ? atomics.getAndAdd(segment, index, operands.getLong(0))
+                : atomics.compareAndExchange(segment, index, operands.getLong(0), operands.getLong(Long.BYTES));
         ByteBuffer.wrap(number).putLong(before);
         OperationRecord reply = slots.reply(slot);
-        outbox.copy(reply, number, 0, number.length);
+        outbox.inline(reply, number, 0, number.length);
         outbox.answer(reply);
     }
 
@@ -133,7 +129,8 @@ final class MemoryServer {
     private SharedRegion checked(long key, long offset, int length, Access needed) {
         SharedRegion region = regions.find(key, offset, length, needed);
         long last = offset + length - 1;
-        ApplicationBuffers.check(region.memory.segmentAt(last), region.memory.indexOf(last));
+        ApplicationBuffers.check(
+                region.memory().segmentAt(last), region.memory().indexOf(last));
         return region;
     }
 
@@ -146,7 +143,8 @@ final class MemoryServer {
         LargePut(int slot, SharedRegion region, long offset, Announcement announced) {
             this.slot = slot;
             this.region = region;
-            this.payload = inbound.addPlaced(announced, region.memory.slices(offset, announced.size()), this::complete);
+            this.payload =
+                    inbound.addPlaced(announced, region.memory().slices(offset, announced.size()), this::complete);
         }
 
         void start() {

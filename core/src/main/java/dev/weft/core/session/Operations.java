@@ -5,6 +5,7 @@ import dev.weft.ErrorCode;
 import dev.weft.Message;
 import dev.weft.WeftException;
 import dev.weft.core.wire.OperationRecords;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +21,10 @@ final class Operations {
     final Regions regions;
     final InboundPayloads inbound;
     final OutboundPayloads outbound = new OutboundPayloads();
-    final PayloadBudget budget;
+
+    // Apart, since the gate overlooks a share that requests have overdrawn, and it alone bounds the replies.
+    private final PayloadBudget requestBudget;
+    private final PayloadBudget replyBudget;
 
     private final Slots slots = new Slots();
     private final ServedSlots served;
@@ -28,6 +32,8 @@ final class Operations {
     private final Answers answers;
     private final CallServer calls;
     private final MemoryServer memory;
+    private final HeldRequests held;
+    private final MessageView view;
     private final SessionStats stats;
     private boolean hasInputEnded;
 
@@ -42,14 +48,17 @@ final class Operations {
             MessageView view,
             SessionHooks session) {
         this.stats = stats;
-        budget = new PayloadBudget(worker.node().memory().sending(), session::wake);
+        this.view = view;
+        requestBudget = new PayloadBudget(worker.node().memory().sending(), session::wake);
+        replyBudget = new PayloadBudget(worker.node().memory().sending(), session::wake);
         inbound = new InboundPayloads(worker, session::wake);
-        outbox = new Outbox(worker, sender, gate, outbound, budget, session);
-        answers = new Answers(worker, slots, outbox, inbound, outbound, stats);
-        requester = new Requester(worker.loop(), slots, outbox, budget, answers, session);
+        outbox = new Outbox(worker, sender, gate, outbound, session);
+        answers = new Answers(worker, slots, outbox, inbound, outbound, gate, stats, session);
+        requester = new Requester(worker.loop(), slots, outbox, requestBudget, answers, session);
         served = new ServedSlots(outbox);
-        regions = new Regions(worker);
-        ServedCall.Context context = new ServedCall.Context(worker.loop(), served, outbox, budget, sizes);
+        held = new HeldRequests(worker.node().memory().receiving().newAccount(session::wake), served, outbox);
+        regions = new Regions(worker, session::onFault);
+        ServedCall.Context context = new ServedCall.Context(worker.loop(), served, outbox, replyBudget, sizes);
         calls = new CallServer(context, inbound, handler, view, stats.counters);
         memory = new MemoryServer(regions, served, outbox, inbound, outbound, stats.counters);
     }
@@ -82,6 +91,44 @@ final class Operations {
         }
     }
 
+    /** Takes a record although the gate holds, so that answers behind it get through, or returns false if it must wait. */
+    boolean onHeldRecord(MessageView record) {
+        if (record.size() < OperationRecords.HEAD_SIZE) {
+            return false;
+        }
+        long head = record.getLong(0);
+        int kind = OperationRecords.kindOf(head);
+        // A large call meets the gate when it is complete, and a large get is sent from the region.
+        boolean takesMemory = !OperationRecords.isLarge(head)
+                && (kind == OperationRecords.CALL
+                        || (kind == OperationRecords.GET && (int) head <= OperationRecords.MAX_INLINE));
+        if (takesMemory) {
+            return held.add(OperationRecords.slotOf(head), record);
+        }
+        onRecord(record, false);
+        return true;
+    }
+
+    boolean hasCompleteRequest() {
+        return !held.isEmpty() || inbound.hasCompleteRequest();
+    }
+
+    void deliverRequest() {
+        if (held.isEmpty()) {
+            inbound.deliverRequest();
+            return;
+        }
+        ByteBuffer record = held.take();
+        view.over(record);
+        view.lend(0, record.capacity());
+        try {
+            onRecord(view, false);
+        } finally {
+            view.revoke();
+            view.forgetChunks();
+        }
+    }
+
     /** Says that the peer's stream has ended, so that no answer can come. */
     void onEndOfInput() {
         if (!hasInputEnded) {
@@ -90,9 +137,39 @@ final class Operations {
         }
     }
 
+    /** Returns how many requests of either end have no answer yet. */
+    int unanswered() {
+        return slots.count() + served.count();
+    }
+
+    boolean awaitsAnswers() {
+        return slots.count() > 0;
+    }
+
+    boolean waitsForMemory() {
+        return requestBudget.hasWaiters() || replyBudget.hasWaiters() || inbound.isWaitingForMemory();
+    }
+
+    void setPeerReading(boolean reading) {
+        requestBudget.setPeerReading(reading);
+        replyBudget.setPeerReading(reading);
+    }
+
+    /** Returns whether it needs another tick. */
+    boolean tick(long bytesToKeepSpeed, long silenceNanos, long roundTripNanos) {
+        boolean isBusy = requestBudget.tick(bytesToKeepSpeed);
+        isBusy |= replyBudget.tick(bytesToKeepSpeed);
+        isBusy |= inbound.tick(silenceNanos, roundTripNanos);
+        return isBusy || outbound.hasEnding();
+    }
+
     /** For a session that sends nothing new: returns whether all is answered, and from then on answers nothing. */
-    boolean finish() {
-        if (!outbox.isFinished() && slots.isEmpty() && served.isEmpty() && outbound.count() == 0) {
+    boolean finish(boolean hasPeerEnded) {
+        // The answers of a peer that has ended are all here, though a paused application has yet to take them.
+        if (!outbox.isFinished()
+                && (hasPeerEnded || slots.count() == 0)
+                && served.count() == 0
+                && outbound.count() == 0) {
             outbox.finish();
         }
         return outbox.isFinished();
@@ -108,10 +185,12 @@ final class Operations {
         outbox.finish();
         answers.failAll(cause);
         served.cancelAll();
+        held.discard();
         inbound.discard();
         outbound.discard();
         regions.discard();
-        budget.close();
+        requestBudget.close();
+        replyBudget.close();
     }
 
     private void onCall(int slot, @Nullable Announcement large) {

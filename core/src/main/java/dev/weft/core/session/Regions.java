@@ -5,6 +5,7 @@ import dev.weft.Block;
 import dev.weft.ErrorCode;
 import dev.weft.Region;
 import dev.weft.WeftException;
+import dev.weft.core.memory.Atomics;
 import dev.weft.core.memory.DirectBlock;
 import dev.weft.core.memory.Span;
 import java.io.IOException;
@@ -15,15 +16,18 @@ import java.nio.channels.NonWritableChannelException;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 
 /** The regions that a session's application has shared, by their keys. Any thread. */
 final class Regions {
     private final Map<Long, SharedRegion> byKey = new ConcurrentHashMap<>();
     private final WorkerContext worker;
+    private final Consumer<Throwable> onFault;
     private volatile boolean isDiscarded;
 
-    Regions(WorkerContext worker) {
+    Regions(WorkerContext worker, Consumer<Throwable> onFault) {
         this.worker = worker;
+        this.onFault = onFault;
     }
 
     Region share(ByteBuffer memory, Access access) {
@@ -33,14 +37,14 @@ final class Regions {
         if (memory.isReadOnly() && access != Access.READ) {
             throw new IllegalArgumentException("a read-only buffer cannot be shared for " + access);
         }
-        return add(new Span(memory.slice()), access);
+        return add(new Span(memory.slice()), access, Atomics.IN_MEMORY);
     }
 
     Region share(Block block, long offset, long size, Access access) {
         if (!(block instanceof DirectBlock own)) {
             throw new IllegalArgumentException("only a block from Node.allocate can be shared");
         }
-        SharedRegion region = add(own.range(offset, size), access);
+        SharedRegion region = add(own.range(offset, size), access, Atomics.IN_MEMORY);
         own.closeWith(region, region.ended);
         return region;
     }
@@ -53,7 +57,7 @@ final class Regions {
         FileChannel.MapMode mode =
                 access == Access.READ ? FileChannel.MapMode.READ_ONLY : FileChannel.MapMode.READ_WRITE;
         try {
-            return add(Span.map(file, mode, position, size), access);
+            return add(Span.map(file, mode, position, size), access, Atomics.IN_FILE);
         } catch (NonReadableChannelException | NonWritableChannelException e) {
             throw new IllegalArgumentException(
                     "to share a file for " + access + ", open it for reading"
@@ -72,7 +76,7 @@ final class Regions {
         if (region.access != needed && region.access != Access.READ_WRITE) {
             throw denied("the region is shared for " + region.access + ", and this needs " + needed);
         }
-        if (!region.memory.contains(offset, length)) {
+        if (!region.memory().contains(offset, length)) {
             throw denied(length + " bytes at offset " + offset + " lie outside the region, which has " + region.size());
         }
         return region;
@@ -88,10 +92,11 @@ final class Regions {
         byKey.values().forEach(SharedRegion::discard);
     }
 
-    private SharedRegion add(Span memory, Access access) {
+    private SharedRegion add(Span memory, Access access, Atomics atomics) {
+        Objects.requireNonNull(access);
         SharedRegion region;
         do {
-            region = new SharedRegion(worker.loop(), worker.node().newKey(), memory, Objects.requireNonNull(access));
+            region = new SharedRegion(worker.loop(), worker.node().newKey(), memory, access, atomics, onFault);
         } while (byKey.putIfAbsent(region.key(), region) != null);
         long key = region.key();
         region.ended.thenRun(() -> byKey.remove(key));
