@@ -41,6 +41,16 @@ class FuzzTargetsTest {
         }
     }
 
+    @Test
+    void aSlotIsFreeOnlyOnceItsAnswerIsAcknowledged() {
+        try (SessionTarget target = new SessionTarget()) {
+            target.take(SessionTarget.slotUsedTwice(11).toBytes());
+            assertEquals(1, target.peer.handledCalls);
+            target.take(SessionTarget.slotUsedTwice(12).toBytes());
+            assertEquals(1 + 2, target.peer.handledCalls);
+        }
+    }
+
     @ParameterizedTest
     @MethodSource("names")
     void noInputBreaksAPromise(String name) throws IOException {

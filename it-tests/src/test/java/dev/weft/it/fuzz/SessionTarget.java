@@ -355,6 +355,14 @@ final class SessionTarget implements Fuzz.Target {
                 .then(Action.CLOSE);
     }
 
+    /** Two calls in one slot, between which so many bytes of the first reply are acknowledged. It has 12. */
+    static Script slotUsedTwice(int acknowledged) {
+        return new Script(0)
+                .then(Action.RECORD, OperationRecords.CALL)
+                .then(Action.FRAME, Frame.DATA, 0, acknowledged, 10)
+                .then(Action.RECORD, OperationRecords.CALL);
+    }
+
     @Override
     public void close() {
         peer.close();
