@@ -3,10 +3,8 @@ package dev.weft.cli.load;
 import dev.weft.Connection;
 import dev.weft.Payload;
 import java.nio.ByteBuffer;
-import java.util.Collections;
-import java.util.IdentityHashMap;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /** Keeps calls with large replies running beside a test. Worker's thread only. */
@@ -14,7 +12,7 @@ final class Background {
     /** With two, the peer always has the next reply to send. */
     private static final int CALLS = 2;
 
-    private final Set<CompletableFuture<Payload>> running = Collections.newSetFromMap(new IdentityHashMap<>());
+    private final List<CompletableFuture<Payload>> running = new ArrayList<>();
     private final Connection connection;
     private final ByteBuffer request;
     private boolean isStopped;
@@ -39,7 +37,7 @@ final class Background {
         CompletableFuture<Payload> call = connection.call(request, Requests.TIMEOUT);
         running.add(call);
         call.whenComplete((reply, failure) -> {
-            running.remove(call);
+            running.removeIf(CompletableFuture::isDone);
             if (reply != null) {
                 reply.close();
             }

@@ -87,6 +87,7 @@ public final class Channel implements LinkHandler {
     private Owner owner;
     private Progress progress = Progress.SILENT;
     private @Nullable ByteBuffer unwritten;
+    private @Nullable ByteBuffer heldBack;
     private @Nullable Runnable whenWritten;
     private @Nullable Runnable whenClosed;
     /** Why the link is about to be given up. */
@@ -211,16 +212,19 @@ public final class Channel implements LinkHandler {
 
     /** Sends all of {@code bytes}, keeping a copy of what the link does not take now. */
     public void send(ByteBuffer bytes) {
+        ByteBuffer first = heldBack;
+        if (first != null) {
+            heldBack = null;
+            send(join(first, bytes));
+            return;
+        }
         if (!blocked) {
             write(bytes);
             flush();
         }
         if (bytes.hasRemaining() && !closed) {
             ByteBuffer before = unwritten == null ? ByteBuffer.allocate(0) : unwritten;
-            keepUnwritten(ByteBuffer.allocate(before.remaining() + bytes.remaining())
-                    .put(before)
-                    .put(bytes)
-                    .flip());
+            keepUnwritten(join(before, bytes));
         }
     }
 
@@ -252,7 +256,7 @@ public final class Channel implements LinkHandler {
      */
     public MovingChannel leave() throws IOException {
         try {
-            if (closed || lingering || failure != null || !isReadable()) {
+            if (blocked || lingering || !isReadable()) {
                 throw new IOException("the link has failed");
             }
             TlsLink tls = link instanceof TlsLink secured ? secured : null;
@@ -325,6 +329,17 @@ public final class Channel implements LinkHandler {
         this.progress = progress;
     }
 
+    /** Keeps {@code bytes} for the next {@link #send} or {@link #sendHeldBack}, before which nothing else may be written. */
+    void sendWithNext(ByteBuffer bytes) {
+        heldBack = bytes;
+    }
+
+    void sendHeldBack() {
+        if (heldBack != null) {
+            send(ByteBuffer.allocate(0));
+        }
+    }
+
     void whenWritten(Runnable action) {
         if (blocked) {
             whenWritten = action;
@@ -354,6 +369,13 @@ public final class Channel implements LinkHandler {
     void onFault(Throwable cause) {
         hasLostInput = true;
         onWriteFailure(cause);
+    }
+
+    private static ByteBuffer join(ByteBuffer first, ByteBuffer second) {
+        return ByteBuffer.allocate(first.remaining() + second.remaining())
+                .put(first)
+                .put(second)
+                .flip();
     }
 
     private void onWriteFailure(Throwable cause) {

@@ -51,14 +51,20 @@ final class Opening implements LinkHandler {
     public void onConnected() {
         channel.reached(port.connectsInKernel() ? Channel.Progress.HOST_ANSWERED : Channel.Progress.PEER_ANSWERED);
         greet();
+        channel.sendHeldBack();
     }
 
     private void greet() {
-        channel.send(Preamble.of(port.tls().isPresent(), false));
+        if (port.tls().isEmpty()) {
+            // It leaves with the first frame, if this event brings one, which saves a packet and a wake-up.
+            channel.sendWithNext(Preamble.of(false, false));
+            early = null;
+            channel.onConnected();
+            return;
+        }
+        channel.send(Preamble.of(true, false));
         channel.whenWritten(() -> {
-            above = port.tls()
-                    .<LinkHandler>map(tls -> channel.secure(tls, dialler))
-                    .orElse(channel);
+            above = channel.secure(port.tls().orElseThrow(), dialler);
             byte[] held = Objects.requireNonNull(early).toByteArray();
             early = null;
             above.onConnected();
@@ -71,6 +77,7 @@ final class Opening implements LinkHandler {
         try {
             if (channel.isReadable()) {
                 take(bytes);
+                channel.sendHeldBack();
             }
         } catch (RuntimeException | Error e) {
             channel.onFault(e);
