@@ -48,6 +48,8 @@
     <!-- The limits for one module's tests and for one test. scripts/soak raises both. -->
     <tests.seconds>1800</tests.seconds>
     <tests.timeout>5m</tests.timeout>
+    <!-- Short tests end before the optimizing compiler has paid for itself. Modules that simulate or count garbage clear this. -->
+    <tests.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</tests.jvm>
   </properties>
 
   <dependencyManagement>
@@ -256,6 +258,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.5</version>
           <configuration>
+            <argLine>${tests.jvm}</argLine>
             <useModulePath>false</useModulePath>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>

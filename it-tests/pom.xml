@@ -12,6 +12,7 @@
   <description>Tests across plugins and processes</description>
 
   <properties>
+    <tests.jvm/>
     <unpublished>true</unpublished>
     <!-- A fork runs many classes, and the guest alone may take half of this. -->
     <tests.seconds>3600</tests.seconds>

@@ -12,6 +12,7 @@
   <description>The contract suite for plugins, and an in-memory transport</description>
 
   <properties>
+    <tests.jvm/>
     <doclint>all,-missing</doclint>
   </properties>
 

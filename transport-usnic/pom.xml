@@ -11,6 +11,10 @@
   <artifactId>weft-transport-usnic</artifactId>
   <description>Cisco usNIC on libfabric</description>
 
+  <properties>
+    <tests.jvm/>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.weft</groupId>

@@ -22,7 +22,8 @@ final class Bulk {
 
     private static final int LARGEST = 1 << 20;
     private static final int PATTERNS = 4096;
-    private static final ByteBuffer NOISE = ByteBuffer.allocateDirect(LARGEST + PATTERNS).put(0, World.message(LARGEST + PATTERNS));
+    private static final ByteBuffer NOISE =
+            ByteBuffer.allocateDirect(LARGEST + PATTERNS).put(0, World.message(LARGEST + PATTERNS));
     private static final byte[] ZEROS = new byte[LARGEST];
 
     final List<String> faults = new ArrayList<>();

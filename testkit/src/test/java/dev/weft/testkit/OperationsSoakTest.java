@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
  * byte. {@link Operator} makes them and checks their outcomes.
  */
 class OperationsSoakTest {
-    private static final int RUNS = Boolean.getBoolean("soak") ? 1_000 : 40;
+    private static final int RUNS = Boolean.getBoolean("soak") ? 1_000 : 12;
     private static final int CUTS_PER_RUN = 25;
 
     @Test

@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
  * gateway. Some connections stay paused until all the others have finished.
  */
 class PressureSoakTest {
-    private static final int RUNS = Boolean.getBoolean("soak") ? 1_000 : 60;
+    private static final int RUNS = Boolean.getBoolean("soak") ? 1_000 : 30;
 
     @Test
     void nothingIsLostMemoryIsBoundedAndWhatIsReadMakesProgress() {

@@ -36,7 +36,7 @@ class SoftRoceSoakTest {
         String classes = Boolean.getBoolean("soak") ? ".*In(Soak)?Guest" : ".*InGuest";
         try (Child guest = Command.of(System.getProperty("java.home") + "/bin/java", "-cp", classPath(root))
                 .jvmOptions("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xms512m", "-Xmx1g")
-                .jvmOptions("-Dproject.root=" + root, "-Dsoak=" + Boolean.getBoolean("soak"))
+                .jvmOptions("-Demulated=true", "-Dproject.root=" + root, "-Dsoak=" + Boolean.getBoolean("soak"))
                 .with(GuestTests.class.getName(), System.getProperty("guest.classes", classes))
                 .under(root + "/it-tests/lab/softroce-guest")
                 .env("GUEST_TIMEOUT", "1740")

@@ -32,16 +32,22 @@ public final class Command {
 
     /** Runs a main class in a JVM with the tests' class path, tuned to start quickly. */
     public static Command java(Class<?> main, String... arguments) {
+        // Under emulation, making the jars and the archive would take longer than they save.
+        Command jvm = Boolean.getBoolean("emulated")
+                ? jvm(System.getProperty("java.class.path"))
+                : jvm(Jars.CLASS_PATH).jvmOptions(ClassArchive.OPTION);
+        return jvm.with(main.getName()).with(arguments);
+    }
+
+    static Command jvm(String classPath) {
         return of(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-XX:TieredStopAtLevel=1",
-                        "-XX:+UseSerialGC",
-                        "-XX:-UsePerfData",
-                        "--enable-native-access=ALL-UNNAMED",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        main.getName())
-                .with(arguments);
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-XX:-UsePerfData",
+                "--enable-native-access=ALL-UNNAMED",
+                "-cp",
+                classPath);
     }
 
     /** Appends arguments. */
@@ -65,12 +71,7 @@ public final class Command {
     /** Runs {@link #java} or {@link #weft} on another JDK. */
     public Command onJdk(Path home) {
         words.set(0, home.resolve("bin/java").toString());
-        return this;
-    }
-
-    /** Loads classes from jars, as an installed program does: a folder needs a free descriptor for each class. */
-    public Command fromJars() {
-        words.set(words.indexOf("-cp") + 1, Jars.CLASS_PATH);
+        words.remove(ClassArchive.OPTION);
         return this;
     }
 

@@ -9,7 +9,7 @@ import java.util.spi.ToolProvider;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The tests' class path with each folder packed into a jar. */
+/** The tests' class path with each folder packed into a jar, as in an installed program: a folder needs a free descriptor for each class. */
 final class Jars {
     static final String CLASS_PATH = Stream.of(
                     System.getProperty("java.class.path").split(File.pathSeparator))
@@ -20,7 +20,7 @@ final class Jars {
 
     private static String pack(String folder) {
         try {
-            File jar = File.createTempFile("classes", ".jar");
+            File jar = Scratch.folder("jar").resolve("classes.jar").toFile();
             jar.deleteOnExit();
             ToolProvider tool = ToolProvider.findFirst("jar").orElseThrow();
             if (tool.run(System.out, System.err, "-c0Mf", jar.getPath(), "-C", folder, ".") != 0) {

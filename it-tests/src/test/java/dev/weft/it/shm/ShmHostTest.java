@@ -66,7 +66,7 @@ class ShmHostTest extends ShmFixture {
     @Test
     void aListenerWithoutDescriptorsSaysSoAndRecovers() {
         Namespace host = container("64m");
-        Child server = listening(witness().fromJars().env("LC_ALL", "C").on(host), "shm://named");
+        Child server = listening(witness().env("LC_ALL", "C").on(host), "shm://named");
         Child client = network.start(witness().on(host));
         assertEquals("shm", connect(client, "shm://named", 1));
 

@@ -26,8 +26,8 @@ class ChangingHostTest extends TcpFixture {
     }
 
     private static Command traced(Command command, Path log) {
-        return command.fromJars()
-                .under("strace", "-f", "--seccomp-bpf", "-qq", "--decode-pids=comm", "--trace=%file", "-o", log + "");
+        return command.under(
+                "strace", "-f", "--seccomp-bpf", "-qq", "--decode-pids=comm", "--trace=%file", "-o", log + "");
     }
 
     /** Leaves out the JVM's own threads, and those on which a node watches its host. */

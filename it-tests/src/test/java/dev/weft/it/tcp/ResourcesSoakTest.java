@@ -88,7 +88,7 @@ class ResourcesSoakTest extends TcpFixture {
     }
 
     private Child streamingClientOf(String peer) {
-        Child client = start(witness().fromJars().env("LC_ALL", "C"), "connect " + peer, "stream");
+        Child client = start(witness().env("LC_ALL", "C"), "connect " + peer, "stream");
         client.await("^streaming");
         return client;
     }
@@ -101,8 +101,8 @@ class ResourcesSoakTest extends TcpFixture {
 
     @Test
     void aListenerWithoutDescriptorsServesOnAndRecovers() throws IOException {
-        Child server = start(
-                weft("serve", LOOPBACK).set("handshake-timeout=10m").fromJars().env("LC_ALL", "C"));
+        Child server =
+                start(weft("serve", LOOPBACK).set("handshake-timeout=10m").env("LC_ALL", "C"));
         String peer = server.awaitListening();
         Child client = streamingClientOf(peer);
         server.limitDescriptors(server.descriptors() + 5);

@@ -4,7 +4,7 @@ import dev.weft.NodeBuilder;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 
-class LossyContractInGuest extends ContractInGuest {
+class LossyContractInSoakGuest extends ContractInGuest {
     @BeforeAll
     static void loseTwoPercent() {
         SoftRoce.lose(2);
