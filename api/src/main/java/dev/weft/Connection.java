@@ -131,7 +131,7 @@ public interface Connection {
 
     /**
      * Lets the peer use the remaining bytes of a direct buffer, which must stay valid until the region is closed. Any thread.
-     * Share a file by its channel: the JVM does not survive an atomic on a mapping that is being truncated, or whose disk is full.
+     * A mapped one behaves as a {@linkplain #share(FileChannel, long, long, Access) shared file} does.
      *
      * @throws IllegalArgumentException if the buffer is on the heap, or is read-only and {@code access} allows writing
      */

@@ -37,7 +37,7 @@ final class Regions {
         if (memory.isReadOnly() && access != Access.READ) {
             throw new IllegalArgumentException("a read-only buffer cannot be shared for " + access);
         }
-        return add(new Span(memory.slice()), access, Atomics.IN_MEMORY);
+        return add(new Span(memory.slice()), access, Atomics.of(memory));
     }
 
     Region share(Block block, long offset, long size, Access access) {

@@ -31,12 +31,17 @@ class AtomicsTest {
     }
 
     @Test
+    void plainMemoryGetsTheProcessorsAtomics() {
+        assertEquals(Atomics.IN_MEMORY, Atomics.of(ByteBuffer.allocateDirect(16).slice(8, 8)));
+    }
+
+    @Test
     void aTruncatedFileDoesNotCrashTheJvm(@TempDir Path folder) throws IOException {
         try (RandomAccessFile file = new RandomAccessFile(folder.resolve("data").toFile(), "rw")) {
             ByteBuffer mapping = file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, Long.BYTES);
             file.setLength(0);
-            assertThrows(WeftException.class, () -> Atomics.IN_FILE.getAndAdd(mapping, 0, 1));
-            assertThrows(WeftException.class, () -> Atomics.IN_FILE.compareAndExchange(mapping, 0, 0, 1));
+            assertThrows(WeftException.class, () -> Atomics.of(mapping.slice()).getAndAdd(mapping, 0, 1));
+            assertThrows(WeftException.class, () -> Atomics.of(mapping).compareAndExchange(mapping, 0, 0, 1));
         }
     }
 }
