@@ -183,7 +183,7 @@ final class Outbox {
         }
     }
 
-    private final class Queued implements QueuedRecord {
+    private final class Queued extends QueuedRecord {
         private final OperationRecord record;
 
         Queued(OperationRecord record) {
@@ -191,12 +191,12 @@ final class Outbox {
         }
 
         @Override
-        public void enter() {
+        void enter() {
             Outbox.this.enter(record);
         }
 
         @Override
-        public void drop() {
+        void drop() {
             if (record.large != null) {
                 record.large.release();
             }

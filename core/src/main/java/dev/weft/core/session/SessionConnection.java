@@ -44,6 +44,7 @@ final class SessionConnection implements Connection {
     private final CompletableFuture<Void> closed;
     private final DataPlane data;
     private final MessageSizes sizes;
+    private final int maxMessageSize;
     private final int maxTrySendSize;
     private final long sendTimeout;
     private @Nullable SendClaim claim;
@@ -61,7 +62,8 @@ final class SessionConnection implements Connection {
         this.stats = stats;
         this.closed = closed;
         this.sizes = data.sizes;
-        this.maxTrySendSize = Math.min(sizes.largest(), MAX_TRY_SEND_SIZE);
+        this.maxMessageSize = sizes.largest();
+        this.maxTrySendSize = Math.min(maxMessageSize, MAX_TRY_SEND_SIZE);
         this.sendTimeout = worker.limits().sendTimeout();
     }
 
@@ -85,7 +87,7 @@ final class SessionConnection implements Connection {
         requireWorker("trySend");
         if (size > maxTrySendSize) {
             throw new IllegalArgumentException(
-                    size > sizes.largest()
+                    size > maxMessageSize
                             ? sizes.tooLarge(size)
                             : "trySend takes at most " + MAX_TRY_SEND_SIZE + " bytes, not " + size
                                     + "; use offer, send or sendBorrowed");
@@ -96,9 +98,9 @@ final class SessionConnection implements Connection {
     @Override
     public @Nullable Claim tryClaim(int size) {
         requireWorker("tryClaim");
-        if (size < 0 || size > Math.min(sizes.largest(), MAX_CLAIM_SIZE)) {
+        if (size < 0 || size > Math.min(maxMessageSize, MAX_CLAIM_SIZE)) {
             throw new IllegalArgumentException(
-                    size > sizes.largest()
+                    size > maxMessageSize
                             ? sizes.tooLarge(size)
                             : "tryClaim takes 0 to " + MAX_CLAIM_SIZE + " bytes, not " + size);
         }
@@ -126,7 +128,7 @@ final class SessionConnection implements Connection {
 
     @Override
     public SendResult offer(ByteBuffer message) {
-        int size = sizes.checked(message.remaining());
+        int size = checked(message.remaining());
         if (loop.isCurrentThread()) {
             return offerOnWorker(message, message.position(), size);
         }
@@ -139,7 +141,7 @@ final class SessionConnection implements Connection {
             throw new IllegalStateException(
                     "waiting on a worker's thread would stop the worker; offer without a time-out, and use onWritable");
         }
-        PendingSend send = new PendingSend(loop, sizes.checked(message.remaining()), false);
+        PendingSend send = new PendingSend(loop, checked(message.remaining()), false);
         return resultOf(queue.offer(send, message, message.position(), false, TimeUnit.NANOSECONDS.convert(timeout)));
     }
 
@@ -161,7 +163,7 @@ final class SessionConnection implements Connection {
     @Override
     public CompletableFuture<Void> send(Part... parts) {
         Gathered whole = new Gathered(List.of(parts));
-        return send(whole, 0, sizes.checked(whole.size), false);
+        return send(whole, 0, checked(whole.size), false);
     }
 
     @Override
@@ -170,7 +172,7 @@ final class SessionConnection implements Connection {
     }
 
     private CompletableFuture<Void> send(Object source, int from, int size, boolean borrowed) {
-        PendingSend send = new PendingSend(loop, sizes.checked(size), true);
+        PendingSend send = new PendingSend(loop, checked(size), true);
         if (!(loop.isCurrentThread()
                 ? sendOnWorker(send, source, from, borrowed)
                 : sendThroughQueue(send, source, from, borrowed))) {
@@ -338,7 +340,7 @@ final class SessionConnection implements Connection {
     }
 
     private CompletableFuture<Payload> call(Object source, int from, long size, Duration timeout) {
-        return data.operations().requester.call(source, from, sizes.checked(size), timeout);
+        return data.operations().requester.call(source, from, checked(size), timeout);
     }
 
     @Override
@@ -462,7 +464,7 @@ final class SessionConnection implements Connection {
 
     @Override
     public int maxMessageSize() {
-        return sizes.largest();
+        return maxMessageSize;
     }
 
     @Override
@@ -488,6 +490,11 @@ final class SessionConnection implements Connection {
     @Override
     public String toString() {
         return "connection to " + session;
+    }
+
+    /** Reads only this object unless it throws, since the worker writes near the others. */
+    private int checked(long size) {
+        return size <= maxMessageSize ? (int) size : sizes.checked(size);
     }
 
     private void requireWorker(String method) {

@@ -4,6 +4,7 @@ import dev.weft.Message;
 import dev.weft.core.memory.ApplicationBuffers;
 import dev.weft.core.memory.Chunk;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 
 /** Copies out of what an application can send: a {@code ByteBuffer}, a {@code byte[]}, a {@link Message} or {@link Gathered} parts. */
 final class Sources {
@@ -22,8 +23,8 @@ final class Sources {
     }
 
     static byte[] toArray(Object source, int from, int length) {
-        if (source instanceof Message message) {
-            return message.toByteArray();
+        if (source instanceof byte[] array) {
+            return Arrays.copyOfRange(array, from, from + length);
         }
         byte[] copy = new byte[length];
         if (source instanceof ByteBuffer buffer && buffer.isDirect()) {
@@ -33,7 +34,7 @@ final class Sources {
         } else if (source instanceof Gathered parts) {
             parts.copy(from, ByteBuffer.wrap(copy), 0, length);
         } else {
-            System.arraycopy(source, from, copy, 0, length);
+            ((Message) source).copyTo(from, copy, 0, length);
         }
         return copy;
     }
