@@ -24,6 +24,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** What happens at the address that was dialled does not end a connection whose peer can still be reached. */
 class FalseDeathTest {
     private static final String BOTH = "transports=two,one";
+    private static final int PREAMBLE_SIZE = 8;
     private static final byte WELCOME = 2;
 
     @RegisterExtension
@@ -93,7 +94,7 @@ class FalseDeathTest {
         Connection peer = world.connect();
         List<Node> siblings = IntStream.range(0, 20).mapToObj(i -> world.node()).toList();
         AtomicBoolean answered = new AtomicBoolean();
-        world.one.faults().cutAll(Cut.LOUD).tap(bytes -> answered.compareAndSet(false, bytes[0] == WELCOME));
+        world.one.faults().cutAll(Cut.LOUD).tap(bytes -> answered.compareAndSet(false, isWelcome(bytes)));
 
         for (int dial = 0; dial < 100; dial++) {
             listener.close();
@@ -112,5 +113,9 @@ class FalseDeathTest {
         Connection peer = world.connect(BOTH, "path-timeout=4s");
         world.two.faults().cutAll(Cut.RESET).unplug();
         world.await(peer.send(message(1)));
+    }
+
+    private static boolean isWelcome(byte[] write) {
+        return write.length > PREAMBLE_SIZE && write[0] == 'W' && write[PREAMBLE_SIZE] == WELCOME;
     }
 }

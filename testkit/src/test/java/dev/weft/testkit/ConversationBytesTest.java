@@ -25,9 +25,12 @@ class ConversationBytesTest {
                     .peer();
             Connection connection =
                     simulation.await(simulation.node(builder -> {}).connect(peer, new Party()));
+            String preamble = "5745465402020000";
             assertEquals(
-                    List.of("5745", "0100", "5745", "0200", "0400", "0500"),
-                    writes.stream().map(write -> write.substring(0, 4)).toList());
+                    List.of(preamble + "0100", preamble + "0200", "0400", "0500"),
+                    writes.stream()
+                            .map(write -> write.substring(0, write.startsWith(preamble) ? 20 : 4))
+                            .toList());
 
             writes.clear();
             simulation.await(connection.send("hi".getBytes(StandardCharsets.US_ASCII)));
