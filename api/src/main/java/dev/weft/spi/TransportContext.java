@@ -1,6 +1,7 @@
 package dev.weft.spi;
 
 import dev.weft.Settings;
+import java.util.List;
 
 /** What a node gives to its plugins. Any thread may use it. Only Weft implements this interface. */
 public interface TransportContext {
@@ -17,6 +18,11 @@ public interface TransportContext {
      */
     default boolean allows(String device, String wire) {
         return true;
+    }
+
+    /** Returns the node's open blocks. It is the same list, which never changes, until one is allocated or closed. */
+    default List<Allocation> allocations() {
+        return List.of();
     }
 
     /** Returns the node's monotonic clock. Use it instead of {@link System#nanoTime}, so that simulations work. */
