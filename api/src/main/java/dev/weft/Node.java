@@ -75,8 +75,9 @@ public interface Node extends AutoCloseable {
     Map<String, Counters> interfaceCounters();
 
     /**
-     * Returns zeroed memory for {@link Connection#share(Block, Access)}. It is the application's, so it does not count against
-     * {@link #maxBufferedBytes}. It may block.
+     * Returns zeroed memory for {@link Connection#share(Block, Access)}. Adapters register it once, and peers on this host map
+     * it, so make blocks few and large. It is the application's, so it does not count against {@link #maxBufferedBytes}. The
+     * node keeps it until one of them is closed. It may block.
      *
      * @throws WeftException with {@link ErrorCode#LIMIT} if there is not that much
      */

@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param offset where they start in {@code allocation}, or else zero
  * @param mapsFile whether they map a file: its pages may be on disk, and it may be truncated at any time
  */
-public record MemoryRange(List<ByteBuffer> segments, @Nullable Allocation allocation, long offset, boolean mapsFile) {
+public record MemoryRange(
+        List<ByteBuffer> segments, @Nullable Allocation allocation, long offset, boolean mapsFile) {
     /** Returns the number of bytes. */
     public long size() {
         return segments.stream().mapToLong(ByteBuffer::capacity).sum();

@@ -14,7 +14,6 @@ import dev.weft.WeftException;
 import dev.weft.Worker;
 import dev.weft.core.listen.NodeListener;
 import dev.weft.core.loop.EventLoop;
-import dev.weft.core.memory.DirectBlock;
 import dev.weft.core.path.Offer;
 import dev.weft.core.path.Plan;
 import dev.weft.core.path.Planner;
@@ -165,7 +164,7 @@ final class DefaultNode implements Node {
 
     @Override
     public Block allocate(long size) {
-        return new DirectBlock(size);
+        return setup.transports().allocate(size);
     }
 
     @Override

@@ -8,6 +8,7 @@ import dev.weft.core.wire.FrameParser;
 import dev.weft.core.wire.Preamble;
 import dev.weft.spi.BorrowingLink;
 import dev.weft.spi.LinkHandler;
+import dev.weft.spi.RemoteMemoryLink;
 import dev.weft.spi.StreamLink;
 import dev.weft.spi.TransportException;
 import java.io.IOException;
@@ -149,6 +150,11 @@ public final class Channel implements LinkHandler {
     /** Returns the plugin's link, for its names and counters. */
     public StreamLink wire() {
         return wire;
+    }
+
+    /** Returns the plugin's link if it reaches the peer's memory, and so never under TLS, which that would bypass. */
+    public @Nullable RemoteMemoryLink remoteMemory() {
+        return link instanceof RemoteMemoryLink direct ? direct : null;
     }
 
     public Progress progress() {

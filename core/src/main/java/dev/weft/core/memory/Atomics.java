@@ -4,7 +4,6 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.MappedByteBuffer;
 import java.util.function.LongUnaryOperator;
 
 /** The ways to change an aligned big-endian {@code long} that other threads use too. Each returns the value before. */
@@ -36,17 +35,6 @@ public enum Atomics {
     };
 
     private static final VarHandle LONGS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
-
-    /** Returns the way that is safe for a direct buffer. */
-    public static Atomics of(ByteBuffer direct) {
-        try {
-            // The JDK has no test for a mapping, but only a mapping looks at the range that it is to force.
-            ((MappedByteBuffer) direct).force(-1, 0);
-            return IN_MEMORY;
-        } catch (IndexOutOfBoundsException mapped) {
-            return IN_FILE;
-        }
-    }
 
     public abstract long getAndAdd(ByteBuffer memory, int index, long delta);
 

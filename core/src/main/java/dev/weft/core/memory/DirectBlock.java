@@ -1,11 +1,9 @@
 package dev.weft.core.memory;
 
 import dev.weft.Block;
-import dev.weft.ErrorCode;
 import dev.weft.Region;
-import dev.weft.WeftException;
+import dev.weft.spi.MemoryRange;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -13,44 +11,37 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** A block in the JVM's direct memory, which the collector frees once no view is left. */
+/** A block outside the heap, which the collector frees once it is closed and no view is left. */
 public final class DirectBlock implements Block {
     private final Set<Region> regions = new HashSet<>();
     private final long size;
-    private volatile @Nullable Span memory;
+    private volatile @Nullable Span views;
 
-    public DirectBlock(long size) {
-        if (size <= 0) {
-            throw new IllegalArgumentException("a block needs at least one byte, not " + size);
-        }
-        List<ByteBuffer> segments = new ArrayList<>();
-        try {
-            for (long left = size; left > 0; left -= SEGMENT_SIZE) {
-                segments.add(ByteBuffer.allocateDirect((int) Math.min(left, SEGMENT_SIZE)));
-            }
-        } catch (OutOfMemoryError e) {
-            throw new WeftException(
-                    ErrorCode.LIMIT,
-                    "there is no room for a block of " + size + " bytes; see -XX:MaxDirectMemorySize",
-                    e);
-        }
-        this.size = size;
-        this.memory = new Span(segments.toArray(ByteBuffer[]::new));
+    /** Null once it is closed and its last region has ended. Under the lock of {@link #regions}. */
+    private @Nullable BlockMemory memory;
+
+    DirectBlock(BlockMemory memory) {
+        Span whole = new Span(memory.segments().toArray(ByteBuffer[]::new));
+        this.memory = memory;
+        this.views = whole;
+        this.size = whole.size();
     }
 
     /** Returns a range, for a region. */
-    public Span range(long offset, long length) {
+    public MemoryRange range(long offset, long length) {
         Objects.checkFromIndexSize(offset, length, size);
-        return new Span(open().slices(offset, length));
+        synchronized (regions) {
+            return new MemoryRange(List.of(open().slices(offset, length)), memory, offset, false);
+        }
     }
 
-    /** Makes {@code region} close with this block, unless it has {@code ended} by then. */
+    /** Makes {@code region} close with this block, and keeps the allocation open until it has {@code ended}. */
     public void closeWith(Region region, CompletableFuture<Void> ended) {
         synchronized (regions) {
             regions.add(region);
         }
         ended.thenRun(() -> forget(region));
-        if (memory == null) {
+        if (views == null) {
             region.close();
         }
     }
@@ -73,22 +64,37 @@ public final class DirectBlock implements Block {
 
     @Override
     public void close() {
-        memory = null;
         List<Region> open;
         synchronized (regions) {
+            views = null;
             open = List.copyOf(regions);
         }
         open.forEach(Region::close);
+        releaseIfUnused();
     }
 
     private void forget(Region region) {
         synchronized (regions) {
             regions.remove(region);
         }
+        releaseIfUnused();
+    }
+
+    private void releaseIfUnused() {
+        BlockMemory unused = null;
+        synchronized (regions) {
+            if (views == null && regions.isEmpty()) {
+                unused = memory;
+                memory = null;
+            }
+        }
+        if (unused != null) {
+            unused.close();
+        }
     }
 
     private Span open() {
-        Span span = memory;
+        Span span = views;
         if (span == null) {
             throw new IllegalStateException("the block is closed");
         }

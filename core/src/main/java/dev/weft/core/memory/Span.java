@@ -31,7 +31,8 @@ public final class Span {
     }
 
     /** Maps a range of a file. Segments end at round places in the file, so that no aligned number is cut in two. */
-    public static Span map(FileChannel file, FileChannel.MapMode mode, long position, long size) throws IOException {
+    public static List<ByteBuffer> map(FileChannel file, FileChannel.MapMode mode, long position, long size)
+            throws IOException {
         List<ByteBuffer> mapped = new ArrayList<>();
         long end = position + size;
         long from = position;
@@ -40,7 +41,7 @@ public final class Span {
             mapped.add(file.map(mode, from, to - from));
             from = to;
         } while (from < end);
-        return new Span(mapped.toArray(ByteBuffer[]::new));
+        return mapped;
     }
 
     public long size() {

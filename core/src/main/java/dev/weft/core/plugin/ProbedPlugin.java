@@ -2,6 +2,7 @@ package dev.weft.core.plugin;
 
 import dev.weft.core.settings.CoreSettings;
 import dev.weft.spi.InterfaceDescription;
+import dev.weft.spi.MemoryAllocator;
 import dev.weft.spi.Transport;
 import dev.weft.spi.TransportContext;
 import dev.weft.spi.TransportException;
@@ -41,6 +42,15 @@ final class ProbedPlugin {
             probe = threads.start("its probe", timeout, () -> plugin.provider().probe(context));
         }
         return probe;
+    }
+
+    /** Returns the transport, if it has been probed and offers memory. */
+    synchronized Optional<MemoryAllocator> allocator() {
+        return probe != null
+                        && probe.result().exceptionally(failure -> null).getNow(null)
+                                instanceof MemoryAllocator allocator
+                ? Optional.of(allocator)
+                : Optional.empty();
     }
 
     /** Starts to list the interfaces. While an earlier listing hangs, it fails at once instead of hanging again. */

@@ -1,5 +1,6 @@
 package dev.weft.core.plugin;
 
+import dev.weft.Block;
 import dev.weft.ErrorCode;
 import dev.weft.NodeDescription;
 import dev.weft.Settings;
@@ -7,9 +8,11 @@ import dev.weft.TransportStatus;
 import dev.weft.WeftException;
 import dev.weft.core.host.ChangeSigns;
 import dev.weft.core.host.Hosts;
+import dev.weft.core.memory.Allocations;
 import dev.weft.core.settings.CheckedSettings;
 import dev.weft.core.settings.CoreSettings;
 import dev.weft.core.settings.Spelling;
+import dev.weft.spi.Allocation;
 import dev.weft.spi.Host;
 import dev.weft.spi.HostIdentity;
 import dev.weft.spi.InterfaceDescription;
@@ -48,13 +51,19 @@ final class ProbedTransports implements Transports {
     private final Map<String, ProbedPlugin> byName = new LinkedHashMap<>();
     private final InventoryCache cache;
     private final HostWatch watch;
+    private final Allocations blocks = new Allocations();
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    private record Context(Settings settings, Host host, LongSupplier clock, InterfaceFilter filter)
+    private record Context(Settings settings, Host host, LongSupplier clock, InterfaceFilter filter, Allocations blocks)
             implements TransportContext {
         @Override
         public boolean allows(String device, String wire) {
             return filter.allows(device, wire);
+        }
+
+        @Override
+        public List<Allocation> allocations() {
+            return blocks.list();
         }
 
         @Override
@@ -70,7 +79,7 @@ final class ProbedTransports implements Transports {
         this.filter = new InterfaceFilter(settings.items(CoreSettings.INTERFACES), host);
         this.configured = settings.get(CoreSettings.TRANSPORTS);
         this.ordered = !configured.contains(CoreSettings.AUTO);
-        TransportContext context = new Context(settings, host, clock, filter);
+        TransportContext context = new Context(settings, host, clock, filter, blocks);
         this.cache = new InventoryCache(this::readHost, new ChangeSigns(host.root()));
         this.watch = new HostWatch(cache, plugins.threads()::execute, HostWatch.Pace.USUAL);
         plugins.working()
@@ -216,10 +225,21 @@ final class ProbedTransports implements Transports {
     }
 
     @Override
+    public Block allocate(long size) {
+        return blocks.allocate(
+                size,
+                byName.values().stream()
+                        .filter(probed -> !closed.get())
+                        .flatMap(probed -> probed.allocator().stream())
+                        .toList());
+    }
+
+    @Override
     public void close() {
         if (closed.getAndSet(true)) {
             return;
         }
+        blocks.close();
         List<PluginThreads.Call<Transport>> closing = byName.values().stream()
                 .flatMap(probed -> probed.close().stream())
                 .toList();

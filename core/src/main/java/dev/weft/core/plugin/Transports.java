@@ -1,5 +1,6 @@
 package dev.weft.core.plugin;
 
+import dev.weft.Block;
 import dev.weft.NodeDescription;
 import dev.weft.spi.Transport;
 import dev.weft.spi.TransportProvider;
@@ -66,6 +67,9 @@ public interface Transports extends AutoCloseable {
      * @throws IOException with the reason that its probe failed
      */
     Transport transport(String name) throws IOException;
+
+    /** See {@link dev.weft.Node#allocate}. */
+    Block allocate(long size);
 
     /** Closes every transport that was probed. */
     @Override

@@ -40,7 +40,8 @@ final class Answers {
     /** One that has left its slot, and whose future a full heap may yet leave open. */
     private @Nullable Request finishing;
 
-    private boolean isOver;
+    /** Why no more answers can come. */
+    private @Nullable WeftException end;
 
     Answers(
             WorkerContext worker,
@@ -112,9 +113,9 @@ final class Answers {
 
     void onLargeReply(int slot, Announcement reply) {
         Request request = awaiting(slot);
-        if (request instanceof Request.OfAccess<?> get && get.into != null) {
-            Request.expectSize(reply.size(), get.into.capacity());
-            get.incoming = inbound.addPlaced(reply, new ByteBuffer[] {get.into}, () -> {
+        if (request instanceof Request.OfBytes get && get.isGet()) {
+            Request.expectSize(reply.size(), get.bytes.capacity());
+            get.incoming = inbound.addPlaced(reply, new ByteBuffer[] {get.bytes}, () -> {
                 count(reply.size());
                 finish(get, get.result::succeed);
             });
@@ -149,9 +150,35 @@ final class Answers {
         }
     }
 
-    /** Fails all requests, and those to come. It can be called again if it throws. */
+    /** Ends an access that the link has carried out by itself. */
+    void onMoved(Request.OfBytes access) {
+        access.isDirect = false;
+        count(access.isGet() ? access.bytes.capacity() : 0);
+        finish(access, access.result::succeed);
+    }
+
+    /** Sends an access by frames, since the link has not carried it out. */
+    void repeat(Request.OfBytes access) {
+        access.isDirect = false;
+        WeftException refusal = end != null ? end : outbox.isFinished() ? session.whyClosed() : null;
+        try {
+            if (refusal == null) {
+                access.load(outbox);
+                outbox.repeat(access);
+            } else {
+                finish(access, () -> access.fail(refusal));
+            }
+        } catch (WeftException failure) {
+            if (failure.code() != ErrorCode.BAD_BUFFER) {
+                throw failure;
+            }
+            finish(access, () -> access.fail(failure));
+        }
+    }
+
+    /** Fails all requests but those that {@link Windows} has, and those to come. It can be called again if it throws. */
     void failAll(WeftException cause) {
-        isOver = true;
+        end = cause;
         slots.close(cause);
         Request interrupted = finishing;
         if (interrupted != null) {
@@ -160,7 +187,7 @@ final class Answers {
         for (Request request : slots.all()) {
             if (request.hasEntered) {
                 finish(request, () -> request.fail(cause));
-            } else {
+            } else if (!request.isDirect) {
                 // It is in the queue, or its thread is still at work, and no link will ever read its buffer.
                 request.fail(cause);
                 slots.release(request);
@@ -214,7 +241,7 @@ final class Answers {
 
     private void startTimer() {
         long due = earliest.get();
-        if (due != Request.NO_DEADLINE && !isOver) {
+        if (due != Request.NO_DEADLINE && end == null) {
             timer.start(due - loop.clock().now());
         }
     }

@@ -131,7 +131,8 @@ final class DataPlane implements Receiver.OperationInput {
         Operations active = operations;
         return receiver.isMidMessage()
                 || !isAllAcknowledged()
-                || (active != null && (!active.inbound.isEmpty() || active.outbound.count() > 0));
+                || (active != null
+                        && (!active.inbound.isEmpty() || active.outbound.count() > 0 || active.windows.isBorrowing()));
     }
 
     /** Returns a number that rises with all that is taken in. */
@@ -146,12 +147,12 @@ final class DataPlane implements Receiver.OperationInput {
 
     void markDrain() {
         hasDrainedSome = false;
-        storedAtMark = storedOfPayloads();
+        storedAtMark = movedByOperations();
     }
 
     /** Returns whether what a close waits for has moved, in either direction. */
     boolean hasDrainedSome() {
-        return hasDrainedSome || storedOfPayloads() != storedAtMark;
+        return hasDrainedSome || movedByOperations() != storedAtMark;
     }
 
     /** Says what a close is waiting for. */
@@ -165,7 +166,8 @@ final class DataPlane implements Receiver.OperationInput {
     /** Returns whether a link could be reading a buffer of the application's. */
     boolean holdsBorrowed() {
         Operations active = operations;
-        return transfers.holdsBorrowed() || (active != null && active.outbound.holdsBorrowed());
+        return transfers.holdsBorrowed()
+                || (active != null && (active.outbound.holdsBorrowed() || active.windows.isBorrowing()));
     }
 
     /** Returns whether a sender or a message waits for the node's memory, which goes only to peers that answer. */
@@ -210,6 +212,7 @@ final class DataPlane implements Receiver.OperationInput {
         if (active != null) {
             active.inbound.serve(receiver.isHolding());
             active.outbound.releaseEnded();
+            active.windows.serve(receiver);
         }
     }
 
@@ -266,7 +269,15 @@ final class DataPlane implements Receiver.OperationInput {
         receiver.onNewLane();
         Operations active = operations;
         if (active != null) {
-            active.inbound.startRounds();
+            active.onNewLane();
+        }
+    }
+
+    /** Says that the peer's end has arrived, though perhaps not all before it has been delivered. */
+    void onPeerEnded() {
+        Operations active = operations;
+        if (active != null) {
+            active.windows.onPeerEnded();
         }
     }
 
@@ -274,9 +285,10 @@ final class DataPlane implements Receiver.OperationInput {
     void resume(Lane lane, long acknowledged, long limit, long offset) throws ProtocolException {
         transmitter.resume(lane, acknowledged, limit, offset);
         receiver.wake();
+        lane.onAttached();
         Operations active = operations;
         if (active != null) {
-            active.outbound.rewind(offset, true);
+            active.onAttached(offset);
         }
     }
 
@@ -306,6 +318,7 @@ final class DataPlane implements Receiver.OperationInput {
             if (active != null) {
                 active.inbound.writeRequests(lane);
                 active.outbound.writeQueries(lane);
+                active.notes.write(lane);
             }
             transmitter.transmit(lane, active == null ? null : active.outbound, sender.ackInterval());
         } finally {
@@ -376,7 +389,7 @@ final class DataPlane implements Receiver.OperationInput {
     private synchronized Operations makeOperations() {
         Operations made = operations;
         if (made == null) {
-            made = new Operations(worker, stats, sizes, sender, gate, callbacks, view, session);
+            made = new Operations(worker, stats, lanes, sizes, sender, gate, callbacks, view, session);
             if (isOutputOver) {
                 made.stopAnswering();
             }
@@ -391,6 +404,11 @@ final class DataPlane implements Receiver.OperationInput {
     private long storedOfPayloads() {
         Operations active = operations;
         return active == null ? 0 : active.inbound.stored();
+    }
+
+    private long movedByOperations() {
+        Operations active = operations;
+        return active == null ? 0 : active.inbound.stored() + active.windows.moved();
     }
 
     private void startRounds(@Nullable Operations active) {

@@ -117,6 +117,11 @@ final class InboundPayloads implements PieceSink {
     }
 
     @Override
+    public int largest() {
+        return Integer.MAX_VALUE;
+    }
+
+    @Override
     public void onUnplaced(InboundTransfer transfer) {
         transfer.defer();
         changed.add(payloadOf(transfer));

@@ -181,7 +181,12 @@ final class Lane {
 
     void writeControl(int type, byte[] body) {
         addHeader(type, 0, body.length);
-        batch.put(body);
+        if (body.length <= batch.remaining()) {
+            batch.put(body);
+        } else {
+            sendBatch();
+            channel.send(ByteBuffer.wrap(body));
+        }
     }
 
     void writeAdmit(long transfer, int round, int offset, int count) {
@@ -258,6 +263,12 @@ final class Lane {
         long before = retransmitsSeen;
         retransmitsSeen = channel.wire().retransmits();
         return retransmitsSeen - before;
+    }
+
+    /** Counts bytes that the link has moved outside any frame, for the next report. */
+    void onMovedDirectly(int written, int read) {
+        writtenAtReport -= written;
+        arrivedAtReport -= read;
     }
 
     /** Returns how many body bytes have been written since the last call. */

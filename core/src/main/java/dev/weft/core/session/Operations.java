@@ -19,6 +19,9 @@ final class Operations {
 
     final Requester requester;
     final Regions regions;
+    final Exposures exposures;
+    final Windows windows;
+    final LinkNotes notes;
     final InboundPayloads inbound;
     final OutboundPayloads outbound = new OutboundPayloads();
 
@@ -41,6 +44,7 @@ final class Operations {
     Operations(
             WorkerContext worker,
             SessionStats stats,
+            Lanes lanes,
             MessageSizes sizes,
             Sender sender,
             DeliveryGate gate,
@@ -54,10 +58,13 @@ final class Operations {
         inbound = new InboundPayloads(worker, session::wake);
         outbox = new Outbox(worker, sender, gate, outbound, session);
         answers = new Answers(worker, slots, outbox, inbound, outbound, gate, stats, session);
-        requester = new Requester(worker.loop(), slots, outbox, requestBudget, answers, session);
+        notes = new LinkNotes(session);
+        windows = new Windows(worker.loop(), slots, outbox, answers, notes, stats.counters, session);
+        exposures = new Exposures(worker.loop(), lanes, notes, session);
+        requester = new Requester(worker.loop(), slots, outbox, requestBudget, answers, windows, session);
         served = new ServedSlots(outbox);
         held = new HeldRequests(worker.node().memory().receiving().newAccount(session::wake), served, outbox);
-        regions = new Regions(worker, session::onFault);
+        regions = new Regions(worker, exposures, session::onFault);
         ServedCall.Context context = new ServedCall.Context(worker.loop(), served, outbox, replyBudget, sizes);
         calls = new CallServer(context, inbound, handler, view, stats.counters);
         memory = new MemoryServer(regions, served, outbox, inbound, outbound, stats.counters);
@@ -129,6 +136,20 @@ final class Operations {
         }
     }
 
+    void onNewLane() {
+        inbound.startRounds();
+        windows.onNewLane();
+        notes.clear();
+    }
+
+    /** Says that a lane has been attached, and all earlier links closed. The peer holds the stream up to {@code offset}. */
+    void onAttached(long offset) {
+        outbound.rewind(offset, true);
+        windows.onFenced();
+        exposures.revokeAll();
+        regions.offerAll();
+    }
+
     /** Says that the peer's stream has ended, so that no answer can come. */
     void onEndOfInput() {
         if (!hasInputEnded) {
@@ -168,6 +189,7 @@ final class Operations {
         // The answers of a peer that has ended are all here, though a paused application has yet to take them.
         if (!outbox.isFinished()
                 && (hasPeerEnded || slots.count() == 0)
+                && windows.isSettled()
                 && served.count() == 0
                 && outbound.count() == 0) {
             outbox.finish();
@@ -183,12 +205,14 @@ final class Operations {
     /** Frees everything, and fails what is under way. It can be called again if it throws. */
     void discard(WeftException cause) {
         outbox.finish();
+        windows.discard();
         answers.failAll(cause);
         served.cancelAll();
         held.discard();
         inbound.discard();
         outbound.discard();
         regions.discard();
+        exposures.revokeAll();
         requestBudget.close();
         replyBudget.close();
     }

@@ -115,6 +115,17 @@ final class Outbox {
         return queue.overdraw(send, new Queued(record), 0, true);
     }
 
+    boolean hasRoomToRepeat() {
+        return !sender.isFull();
+    }
+
+    /** Takes a request that was accepted earlier, and so also while the connection is closing. */
+    void repeat(OperationRecord record) {
+        session.wake();
+        enter(record);
+        review();
+    }
+
     /** Accepts a record whatever the room, since the slots bound their number. Any thread. */
     void answer(OperationRecord record) {
         if (loop.isCurrentThread()) {

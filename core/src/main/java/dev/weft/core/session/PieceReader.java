@@ -26,7 +26,8 @@ final class PieceReader {
     void onHeader() throws ProtocolException {
         sink = data.onPiece(frame);
         InboundTransfer transfer = sink.find(frame.transfer, frame.round);
-        if (frame.offset < 0 || frame.offset > (transfer == null ? Integer.MAX_VALUE : transfer.size) - frame.length) {
+        int size = transfer == null ? sink.largest() : transfer.size;
+        if (frame.offset < 0 || frame.offset > size - frame.length) {
             throw new ProtocolException("the peer sent a piece that lies outside its message");
         }
         offset = (int) frame.offset;

@@ -8,6 +8,9 @@ interface PieceSink {
     @Nullable
     InboundTransfer find(long id, int round);
 
+    /** Returns the size that none of its transfers can exceed. */
+    int largest();
+
     /** Says that a piece is coming for a transfer that has no place. It gets one now, or is deferred. */
     void onUnplaced(InboundTransfer transfer);
 

@@ -238,6 +238,11 @@ final class Receiver implements PieceSink {
     }
 
     @Override
+    public int largest() {
+        return maxMessageSize;
+    }
+
+    @Override
     public void onUnplaced(InboundTransfer transfer) {
         deliver();
         if (transfer.place == Place.NONE) {

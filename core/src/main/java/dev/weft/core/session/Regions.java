@@ -5,14 +5,16 @@ import dev.weft.Block;
 import dev.weft.ErrorCode;
 import dev.weft.Region;
 import dev.weft.WeftException;
-import dev.weft.core.memory.Atomics;
+import dev.weft.core.memory.ApplicationBuffers;
 import dev.weft.core.memory.DirectBlock;
 import dev.weft.core.memory.Span;
+import dev.weft.spi.MemoryRange;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.NonReadableChannelException;
 import java.nio.channels.NonWritableChannelException;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
@@ -22,10 +24,12 @@ import java.util.function.Consumer;
 final class Regions {
     private final Map<Long, SharedRegion> byKey = new ConcurrentHashMap<>();
     private final WorkerContext worker;
+    private final Exposures exposures;
     private final Consumer<Throwable> onFault;
     private volatile boolean isDiscarded;
 
-    Regions(WorkerContext worker, Consumer<Throwable> onFault) {
+    Regions(WorkerContext worker, Exposures exposures, Consumer<Throwable> onFault) {
+        this.exposures = exposures;
         this.worker = worker;
         this.onFault = onFault;
     }
@@ -37,16 +41,17 @@ final class Regions {
         if (memory.isReadOnly() && access != Access.READ) {
             throw new IllegalArgumentException("a read-only buffer cannot be shared for " + access);
         }
-        return add(new Span(memory.slice()), access, Atomics.of(memory));
+        return offer(
+                add(new MemoryRange(List.of(memory.slice()), null, 0, ApplicationBuffers.mapsFile(memory)), access));
     }
 
     Region share(Block block, long offset, long size, Access access) {
         if (!(block instanceof DirectBlock own)) {
             throw new IllegalArgumentException("only a block from Node.allocate can be shared");
         }
-        SharedRegion region = add(own.range(offset, size), access, Atomics.IN_MEMORY);
+        SharedRegion region = add(own.range(offset, size), access);
         own.closeWith(region, region.ended);
-        return region;
+        return offer(region);
     }
 
     Region share(FileChannel file, long position, long size, Access access) throws IOException {
@@ -57,7 +62,7 @@ final class Regions {
         FileChannel.MapMode mode =
                 access == Access.READ ? FileChannel.MapMode.READ_ONLY : FileChannel.MapMode.READ_WRITE;
         try {
-            return add(Span.map(file, mode, position, size), access, Atomics.IN_FILE);
+            return offer(add(new MemoryRange(Span.map(file, mode, position, size), null, 0, true), access));
         } catch (NonReadableChannelException | NonWritableChannelException e) {
             throw new IllegalArgumentException(
                     "to share a file for " + access + ", open it for reading"
@@ -86,17 +91,27 @@ final class Regions {
         return new WeftException(ErrorCode.ACCESS_DENIED, reason);
     }
 
+    /** Offers them all on a lane that has just been attached. Worker's thread only. */
+    void offerAll() {
+        byKey.values().forEach(exposures::offer);
+    }
+
     /** Ends them all, once nothing touches them. Worker's thread only. */
     void discard() {
         isDiscarded = true;
         byKey.values().forEach(SharedRegion::discard);
     }
 
-    private SharedRegion add(Span memory, Access access, Atomics atomics) {
+    private Region offer(SharedRegion region) {
+        exposures.offer(region);
+        return region;
+    }
+
+    private SharedRegion add(MemoryRange memory, Access access) {
         Objects.requireNonNull(access);
         SharedRegion region;
         do {
-            region = new SharedRegion(worker.loop(), worker.node().newKey(), memory, access, atomics, onFault);
+            region = new SharedRegion(worker.loop(), worker.node().newKey(), memory, access, onFault);
         } while (byKey.putIfAbsent(region.key(), region) != null);
         long key = region.key();
         region.ended.thenRun(() -> byKey.remove(key));

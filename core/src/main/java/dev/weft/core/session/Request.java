@@ -8,7 +8,7 @@ import dev.weft.core.wire.OperationRecords;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.function.Function;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A call or a remote access of this end's, from the moment it is made until its answer has come. */
@@ -22,6 +22,9 @@ abstract class Request extends OperationRecord {
     long timeout = NO_DEADLINE;
     boolean hasEntered;
     boolean isCancelSent;
+
+    /** It is in the hands of {@link Windows}, and a link may be using its buffer. */
+    boolean isDirect;
     /** Its large reply, while that is coming. */
     @Nullable
     InboundPayload incoming;
@@ -85,40 +88,83 @@ abstract class Request extends OperationRecord {
     }
 
     /** A remote access, which cannot be given up, since the peer or a link may be using a buffer. */
-    static final class OfAccess<T> extends Request {
+    abstract static class OfAccess<T> extends Request {
         final ReadOnlyFuture<T> result;
-        /** Where a get puts its bytes. */
-        final @Nullable ByteBuffer into;
 
-        private final Function<MessageView, @Nullable T> reader;
-
-        OfAccess(
-                Slots slots,
-                EventLoop loop,
-                @Nullable ByteBuffer into,
-                Function<MessageView, @Nullable T> reader,
-                int kind,
-                long... fields) {
+        OfAccess(Slots slots, EventLoop loop, int kind, long... fields) {
             super(slots, kind, fields);
             this.result = new ReadOnlyFuture<>(loop);
-            this.into = into;
-            this.reader = reader;
         }
 
         @Override
-        CompletableFuture<?> future() {
+        final CompletableFuture<?> future() {
             return result;
         }
 
         @Override
-        Runnable read(MessageView reply) {
-            @Nullable T value = reader.apply(reply);
-            return () -> result.succeed(value);
+        final void fail(WeftException cause) {
+            result.fail(cause);
+        }
+    }
+
+    /** An atomic, whose result follows from the value before. */
+    static final class OfAtomic<T> extends OfAccess<T> {
+        private final LongFunction<T> outcome;
+
+        OfAtomic(Slots slots, EventLoop loop, LongFunction<T> outcome, int kind, long... fields) {
+            super(slots, loop, kind, fields);
+            this.outcome = outcome;
         }
 
         @Override
-        void fail(WeftException cause) {
-            result.fail(cause);
+        Runnable read(MessageView reply) {
+            expectSize(reply.size(), Long.BYTES);
+            T value = outcome.apply(reply.getLong(0));
+            return () -> result.succeed(value);
+        }
+    }
+
+    /** A get or a put. */
+    static class OfBytes extends OfAccess<Void> {
+        /** The application's buffer, whole. */
+        final ByteBuffer bytes;
+
+        OfBytes(Slots slots, EventLoop loop, int kind, long key, long offset, ByteBuffer bytes) {
+            super(slots, loop, kind, key, offset);
+            this.bytes = bytes;
+        }
+
+        final boolean isGet() {
+            return kind == OperationRecords.GET;
+        }
+
+        final long key() {
+            return fields[0];
+        }
+
+        final long offset() {
+            return fields[1];
+        }
+
+        /** Readies it to go by frames. */
+        final void load(Outbox outbox) {
+            int size = bytes.capacity();
+            if (isGet()) {
+                value = size;
+            } else if (size > OperationRecords.MAX_INLINE) {
+                outbox.lend(this, new ByteBuffer[] {bytes}, size, true);
+            } else {
+                outbox.inline(this, bytes, 0, size);
+            }
+        }
+
+        @Override
+        final Runnable read(MessageView reply) {
+            if (isGet()) {
+                expectSize(reply.size(), bytes.capacity());
+                reply.writeTo(0, bytes, 0, bytes.capacity());
+            }
+            return result::succeed;
         }
     }
 }

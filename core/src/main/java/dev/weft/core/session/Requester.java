@@ -2,7 +2,6 @@ package dev.weft.core.session;
 
 import dev.weft.Connection;
 import dev.weft.ErrorCode;
-import dev.weft.Message;
 import dev.weft.Payload;
 import dev.weft.SendResult;
 import dev.weft.WeftException;
@@ -15,7 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import java.util.function.LongFunction;
 
 /** Starts this end's calls and remote accesses. Any thread; {@link Answers} sees them to their end. */
 final class Requester {
@@ -24,10 +23,19 @@ final class Requester {
     private final Outbox outbox;
     private final PayloadBudget budget;
     private final Answers answers;
+    private final Windows windows;
     private final SessionHooks session;
     private final Consumer<Request> onGivenUp;
 
-    Requester(EventLoop loop, Slots slots, Outbox outbox, PayloadBudget budget, Answers answers, SessionHooks session) {
+    Requester(
+            EventLoop loop,
+            Slots slots,
+            Outbox outbox,
+            PayloadBudget budget,
+            Answers answers,
+            Windows windows,
+            SessionHooks session) {
+        this.windows = windows;
         this.loop = loop;
         this.slots = slots;
         this.outbox = outbox;
@@ -60,46 +68,40 @@ final class Requester {
         if (into.isReadOnly()) {
             throw new IllegalArgumentException("a get cannot fill a read-only buffer");
         }
-        ByteBuffer place = checked(into);
-        Request.OfAccess<Void> get = new Request.OfAccess<>(
-                slots, loop, place, reply -> fill(place, reply), OperationRecords.GET, key, offset);
-        get.value = place.capacity();
-        start(get, () -> true);
-        return get.result;
+        return move(OperationRecords.GET, key, offset, into);
     }
 
     CompletableFuture<Void> put(long key, long offset, ByteBuffer from) {
-        Request.OfAccess<Void> put =
-                new Request.OfAccess<>(slots, loop, null, reply -> null, OperationRecords.PUT, key, offset);
-        if (from.remaining() > OperationRecords.MAX_INLINE) {
-            outbox.lend(put, new ByteBuffer[] {checked(from)}, from.remaining(), true);
-        } else {
-            outbox.inline(put, from, from.position(), from.remaining());
-        }
-        start(put, () -> true);
-        return put.result;
+        return move(OperationRecords.PUT, key, offset, from);
     }
 
     CompletableFuture<Long> fetchAdd(long key, long offset, long delta) {
-        Request.OfAccess<Long> add = new Request.OfAccess<>(
-                slots, loop, null, Requester::valueBefore, OperationRecords.FETCH_ADD, key, offset, delta);
-        start(add, () -> true);
-        return add.result;
+        return update(before -> before, OperationRecords.FETCH_ADD, key, offset, delta);
     }
 
     CompletableFuture<Boolean> compareAndSet(long key, long offset, long expected, long value) {
-        Request.OfAccess<Boolean> swap = new Request.OfAccess<>(
-                slots,
-                loop,
-                null,
-                reply -> valueBefore(reply) == expected,
-                OperationRecords.COMPARE_AND_SET,
-                key,
-                offset,
-                expected,
-                value);
-        start(swap, () -> true);
-        return swap.result;
+        return update(before -> before == expected, OperationRecords.COMPARE_AND_SET, key, offset, expected, value);
+    }
+
+    private CompletableFuture<Void> move(int kind, long key, long offset, ByteBuffer buffer) {
+        ByteBuffer bytes = checked(buffer);
+        Windows.DirectAccess direct = windows.prepare(kind, key, offset, bytes);
+        if (direct != null) {
+            if (takeSlot(direct)) {
+                windows.start(direct);
+            }
+            return direct.result;
+        }
+        Request.OfBytes framed = new Request.OfBytes(slots, loop, kind, key, offset, bytes);
+        framed.load(outbox);
+        start(framed, () -> true);
+        return framed.result;
+    }
+
+    private <T> CompletableFuture<T> update(LongFunction<T> outcome, int kind, long... fields) {
+        Request.OfAtomic<T> atomic = new Request.OfAtomic<>(slots, loop, outcome, kind, fields);
+        start(atomic, () -> true);
+        return atomic.result;
     }
 
     /** Sends a request, or fails it. {@code load} gives it its payload, and returns false if there was no room for that. */
@@ -188,16 +190,5 @@ final class Requester {
             ApplicationBuffers.check(slice);
         }
         return slice;
-    }
-
-    private static @Nullable Void fill(ByteBuffer place, MessageView reply) {
-        Request.expectSize(reply.size(), place.capacity());
-        reply.writeTo(0, place, 0, place.capacity());
-        return null;
-    }
-
-    private static long valueBefore(Message reply) {
-        Request.expectSize(reply.size(), Long.BYTES);
-        return reply.getLong(0);
     }
 }

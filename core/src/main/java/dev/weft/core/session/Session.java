@@ -359,7 +359,6 @@ public final class Session {
         // Before anything is acknowledged, since those links may be reading borrowed buffers.
         lanes.closeLeft();
         data.resume(attached, acknowledged, limit, resumeAt);
-        attached.onAttached();
         liveness.onHeard();
         requestService();
         if (state == SessionState.OPENING) {
@@ -385,6 +384,7 @@ public final class Session {
             throw new ProtocolException("the peer ended in the middle of a message");
         }
         ending.onPeerEnded();
+        data.onPeerEnded();
         if (close) {
             data.sender.queue().close();
         }

@@ -5,11 +5,15 @@ import dev.weft.Region;
 import dev.weft.core.loop.EventLoop;
 import dev.weft.core.memory.Atomics;
 import dev.weft.core.memory.Span;
+import dev.weft.spi.MemoryRange;
+import java.nio.ByteBuffer;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -29,15 +33,22 @@ final class SharedRegion implements Region {
     /** Null once it has ended, so that a region which the application keeps does not keep the memory. */
     private volatile @Nullable Span memory;
 
+    private volatile @Nullable MemoryRange range;
+
+    /** One for the frames, and one for each link that may still reach the memory by itself. */
+    private final AtomicInteger holds = new AtomicInteger(1);
+
+    private final AtomicBoolean hasFramesEnded = new AtomicBoolean();
     private volatile boolean isClosed;
 
-    SharedRegion(EventLoop loop, long key, Span memory, Access access, Atomics atomics, Consumer<Throwable> onFault) {
+    SharedRegion(EventLoop loop, long key, MemoryRange range, Access access, Consumer<Throwable> onFault) {
         this.loop = loop;
         this.key = key;
-        this.memory = memory;
-        this.size = memory.size();
+        this.range = range;
+        this.memory = new Span(range.segments().toArray(ByteBuffer[]::new));
+        this.size = range.size();
         this.access = access;
-        this.atomics = atomics;
+        this.atomics = range.mapsFile() ? Atomics.IN_FILE : Atomics.IN_MEMORY;
         this.onFault = onFault;
         this.ended = new ReadOnlyFuture<>(loop);
     }
@@ -63,6 +74,24 @@ final class SharedRegion implements Region {
 
     Span memory() {
         return Objects.requireNonNull(memory);
+    }
+
+    /** Returns its bytes for a link, or null if it is closed. */
+    @Nullable
+    MemoryRange range() {
+        return isClosed ? null : range;
+    }
+
+    /** Puts off the end until {@link #letGo}, even past the end of the session. */
+    void hold() {
+        holds.incrementAndGet();
+    }
+
+    /** Any thread. */
+    void letGo() {
+        if (loop.isCurrentThread() || !loop.offer(this::dropHold)) {
+            dropHold();
+        }
     }
 
     boolean isClosed() {
@@ -99,7 +128,16 @@ final class SharedRegion implements Region {
     }
 
     private void end() {
-        memory = null;
-        ended.succeed();
+        if (!hasFramesEnded.getAndSet(true)) {
+            dropHold();
+        }
+    }
+
+    private void dropHold() {
+        if (holds.decrementAndGet() == 0) {
+            memory = null;
+            range = null;
+            ended.succeed();
+        }
     }
 }

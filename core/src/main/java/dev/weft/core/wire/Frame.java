@@ -47,6 +47,15 @@ public final class Frame {
     public static final int DROP = 17;
     /** Numbers the sender's ticks, on every lane of a session that has rails. */
     public static final int BEAT = 18;
+
+    /** Describes a region that the link itself can reach. */
+    public static final int EXPOSE = 19;
+
+    /** Asks the peer to stop using such a region through the link. */
+    public static final int RETRACT = 20;
+
+    /** Says that it has. */
+    public static final int RETRACTED = 21;
     /** A receiver skips the types from here up that it does not know. */
     public static final int FIRST_OPTIONAL = 128;
 

@@ -1,7 +1,9 @@
 package dev.weft.core.memory;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.weft.WeftException;
 import java.io.IOException;
@@ -31,8 +33,8 @@ class AtomicsTest {
     }
 
     @Test
-    void plainMemoryGetsTheProcessorsAtomics() {
-        assertEquals(Atomics.IN_MEMORY, Atomics.of(ByteBuffer.allocateDirect(16).slice(8, 8)));
+    void plainMemoryIsNotTakenForAFile() {
+        assertFalse(ApplicationBuffers.mapsFile(ByteBuffer.allocateDirect(16).slice(8, 8)));
     }
 
     @Test
@@ -40,8 +42,9 @@ class AtomicsTest {
         try (RandomAccessFile file = new RandomAccessFile(folder.resolve("data").toFile(), "rw")) {
             ByteBuffer mapping = file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, Long.BYTES);
             file.setLength(0);
-            assertThrows(WeftException.class, () -> Atomics.of(mapping.slice()).getAndAdd(mapping, 0, 1));
-            assertThrows(WeftException.class, () -> Atomics.of(mapping).compareAndExchange(mapping, 0, 0, 1));
+            assertTrue(ApplicationBuffers.mapsFile(mapping.slice()));
+            assertThrows(WeftException.class, () -> Atomics.IN_FILE.getAndAdd(mapping, 0, 1));
+            assertThrows(WeftException.class, () -> Atomics.IN_FILE.compareAndExchange(mapping, 0, 0, 1));
         }
     }
 }

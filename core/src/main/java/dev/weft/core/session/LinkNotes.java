@@ -1,0 +1,37 @@
+package dev.weft.core.session;
+
+import java.util.ArrayDeque;
+import java.util.function.Supplier;
+
+/** Frames about the regions that the current link reaches directly. They are lost with that link, as those ways are. */
+final class LinkNotes {
+    private final ArrayDeque<Note> line = new ArrayDeque<>(0);
+    private final SessionHooks session;
+
+    private record Note(int type, Supplier<byte[]> body) {}
+
+    LinkNotes(SessionHooks session) {
+        this.session = session;
+    }
+
+    /** Returns whether the peer has left so many unread that no more should be caused. */
+    boolean isSwamped() {
+        return line.size() > 4 * Exposures.MOST;
+    }
+
+    void add(int type, Supplier<byte[]> body) {
+        line.add(new Note(type, body));
+        session.wake();
+    }
+
+    void write(Lane lane) {
+        while (!line.isEmpty() && lane.isReady()) {
+            Note note = line.remove();
+            lane.writeControl(note.type, note.body.get());
+        }
+    }
+
+    void clear() {
+        line.clear();
+    }
+}
