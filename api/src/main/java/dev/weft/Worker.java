@@ -42,7 +42,10 @@ public interface Worker extends Executor {
      */
     int poll();
 
-    /** Like {@link #poll()}, but if there is nothing to do, sleeps until an event, {@link #wake} or the time-out. */
+    /**
+     * Like {@link #poll()}, but if there is nothing to do, waits until an event, {@link #wake} or the time-out. Like an
+     * adaptive worker, it spins for up to {@code spin-time} while that has been paying, and otherwise sleeps.
+     */
     int poll(long timeoutNanos);
 
     /** Makes the current or the next {@link #poll(long)} return. Any thread. */

@@ -44,17 +44,16 @@ final class DefaultWorker implements Worker, WorkerHandle.Source {
     DefaultWorker(NodeContext node, NodeSetup setup, Optional<Tls> tls, Executor blockingExecutor, String name)
             throws IOException {
         Settings settings = setup.settings();
-        this.loop = new EventLoop(setup.clock(), blockingExecutor);
+        String progress = settings.get(CoreSettings.PROGRESS);
+        long spinNanos = progress.equals("sleep")
+                ? 0
+                : settings.get(CoreSettings.SPIN_TIME).toNanos();
+        this.loop = new EventLoop(setup.clock(), blockingExecutor, spinNanos);
         this.context = new WorkerContext(node, this, loop, new Ports(setup.transports(), loop, tls, node.memory()));
         this.dials = new DialQueue(loop);
-        this.driver = switch (settings.get(CoreSettings.PROGRESS)) {
-            case "manual" -> new ManualDriver(loop);
-            case "spin" -> new ThreadDriver(loop, name, Long.MAX_VALUE);
-            case "sleep" -> new ThreadDriver(loop, name, 0);
-            default ->
-                new ThreadDriver(
-                        loop, name, settings.get(CoreSettings.SPIN_TIME).toNanos());
-        };
+        this.driver = progress.equals("manual")
+                ? new ManualDriver(loop)
+                : new ThreadDriver(loop, name, !progress.equals("spin"));
     }
 
     @Override

@@ -33,6 +33,8 @@ public final class EventLoop implements PortContext {
     private final Executor blockingExecutor;
     private final LoopClock clock;
     private final Timers timers;
+    private final long spinNanos;
+    private final CallerWait callerWait;
 
     private Poller[] pollers = {};
     private @Nullable Step firstStep;
@@ -42,12 +44,21 @@ public final class EventLoop implements PortContext {
     private boolean armed;
     private boolean dispatching;
     private long plannedSleep;
+    private long sleptNanos;
     private volatile boolean maySleep = true;
     private volatile boolean wakeRequested;
     private volatile boolean stopped;
     private volatile @Nullable Thread owner;
 
+    /** Makes a loop for which nobody spins. */
     public EventLoop(LongSupplier nanoTime, Executor blockingExecutor) throws IOException {
+        this(nanoTime, blockingExecutor, 0);
+    }
+
+    /** The worker, and a thread that waits for one of its futures, may spin for {@code spinNanos} before they sleep. */
+    public EventLoop(LongSupplier nanoTime, Executor blockingExecutor, long spinNanos) throws IOException {
+        this.spinNanos = spinNanos;
+        this.callerWait = new CallerWait(spinNanos);
         this.blockingExecutor = blockingExecutor;
         this.clock = new LoopClock(nanoTime);
         this.timers = new Timers(clock);
@@ -141,6 +152,30 @@ public final class EventLoop implements PortContext {
     public void wake() {
         wakeRequested = true;
         interruptSleep();
+    }
+
+    /** Returns whether {@link #wake} was called since the last sleep or the last call of this. */
+    boolean takeWake() {
+        boolean was = wakeRequested;
+        if (was) {
+            wakeRequested = false;
+        }
+        return was;
+    }
+
+    /** Returns how long the last pass slept, or 0. */
+    long takeSleptNanos() {
+        long nanos = sleptNanos;
+        sleptNanos = 0;
+        return nanos;
+    }
+
+    long spinNanos() {
+        return spinNanos;
+    }
+
+    CallerWait callerWait() {
+        return callerWait;
     }
 
     public void add(Poller poller) {
@@ -255,7 +290,9 @@ public final class EventLoop implements PortContext {
             armed = false;
             wakeable.set(false);
             wakeRequested = false;
+            long before = clock.now();
             clock.read(plannedSleep);
+            sleptNanos = plannedSleep > 0 ? clock.now() - before : 0;
             lastSelect = clock.now();
             for (Poller poller : pollers) {
                 poller.disarm();

@@ -20,26 +20,52 @@ public class LoopFuture<T> extends CompletableFuture<T> {
 
     @Override
     public T join() {
-        refuseDeadlock();
-        return super.join();
+        if (isDone()) {
+            return super.join();
+        }
+        long began = beginWait(Long.MAX_VALUE);
+        try {
+            return super.join();
+        } finally {
+            loop.callerWait().ended(began);
+        }
     }
 
     @Override
     public T get() throws InterruptedException, ExecutionException {
-        refuseDeadlock();
-        return super.get();
+        if (isDone()) {
+            return super.get();
+        }
+        long began = beginWait(Long.MAX_VALUE);
+        try {
+            return super.get();
+        } finally {
+            loop.callerWait().ended(began);
+        }
     }
 
     @Override
     public T get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
-        refuseDeadlock();
-        return super.get(timeout, unit);
+        if (isDone()) {
+            return super.get(timeout, unit);
+        }
+        long nanos = Math.max(0, unit.toNanos(timeout));
+        long began = beginWait(nanos);
+        try {
+            return super.get(nanos - (System.nanoTime() - began), TimeUnit.NANOSECONDS);
+        } finally {
+            loop.callerWait().ended(began);
+        }
     }
 
-    private void refuseDeadlock() {
-        if (!isDone() && loop.callerMustNotWait()) {
+    /** Spins if that has been paying, and returns when the wait began. */
+    private long beginWait(long timeoutNanos) {
+        if (loop.callerMustNotWait()) {
             throw new IllegalStateException("waiting on a worker's thread would stop the worker;"
                     + " chain on the future with thenAccept or whenComplete instead");
         }
+        long began = System.nanoTime();
+        loop.callerWait().spin(this, began, timeoutNanos);
+        return began;
     }
 }

@@ -16,6 +16,7 @@ public final class ManualDriver implements Driver {
 
     private final ReentrantLock driving = new ReentrantLock();
     private final EventLoop loop;
+    private final WorkerWait wait;
     private volatile boolean finished;
     private long passes;
     private long passesSeen = -1;
@@ -23,6 +24,7 @@ public final class ManualDriver implements Driver {
 
     public ManualDriver(EventLoop loop) {
         this.loop = loop;
+        this.wait = new WorkerWait(loop);
     }
 
     @Override
@@ -42,7 +44,7 @@ public final class ManualDriver implements Driver {
             }
             passes++;
             loop.clock().read(0);
-            int events = loop.pass(timeoutNanos);
+            int events = wait.await(timeoutNanos);
             if (loop.isStopped()) {
                 loop.finish();
                 finished = true;

@@ -2,20 +2,17 @@ package dev.weft.core.loop;
 
 /** Runs a loop on a thread of Weft's own. */
 public final class ThreadDriver implements Driver {
-    /** An answer that takes longer may be waiting for this very core, so an adaptive worker then offers it to others. */
-    private static final long YIELD_AFTER_NANOS = 15_000;
-
     private final EventLoop loop;
-    private final long spinNanos;
+    private final WorkerWait wait;
     private final Thread thread;
 
-    /** Starts the thread, which spins for {@code spinNanos} after its last event and then sleeps. */
-    public ThreadDriver(EventLoop loop, String name, long spinNanos) {
+    /** Starts the thread. */
+    public ThreadDriver(EventLoop loop, String name, boolean maySleep) {
         this.loop = loop;
-        this.spinNanos = spinNanos;
+        this.wait = new WorkerWait(loop);
         this.thread = new WorkerThread(this::run, name);
         loop.owner(thread);
-        loop.maySleep(spinNanos != Long.MAX_VALUE);
+        loop.maySleep(maySleep);
         thread.start();
     }
 
@@ -32,22 +29,13 @@ public final class ThreadDriver implements Driver {
         }
     }
 
-    @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed only.
     private void runUntilStopped() {
-        long lastEvent = 0;
+        long timeoutNanos = loop.maySleep() ? Long.MAX_VALUE : 0;
         while (!loop.isStopped()) {
-            long idleNanos = loop.clock().now() - lastEvent;
-            boolean spinning = idleNanos < spinNanos;
-            if (loop.pass(spinning ? 0 : Long.MAX_VALUE) > 0) {
-                lastEvent = loop.clock().now();
-            } else if (spinning && idleNanos >= YIELD_AFTER_NANOS && spinNanos != Long.MAX_VALUE) {
-                Thread.yield();
-                loop.clock().read(0);
-            } else if (spinning) {
-                Thread.onSpinWait();
-            } else {
+            if (wait.await(timeoutNanos) == 0) {
                 // An interrupt that a handler left behind would keep the selector from ever sleeping.
                 Thread.interrupted();
+                Thread.onSpinWait();
             }
         }
     }

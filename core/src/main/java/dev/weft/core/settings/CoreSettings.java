@@ -36,13 +36,13 @@ public final class CoreSettings {
     public static final Setting<String> PROGRESS = Setting.choice(
                     "progress",
                     List.of("adaptive", "spin", "sleep", "manual"),
-                    "How a worker waits: spin for spin-time and then sleep, always spin, always sleep, or be polled by the application.")
+                    "How a worker waits: spin while that pays and otherwise sleep, always spin, always sleep, or be polled by the application.")
             .withDefault("adaptive");
     public static final Setting<Duration> SPIN_TIME = Setting.duration(
                     "spin-time",
                     Duration.ZERO,
                     Duration.ofSeconds(10),
-                    "How long an adaptive worker spins after its last event.")
+                    "The longest that a worker, or a thread that waits for its future, spins before it sleeps. Each spins only while most spins find work.")
             .withDefault(Duration.ofNanos(100_000));
     public static final Setting<Integer> WORKERS = Setting.integer(
                     "workers", 1, 1024, "How many workers share the connections.")
