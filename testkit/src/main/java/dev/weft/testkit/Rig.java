@@ -46,6 +46,10 @@ final class Rig {
         return contract.transport();
     }
 
+    boolean hasRemoteMemory() {
+        return contract.hasRemoteMemory();
+    }
+
     int largestMessage() {
         return contract.largestMessage();
     }

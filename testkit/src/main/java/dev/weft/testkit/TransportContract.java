@@ -20,7 +20,13 @@ import org.junit.jupiter.api.extension.ExtendWith;
  */
 @ExtendWith(RigExtension.class)
 public abstract class TransportContract
-        implements MessageChecks, OperationChecks, FlowChecks, CloseChecks, WorkerChecks, AddressChecks {
+        implements MessageChecks,
+                OperationChecks,
+                RemoteMemoryChecks,
+                FlowChecks,
+                CloseChecks,
+                WorkerChecks,
+                AddressChecks {
     /** One of the two nodes. */
     public enum Side {
         /** The node that listens on {@link #listenUri}. */
@@ -44,6 +50,14 @@ public abstract class TransportContract
      * path-timeout} and buffer sizes afterwards.
      */
     protected void configure(Side side, NodeBuilder builder) {}
+
+    /**
+     * Returns whether its links are {@link dev.weft.spi.RemoteMemoryLink}s that reach allocated memory. A check then stops
+     * the owner's worker, and gets and puts must still complete.
+     */
+    protected boolean hasRemoteMemory() {
+        return false;
+    }
 
     /** Returns the size in bytes of the largest message sent. Lower it on a slow link. */
     protected int largestMessage() {

@@ -35,7 +35,7 @@ final class Waits {
         }
     }
 
-    private static AssertionError interrupted(InterruptedException cause) {
+    static AssertionError interrupted(InterruptedException cause) {
         Thread.currentThread().interrupt();
         return new AssertionError("the check was interrupted", cause);
     }

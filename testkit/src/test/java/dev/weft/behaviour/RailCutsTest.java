@@ -4,12 +4,12 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.weft.Node;
+import dev.weft.testkit.SoftRdma;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a lost lane costs, and what must not be taken for one. Times are those of the virtual clock. */
@@ -42,9 +42,10 @@ class RailCutsTest extends RailsFixture {
     }
 
     @ParameterizedTest
-    @EnumSource
-    void nothingIsLostOrRepeatedWhereverALaneIsCut(Bulk.Kind kind) {
+    @CsvSource({"MESSAGES, false", "CALLS, false", "GETS, false", "PUTS, false", "GETS, true", "PUTS, true"})
+    void nothingIsLostOrRepeatedWhereverALaneIsCut(Bulk.Kind kind, boolean hasRemoteMemory) {
         cables = new Cables(3, RATE / 2);
+        rdma = hasRemoteMemory ? new SoftRdma(cables) : null;
         cables.get(2).bytesPerSecond = RATE / 5;
         connect();
         Bulk up = upload(kind, 70_001, 12);

@@ -1,10 +1,12 @@
 package dev.weft.behaviour;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.weft.Connection;
 import dev.weft.ConnectionPath;
 import dev.weft.Node;
+import dev.weft.testkit.SoftRdma;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -19,6 +21,9 @@ abstract class RailsFixture {
     final World world = new World();
 
     Cables cables = new Cables(2, RATE);
+    /** Set it before a node opens, to give the links remote memory. */
+    SoftRdma rdma;
+
     Connection peer;
 
     void serve(String uri, String... settings) {
@@ -37,7 +42,7 @@ abstract class RailsFixture {
 
     private Node node(String... settings) {
         return world.node(
-                List.of(cables),
+                List.of(rdma == null ? cables : rdma),
                 Stream.concat(Stream.of("transports=cables"), Stream.of(settings))
                         .toArray(String[]::new));
     }
@@ -101,5 +106,6 @@ abstract class RailsFixture {
         world.await(peer.close());
         world.run(2500);
         cables.all.forEach(Cable::assertTidy);
+        assertEquals(0, rdma == null ? 0 : rdma.held, "exposures and windows after the close");
     }
 }

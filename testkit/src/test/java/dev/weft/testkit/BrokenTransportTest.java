@@ -4,6 +4,8 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.weft.NodeBuilder;
+import dev.weft.testkit.TransportContract.Side;
+import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
@@ -13,7 +15,18 @@ class BrokenTransportTest {
     private final MemoryTransport network = MemoryTransport.streams("mem");
     private final MemoryTransport other = MemoryTransport.streams("other");
     private String transports = "mem";
-    private final Rig rig = new Rig(new TransportContract() {
+    private Duration patience = Duration.ofSeconds(60);
+    private final TransportContract contract = new TransportContract() {
+        @Override
+        protected boolean hasRemoteMemory() {
+            return true;
+        }
+
+        @Override
+        protected Duration patience() {
+            return patience;
+        }
+
         @Override
         protected String transport() {
             return "mem";
@@ -32,7 +45,8 @@ class BrokenTransportTest {
                     .set("path-timeout", "30s")
                     .set("close-timeout", "1s");
         }
-    });
+    };
+    private final Rig rig = new Rig(contract);
 
     @AfterEach
     void takeDown() throws InterruptedException {
@@ -65,5 +79,12 @@ class BrokenTransportTest {
     void aPathOnAnotherTransportIsNoticed() {
         transports = "other,mem";
         assertFailsWith("the dialler's transport", rig::connect);
+    }
+
+    @Test
+    void aLinkThatOnlyClaimsRemoteMemoryIsNoticed() {
+        rig.connect();
+        patience = Duration.ofMillis(600);
+        assertThrows(AssertionError.class, () -> contract.aLinkWithRemoteMemoryNeedsNothingOfTheOwnersWorker(rig));
     }
 }

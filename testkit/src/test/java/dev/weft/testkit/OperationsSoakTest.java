@@ -11,23 +11,27 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Seeded runs of calls and remote accesses in both directions, on nodes with little memory, while links are cut at any
  * byte. {@link Operator} makes them and checks their outcomes.
  */
 class OperationsSoakTest {
-    private static final int RUNS = Boolean.getBoolean("soak") ? 1_000 : 12;
+    private static final int RUNS = Boolean.getBoolean("soak") ? 1_000 : 8;
     private static final int CUTS_PER_RUN = 25;
 
-    @Test
-    void eachHappensOnceAcrossAThousandCuts() {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void eachHappensOnceAcrossAThousandCuts(boolean hasRemoteMemory) {
+        long moved = 0;
         long failovers = 0;
         long[] seeds = Simulation.seeds(RUNS);
         for (long seed : seeds) {
-            try (Run run = new Run(seed)) {
+            try (Run run = new Run(seed, hasRemoteMemory)) {
                 run.play();
+                moved += run.rdma.moved;
                 failovers += run.ends.stream()
                         .mapToLong(end -> end.connection.counters().failovers())
                         .sum();
@@ -35,12 +39,14 @@ class OperationsSoakTest {
                 throw new AssertionError("-Dseed=" + seed + ": " + e, e);
             }
         }
+        assertEquals(hasRemoteMemory, moved > 0, "whether links moved bytes by themselves");
         // Both ends count one, and some cuts hit a handshake.
         assertTrue(failovers >= (long) seeds.length * CUTS_PER_RUN, failovers + " failovers");
     }
 
     private static final class Run implements AutoCloseable {
         private final MemoryTransport network;
+        private final SoftRdma rdma;
         private final SplittableRandom random;
         private final Simulation simulation;
         private final int largest;
@@ -48,15 +54,17 @@ class OperationsSoakTest {
         private final List<Operator> ends = new ArrayList<>();
         private long carried;
 
-        Run(long seed) {
+        Run(long seed, boolean hasRemoteMemory) {
             random = new SplittableRandom(seed);
             largest = 40_000 << random.nextInt(5);
             network = MemoryTransport.streams("mem");
             network.faults().seed(seed).largestPiece(1 << random.nextInt(11, 19));
+            rdma = new SoftRdma(network);
+            rdma.declines = () -> random.nextInt(12) == 0;
             simulation = new Simulation(network);
             boolean tls = random.nextInt(20) == 0;
             for (int i = 0; i < 2; i++) {
-                nodes.add(simulation.node(builder -> {
+                nodes.add(simulation.node(List.of(hasRemoteMemory ? rdma : network), builder -> {
                     builder.set("max-buffered-bytes", (1 << random.nextInt(3)) + "MiB")
                             .set("workers", "" + random.nextInt(1, 3))
                             .set("send-buffer", (16 << random.nextInt(9)) + "KiB")
@@ -108,6 +116,7 @@ class OperationsSoakTest {
             simulation.awaitNoLinks();
             simulation.runFor(Duration.ofSeconds(3));
             ends.forEach(Operator::checkAtEnd);
+            assertEquals(0, rdma.held, "exposures and windows after the close");
             nodes.forEach(node -> assertEquals(0, node.bufferedBytes(), "bytes held after the close"));
         }
 

@@ -7,6 +7,7 @@ import dev.weft.NodeBuilder;
 import dev.weft.Weft;
 import dev.weft.WeftException;
 import dev.weft.Worker;
+import dev.weft.spi.TransportProvider;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -48,13 +49,18 @@ final class Simulation implements AutoCloseable {
     }
 
     Node node(Consumer<NodeBuilder> settings) {
+        return node(networks, settings);
+    }
+
+    /** Takes {@code providers} that wrap the networks. */
+    Node node(List<? extends TransportProvider> providers, Consumer<NodeBuilder> settings) {
         NodeBuilder builder = Weft.builder()
                 .discovery(false)
                 .set("transports", networks.stream().map(MemoryTransport::name).collect(Collectors.joining(",")))
                 .set("progress", "manual")
                 .clock(() -> now)
                 .blockingExecutor(Runnable::run);
-        networks.forEach(builder::provider);
+        providers.forEach(builder::provider);
         settings.accept(builder);
         Node node = builder.open();
         nodes.add(node);

@@ -176,7 +176,7 @@ final class Answers {
         }
     }
 
-    /** Fails all requests but those that {@link Windows} has, and those to come. It can be called again if it throws. */
+    /** Fails all requests but those that {@link DirectAccesses} has, and those to come. It can be called again if it throws. */
     void failAll(WeftException cause) {
         end = cause;
         slots.close(cause);

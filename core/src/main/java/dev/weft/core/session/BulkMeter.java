@@ -5,7 +5,7 @@ import java.util.concurrent.TimeUnit;
 /** Judges by a session's pieces whether it is worth more lanes than one. */
 final class BulkMeter {
     // So much within so long is bulk.
-    private static final long BULK = 2 << 20;
+    static final long BULK = 2 << 20;
     private static final long SPAN_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private static final long QUIET_NANOS = TimeUnit.SECONDS.toNanos(3);

@@ -132,7 +132,7 @@ final class DataPlane implements Receiver.OperationInput {
         return receiver.isMidMessage()
                 || !isAllAcknowledged()
                 || (active != null
-                        && (!active.inbound.isEmpty() || active.outbound.count() > 0 || active.windows.isBorrowing()));
+                        && (!active.inbound.isEmpty() || active.outbound.count() > 0 || active.direct.isBorrowing()));
     }
 
     /** Returns a number that rises with all that is taken in. */
@@ -167,7 +167,7 @@ final class DataPlane implements Receiver.OperationInput {
     boolean holdsBorrowed() {
         Operations active = operations;
         return transfers.holdsBorrowed()
-                || (active != null && (active.outbound.holdsBorrowed() || active.windows.isBorrowing()));
+                || (active != null && (active.outbound.holdsBorrowed() || active.direct.isBorrowing()));
     }
 
     /** Returns whether a sender or a message waits for the node's memory, which goes only to peers that answer. */
@@ -212,7 +212,7 @@ final class DataPlane implements Receiver.OperationInput {
         if (active != null) {
             active.inbound.serve(receiver.isHolding());
             active.outbound.releaseEnded();
-            active.windows.serve(receiver);
+            active.direct.serve(receiver);
         }
     }
 
@@ -273,11 +273,19 @@ final class DataPlane implements Receiver.OperationInput {
         }
     }
 
+    /** Says that the session has no more dealings with the peer, though its last link may stay open a little longer. */
+    void onRetired() {
+        Operations active = operations;
+        if (active != null) {
+            active.directLanes.leave();
+        }
+    }
+
     /** Says that the peer's end has arrived, though perhaps not all before it has been delivered. */
     void onPeerEnded() {
         Operations active = operations;
         if (active != null) {
-            active.windows.onPeerEnded();
+            active.direct.onPeerEnded();
         }
     }
 
@@ -288,7 +296,7 @@ final class DataPlane implements Receiver.OperationInput {
         lane.onAttached();
         Operations active = operations;
         if (active != null) {
-            active.onAttached(offset);
+            active.outbound.rewind(offset, true);
         }
     }
 
@@ -309,6 +317,9 @@ final class DataPlane implements Receiver.OperationInput {
                 rails.resume();
             }
             lane.resume();
+            if (active != null) {
+                active.directLanes.writeNotes();
+            }
             if (rails != null && lane.isReady() && rails.writeNews()) {
                 startRounds(active);
             }
@@ -318,7 +329,6 @@ final class DataPlane implements Receiver.OperationInput {
             if (active != null) {
                 active.inbound.writeRequests(lane);
                 active.outbound.writeQueries(lane);
-                active.notes.write(lane);
             }
             transmitter.transmit(lane, active == null ? null : active.outbound, sender.ackInterval());
         } finally {
@@ -408,7 +418,7 @@ final class DataPlane implements Receiver.OperationInput {
 
     private long movedByOperations() {
         Operations active = operations;
-        return active == null ? 0 : active.inbound.stored() + active.windows.moved();
+        return active == null ? 0 : active.inbound.stored() + active.direct.moved();
     }
 
     private void startRounds(@Nullable Operations active) {

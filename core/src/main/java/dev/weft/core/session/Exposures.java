@@ -1,6 +1,5 @@
 package dev.weft.core.session;
 
-import dev.weft.core.link.Channel;
 import dev.weft.core.loop.EventLoop;
 import dev.weft.core.loop.Timers;
 import dev.weft.core.wire.Expose;
@@ -16,7 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Lets the peer reach this end's regions through the link itself, where the link can do that. */
+/** Lets the peer reach this end's regions through one link itself. */
 final class Exposures {
     /** How many regions one link reaches at a time. The others go by frames. */
     static final int MOST = 1024;
@@ -26,20 +25,33 @@ final class Exposures {
 
     private final Map<Long, Exposed> byKey = new HashMap<>();
     private final EventLoop loop;
-    private final Lanes lanes;
+    private final RemoteMemoryLink link;
     private final LinkNotes notes;
     private final SessionHooks session;
+    private boolean isLeft;
 
-    Exposures(EventLoop loop, Lanes lanes, LinkNotes notes, SessionHooks session) {
+    Exposures(EventLoop loop, RemoteMemoryLink link, LinkNotes notes, SessionHooks session) {
         this.loop = loop;
-        this.lanes = lanes;
+        this.link = link;
         this.notes = notes;
         this.session = session;
     }
 
-    /** Offers a region on the current lane. Any thread. */
     void offer(SharedRegion region) {
-        loop.runOrOffer(() -> guarded(() -> expose(region)));
+        MemoryRange range = region.range();
+        if (range != null
+                && region.size() > 0
+                && byKey.size() < MOST
+                && !byKey.containsKey(region.key())
+                && !notes.isSwamped()) {
+            Exposed exposed = new Exposed(region);
+            link.expose(range, region.access, exposed::announce).ifPresent(exposed::start);
+        }
+    }
+
+    /** Says that the link is no longer read, so that the peer cannot be asked to let go. */
+    void onLeft() {
+        isLeft = true;
     }
 
     /** Says that the peer has let go. */
@@ -55,43 +67,15 @@ final class Exposures {
         List.copyOf(byKey.values()).forEach(Exposed::revoke);
     }
 
-    private void expose(SharedRegion region) {
-        Lane lane = lanes.current();
-        RemoteMemoryLink link = lane == null || !lane.isAttached() ? null : lane.channel.remoteMemory();
-        MemoryRange range = region.range();
-        if (lane == null
-                || link == null
-                || range == null
-                || lane.channel.isClosed()
-                || region.size() == 0
-                || byKey.size() >= MOST
-                || byKey.containsKey(region.key())
-                || notes.isSwamped()) {
-            return;
-        }
-        Exposed exposed = new Exposed(region, lane.channel);
-        link.expose(range, region.access, exposed::announce).ifPresent(exposed::start);
-    }
-
-    private void guarded(Runnable action) {
-        try {
-            action.run();
-        } catch (RuntimeException | Error e) {
-            session.onFault(e);
-        }
-    }
-
     private final class Exposed {
         private final SharedRegion region;
-        private final Channel channel;
         private final Runnable stop = this::retract;
         private RemoteMemoryLink.@Nullable Exposure exposure;
         private Timers.@Nullable Timer deadline;
         private boolean isAnnounced;
 
-        Exposed(SharedRegion region, Channel channel) {
+        Exposed(SharedRegion region) {
             this.region = region;
-            this.channel = channel;
         }
 
         void start(RemoteMemoryLink.Exposure started) {
@@ -102,18 +86,16 @@ final class Exposures {
         }
 
         void announce(byte[] descriptor) {
-            if (isCurrent()) {
-                isAnnounced = true;
-                notes.add(Frame.EXPOSE, new Expose(region.key(), region.size(), region.access, descriptor)::encode);
-            }
+            isAnnounced = true;
+            notes.add(Frame.EXPOSE, new Expose(region.key(), region.size(), region.access, descriptor)::encode);
         }
 
         private void retract() {
-            if (!isAnnounced || !isCurrent()) {
+            if (!isAnnounced || isLeft) {
                 revoke();
             } else if (deadline == null) {
                 notes.add(Frame.RETRACT, new Subject(region.key())::encode);
-                deadline = loop.timers().create(() -> guarded(this::revoke));
+                deadline = loop.timers().create(this::onDeadline);
                 deadline.startFromNow(PATIENCE_NANOS);
             }
         }
@@ -130,9 +112,12 @@ final class Exposures {
             region.removeUser(stop);
         }
 
-        private boolean isCurrent() {
-            Lane lane = lanes.current();
-            return lane != null && lane.channel.equals(channel);
+        private void onDeadline() {
+            try {
+                revoke();
+            } catch (RuntimeException | Error e) {
+                session.onFault(e);
+            }
         }
     }
 }

@@ -7,6 +7,7 @@ import dev.weft.core.memory.ApplicationBuffers;
 import dev.weft.core.memory.BufferPool;
 import dev.weft.core.memory.Chunk;
 import dev.weft.core.wire.Frame;
+import dev.weft.spi.RemoteMemoryLink;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
@@ -25,6 +26,7 @@ final class Lane {
     final Channel channel;
     final ConnectionPath path;
     final LaneMeter meter;
+    final @Nullable RemoteMemoryLink remoteMemory;
     /** The awake time at which the session took it. */
     final long since;
 
@@ -67,6 +69,7 @@ final class Lane {
         this.clock = clock;
         this.channel = channel;
         this.path = path;
+        this.remoteMemory = channel.remoteMemory();
         this.meter = new LaneMeter(clock);
         this.since = clock.awake();
         this.batch = batch;
@@ -265,8 +268,9 @@ final class Lane {
         return retransmitsSeen - before;
     }
 
-    /** Counts bytes that the link has moved outside any frame, for the next report. */
+    /** Counts bytes that the link has moved outside any frame, which also shows that it is alive. */
     void onMovedDirectly(int written, int read) {
+        headers++;
         writtenAtReport -= written;
         arrivedAtReport -= read;
     }

@@ -1,7 +1,6 @@
 package dev.weft.core.session;
 
 import dev.weft.core.link.Channel;
-import dev.weft.core.wire.Expose;
 import dev.weft.core.wire.Frame;
 import dev.weft.core.wire.FrameHeader;
 import dev.weft.core.wire.FrameParser;
@@ -146,15 +145,8 @@ final class LaneReader implements Channel.Owner {
                 data.operations().outbound.onDone(Subject.decode("DONE", body).id());
             case Frame.QUERY ->
                 data.operations().inbound.onQuery(Subject.decode("QUERY", body).id());
-            case Frame.EXPOSE -> data.operations().windows.onExposed(lane, Expose.decode(body));
-            case Frame.RETRACT ->
-                data.operations()
-                        .windows
-                        .onRetract(Subject.decode("RETRACT", body).id());
-            case Frame.RETRACTED ->
-                data.operations()
-                        .exposures
-                        .onRetracted(Subject.decode("RETRACTED", body).id());
+            case Frame.EXPOSE, Frame.RETRACT, Frame.RETRACTED, Frame.MOVED ->
+                data.operations().directLanes.onFrame(lane, type, body);
             case Frame.BEAT -> data.onBeat(Subject.decode("BEAT", body).id());
             case Frame.DROP -> data.onDrop(Subject.decode("DROP", body).id());
             default -> throw FrameParser.unexpected(type);

@@ -3,14 +3,16 @@ package dev.weft.core.session;
 import java.util.ArrayDeque;
 import java.util.function.Supplier;
 
-/** Frames about the regions that the current link reaches directly. They are lost with that link, as those ways are. */
+/** Frames about the regions that one link reaches by itself. They are lost with that link, as those ways are. */
 final class LinkNotes {
     private final ArrayDeque<Note> line = new ArrayDeque<>(0);
+    private final Lane lane;
     private final SessionHooks session;
 
     private record Note(int type, Supplier<byte[]> body) {}
 
-    LinkNotes(SessionHooks session) {
+    LinkNotes(Lane lane, SessionHooks session) {
+        this.lane = lane;
         this.session = session;
     }
 
@@ -24,14 +26,18 @@ final class LinkNotes {
         session.wake();
     }
 
-    void write(Lane lane) {
-        while (!line.isEmpty() && lane.isReady()) {
-            Note note = line.remove();
-            lane.writeControl(note.type, note.body.get());
+    /** Writes what the link takes. The lanes share one batch, so it must be empty, and is so again afterwards. */
+    void write() {
+        if (line.isEmpty()) {
+            return;
         }
-    }
-
-    void clear() {
-        line.clear();
+        try {
+            while (!line.isEmpty() && lane.isReady()) {
+                Note note = line.remove();
+                lane.writeControl(note.type, note.body.get());
+            }
+        } finally {
+            lane.flush();
+        }
     }
 }

@@ -19,9 +19,8 @@ final class Operations {
 
     final Requester requester;
     final Regions regions;
-    final Exposures exposures;
-    final Windows windows;
-    final LinkNotes notes;
+    final DirectLanes directLanes;
+    final DirectAccesses direct;
     final InboundPayloads inbound;
     final OutboundPayloads outbound = new OutboundPayloads();
 
@@ -58,13 +57,12 @@ final class Operations {
         inbound = new InboundPayloads(worker, session::wake);
         outbox = new Outbox(worker, sender, gate, outbound, session);
         answers = new Answers(worker, slots, outbox, inbound, outbound, gate, stats, session);
-        notes = new LinkNotes(session);
-        windows = new Windows(worker.loop(), slots, outbox, answers, notes, stats.counters, session);
-        exposures = new Exposures(worker.loop(), lanes, notes, session);
-        requester = new Requester(worker.loop(), slots, outbox, requestBudget, answers, windows, session);
+        regions = new Regions(worker, lanes, stats.counters, session);
+        directLanes = regions.directLanes;
+        direct = new DirectAccesses(worker.loop(), directLanes, slots, outbox, answers, stats.counters, session);
+        requester = new Requester(worker.loop(), slots, outbox, requestBudget, answers, direct, session);
         served = new ServedSlots(outbox);
         held = new HeldRequests(worker.node().memory().receiving().newAccount(session::wake), served, outbox);
-        regions = new Regions(worker, exposures, session::onFault);
         ServedCall.Context context = new ServedCall.Context(worker.loop(), served, outbox, replyBudget, sizes);
         calls = new CallServer(context, inbound, handler, view, stats.counters);
         memory = new MemoryServer(regions, served, outbox, inbound, outbound, stats.counters);
@@ -138,16 +136,7 @@ final class Operations {
 
     void onNewLane() {
         inbound.startRounds();
-        windows.onNewLane();
-        notes.clear();
-    }
-
-    /** Says that a lane has been attached, and all earlier links closed. The peer holds the stream up to {@code offset}. */
-    void onAttached(long offset) {
-        outbound.rewind(offset, true);
-        windows.onFenced();
-        exposures.revokeAll();
-        regions.offerAll();
+        directLanes.leave();
     }
 
     /** Says that the peer's stream has ended, so that no answer can come. */
@@ -189,7 +178,7 @@ final class Operations {
         // The answers of a peer that has ended are all here, though a paused application has yet to take them.
         if (!outbox.isFinished()
                 && (hasPeerEnded || slots.count() == 0)
-                && windows.isSettled()
+                && direct.isSettled()
                 && served.count() == 0
                 && outbound.count() == 0) {
             outbox.finish();
@@ -205,14 +194,13 @@ final class Operations {
     /** Frees everything, and fails what is under way. It can be called again if it throws. */
     void discard(WeftException cause) {
         outbox.finish();
-        windows.discard();
+        direct.discard();
         answers.failAll(cause);
         served.cancelAll();
         held.discard();
         inbound.discard();
         outbound.discard();
         regions.discard();
-        exposures.revokeAll();
         requestBudget.close();
         replyBudget.close();
     }

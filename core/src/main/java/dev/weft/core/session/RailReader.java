@@ -37,6 +37,7 @@ final class RailReader implements Channel.Owner {
         boolean isExpected = lane.isAttached()
                 ? frame.type == Frame.PIECE
                         || frame.type == Frame.BEAT
+                        || Frame.isAboutLink(frame.type)
                         || (frame.type == Frame.DATA && frame.length == 0)
                 : frame.type == Frame.ATTACHED || frame.type == Frame.RESET;
         if (!isExpected) {
@@ -102,6 +103,9 @@ final class RailReader implements Channel.Owner {
         try {
             if (type == Frame.BEAT) {
                 rails.onBeat(lane, Subject.decode("BEAT", body).id(), flags);
+                onDataEnd(flags);
+            } else if (Frame.isAboutLink(type)) {
+                data.operations().directLanes.onFrame(lane, type, body);
                 onDataEnd(flags);
             } else if (type == Frame.ATTACHED) {
                 rails.onAttached(lane);

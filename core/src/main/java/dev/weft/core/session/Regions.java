@@ -24,14 +24,15 @@ import java.util.function.Consumer;
 final class Regions {
     private final Map<Long, SharedRegion> byKey = new ConcurrentHashMap<>();
     private final WorkerContext worker;
-    private final Exposures exposures;
+    final DirectLanes directLanes;
+
     private final Consumer<Throwable> onFault;
     private volatile boolean isDiscarded;
 
-    Regions(WorkerContext worker, Exposures exposures, Consumer<Throwable> onFault) {
-        this.exposures = exposures;
+    Regions(WorkerContext worker, Lanes lanes, MutableCounters counters, SessionHooks session) {
         this.worker = worker;
-        this.onFault = onFault;
+        this.directLanes = new DirectLanes(worker.loop(), lanes, byKey.values(), counters, session);
+        this.onFault = session::onFault;
     }
 
     Region share(ByteBuffer memory, Access access) {
@@ -91,11 +92,6 @@ final class Regions {
         return new WeftException(ErrorCode.ACCESS_DENIED, reason);
     }
 
-    /** Offers them all on a lane that has just been attached. Worker's thread only. */
-    void offerAll() {
-        byKey.values().forEach(exposures::offer);
-    }
-
     /** Ends them all, once nothing touches them. Worker's thread only. */
     void discard() {
         isDiscarded = true;
@@ -103,7 +99,7 @@ final class Regions {
     }
 
     private Region offer(SharedRegion region) {
-        exposures.offer(region);
+        directLanes.offer(region);
         return region;
     }
 

@@ -23,7 +23,7 @@ abstract class Request extends OperationRecord {
     boolean hasEntered;
     boolean isCancelSent;
 
-    /** It is in the hands of {@link Windows}, and a link may be using its buffer. */
+    /** It is in the hands of {@link DirectAccesses}, and a link may be using its buffer. */
     boolean isDirect;
     /** Its large reply, while that is coming. */
     @Nullable
@@ -126,8 +126,8 @@ abstract class Request extends OperationRecord {
 
     /** A get or a put. */
     static class OfBytes extends OfAccess<Void> {
-        /** The application's buffer, whole. */
-        final ByteBuffer bytes;
+        /** What is left to move of the application's buffer, whole. */
+        ByteBuffer bytes;
 
         OfBytes(Slots slots, EventLoop loop, int kind, long key, long offset, ByteBuffer bytes) {
             super(slots, loop, kind, key, offset);
@@ -144,6 +144,11 @@ abstract class Request extends OperationRecord {
 
         final long offset() {
             return fields[1];
+        }
+
+        final void narrow(int from, int length) {
+            bytes = bytes.slice(from, length);
+            fields[1] += from;
         }
 
         /** Readies it to go by frames. */

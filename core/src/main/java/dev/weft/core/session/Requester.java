@@ -23,7 +23,7 @@ final class Requester {
     private final Outbox outbox;
     private final PayloadBudget budget;
     private final Answers answers;
-    private final Windows windows;
+    private final DirectAccesses direct;
     private final SessionHooks session;
     private final Consumer<Request> onGivenUp;
 
@@ -33,9 +33,9 @@ final class Requester {
             Outbox outbox,
             PayloadBudget budget,
             Answers answers,
-            Windows windows,
+            DirectAccesses direct,
             SessionHooks session) {
-        this.windows = windows;
+        this.direct = direct;
         this.loop = loop;
         this.slots = slots;
         this.outbox = outbox;
@@ -85,12 +85,12 @@ final class Requester {
 
     private CompletableFuture<Void> move(int kind, long key, long offset, ByteBuffer buffer) {
         ByteBuffer bytes = checked(buffer);
-        Windows.DirectAccess direct = windows.prepare(kind, key, offset, bytes);
-        if (direct != null) {
-            if (takeSlot(direct)) {
-                windows.start(direct);
+        DirectAccesses.DirectAccess access = direct.prepare(kind, key, offset, bytes);
+        if (access != null) {
+            if (takeSlot(access)) {
+                direct.start(access);
             }
-            return direct.result;
+            return access.result;
         }
         Request.OfBytes framed = new Request.OfBytes(slots, loop, kind, key, offset, bytes);
         framed.load(outbox);

@@ -650,6 +650,7 @@ public final class Session {
 
     /** Ends the dealings with the peer. */
     private void retire() {
+        data.onRetired();
         lanes.retire(data.holdsBorrowed(), this::requestService);
         worker.idleProbes().remove(this);
         heartbeat.cancel();

@@ -56,6 +56,9 @@ public final class Frame {
 
     /** Says that it has. */
     public static final int RETRACTED = 21;
+
+    /** Says how many bytes of large gets and puts the links have moved by themselves. */
+    public static final int MOVED = 22;
     /** A receiver skips the types from here up that it does not know. */
     public static final int FIRST_OPTIONAL = 128;
 
@@ -102,5 +105,10 @@ public final class Frame {
     /** Returns a whole frame that belongs to no session. */
     public static ByteBuffer of(int type, byte[] body) {
         return of(type, 0, 0, body);
+    }
+
+    /** Returns whether a frame is about what its own link reaches of memory, and so may come on any lane. */
+    public static boolean isAboutLink(int type) {
+        return type >= EXPOSE && type <= MOVED;
     }
 }
