@@ -187,11 +187,13 @@ final class DirectAccesses {
                 giveUpRest();
                 return true;
             }
-            if (!isSmall() && best.inFlight() >= (long) most * MOST_PIECES_IN_FLIGHT) {
-                return false;
-            }
-            if (all.size() > 1) {
-                length = (int) Math.min(length, best.longestPiece());
+            long room = Math.min(
+                    (long) most * MOST_PIECES_IN_FLIGHT, all.size() > 1 ? best.bytesPerTick() : Long.MAX_VALUE);
+            if (!isSmall()) {
+                if (best.inFlight() >= room) {
+                    return false;
+                }
+                length = (int) Math.min(length, room / 2);
             }
             new Piece(this, best, Objects.requireNonNull(best.windows.find(key())), length).start();
             return true;

@@ -13,7 +13,7 @@ final class DirectLane {
     /** The speed is an average over about so many bytes. */
     private static final long SAMPLE = 4 << 20;
 
-    private static final long SHORTEST_PIECE = 64 << 10;
+    private static final long LEAST_PER_TICK = 64 << 10;
 
     /** A lane that has been passed over for so long is measured again. */
     private static final long STALE_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -62,7 +62,7 @@ final class DirectLane {
         return inFlight;
     }
 
-    /** Returns in how many nanoseconds it would have moved {@code length} more bytes; 0 if it should be tried. */
+    /** Returns in how many nanoseconds it would have moved its next piece of up to {@code length} bytes; 0 if it should be tried. */
     double nanosToMove(int length) {
         if (inFlight == 0 && clock.awake() - measuredAt > STALE_NANOS) {
             measuredBytes = 0;
@@ -71,12 +71,16 @@ final class DirectLane {
         if (measuredBytes == 0) {
             return inFlight == 0 ? 0 : Double.MAX_VALUE;
         }
-        return (inFlight + length) * (double) (measuredNanos + 1) / (double) measuredBytes;
+        long piece = Math.min(length, bytesPerTick() / 2);
+        return (inFlight + piece) * (double) (measuredNanos + 1) / (double) measuredBytes;
     }
 
-    /** Returns the longest piece that leaves room for the beats: the owner sees nothing of it, and might take it for a cut. */
-    long longestPiece() {
-        return Math.max(SHORTEST_PIECE, measuredBytes * (WorkerContext.TICK_NANOS / 2) / (measuredNanos + 1));
+    /**
+     * Returns about what it moves in a tick. Among lanes it gets no more at a time: the owner sees nothing of these bytes,
+     * and would take the beats that wait behind them for a cut.
+     */
+    long bytesPerTick() {
+        return Math.max(LEAST_PER_TICK, measuredBytes * WorkerContext.TICK_NANOS / (measuredNanos + 1));
     }
 
     void onStarted(int length) {
