@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module dev.weft.shm {
     requires dev.weft;
     requires dev.weft.linux;
+    requires jdk.management;
     requires org.slf4j;
 
     provides dev.weft.spi.TransportProvider with

@@ -12,12 +12,6 @@ final class Claim implements AutoCloseable {
     /** The bits of an id, which is a file offset. */
     static final long ID_MASK = (1L << 62) - 1;
 
-    private static final int F_OFD_GETLK = 36;
-    private static final int F_OFD_SETLK = 37;
-    private static final short F_RDLCK = 0;
-    private static final short F_WRLCK = 1;
-    private static final short F_UNLCK = 2;
-
     private final long id;
     private int descriptor;
 
@@ -31,7 +25,7 @@ final class Claim implements AutoCloseable {
     static Claim take(Path directory, long id) throws Errno {
         Claim claim = new Claim(directory, id);
         try {
-            claim.lock(F_OFD_SETLK, F_RDLCK);
+            Locks.take(claim.descriptor, id);
             return claim;
         } catch (Errno e) {
             claim.close();
@@ -46,13 +40,7 @@ final class Claim implements AutoCloseable {
     }
 
     boolean hasRival() throws Errno {
-        return lock(F_OFD_GETLK, F_WRLCK) != F_UNLCK;
-    }
-
-    private short lock(int command, short type) throws Errno {
-        long[] flock = {type, id, 1, 0}; // l_type and l_whence, l_start, l_len, l_pid
-        Errno.check(Libc.fcntl(descriptor, command, flock), "cannot lock shm.directory");
-        return (short) flock[0];
+        return Locks.holder(descriptor, id) != Locks.NOBODY;
     }
 
     @Override

@@ -1,8 +1,10 @@
 package dev.weft.shm;
 
+import dev.weft.Access;
 import dev.weft.linux.Errno;
 import dev.weft.spi.LinkHandler;
-import dev.weft.spi.StreamLink;
+import dev.weft.spi.MemoryRange;
+import dev.weft.spi.RemoteMemoryLink;
 import dev.weft.spi.TransportException;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -15,10 +17,12 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The dialler's end of a link. It publishes an {@link Invitation}, and once that is accepted stands for the link. */
-final class Dial implements StreamLink {
+final class Dial implements RemoteMemoryLink {
     private static final byte NO_VERDICT = 0;
 
     private final ShmPort port;
@@ -169,6 +173,16 @@ final class Dial implements StreamLink {
             throw new ClosedChannelException();
         }
         link.write(bytes);
+    }
+
+    @Override
+    public Optional<Exposure> expose(MemoryRange memory, Access access, Consumer<byte[]> onReady) {
+        return link == null ? Optional.empty() : link.expose(memory, access, onReady);
+    }
+
+    @Override
+    public Optional<Window> attach(byte[] descriptor, long size, Access access) throws IOException {
+        return link == null ? Optional.empty() : link.attach(descriptor, size, access);
     }
 
     @Override

@@ -148,6 +148,20 @@ final class Segment implements AutoCloseable {
         }
     }
 
+    /** Lets the peer learn from the kernel which process {@code side} is. */
+    void sign(int side) throws Errno {
+        Locks.sign(descriptor, side);
+    }
+
+    /** Returns the id of the process that has {@linkplain #sign signed} as {@code side}, and still has the link. */
+    int processOf(int side) throws IOException {
+        int process = Locks.holder(descriptor, side);
+        if (process <= 0) {
+            throw new IOException("the peer has gone, or is in another process namespace");
+        }
+        return process;
+    }
+
     /** Call it once. */
     @Override
     public void close() {

@@ -1,17 +1,25 @@
 package dev.weft.shm;
 
+import dev.weft.Access;
 import dev.weft.spi.LinkHandler;
-import dev.weft.spi.StreamLink;
+import dev.weft.spi.MemoryRange;
+import dev.weft.spi.RemoteMemoryLink;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** An established link: a ring each way, and a socket that carries only wake-ups and the news of the peer's end. */
-final class ShmLink implements StreamLink {
+final class ShmLink implements RemoteMemoryLink {
+    private static final Logger LOG = LoggerFactory.getLogger(ShmLink.class);
     private static final int MAX_RECORDS_PER_POLL = 64;
     private static final int MAX_BYTES_PER_POLL = 128 * 1024;
 
@@ -26,6 +34,7 @@ final class ShmLink implements StreamLink {
 
     private final ShmPort port;
     private final Segment segment;
+    private final int side;
     private final RingBudget.Share writerShare;
     private final RingBudget.Share readerShare;
     private final RingWriter writer;
@@ -34,6 +43,8 @@ final class ShmLink implements StreamLink {
     private final String localAddress;
     private final String remoteAddress;
     private @Nullable LinkHandler handler;
+    private @Nullable Grants grants;
+    private @Nullable MappedWindows windows;
     private boolean wantsRoom;
     private boolean isBacklogged;
     private boolean isPeerGone;
@@ -44,6 +55,7 @@ final class ShmLink implements StreamLink {
     ShmLink(ShmPort port, Segment segment, int side, SocketChannel socket, String localAddress, String remoteAddress) {
         this.port = port;
         this.segment = segment;
+        this.side = side;
         Runnable onBusy = () -> port.startSweeping(this);
         this.writerShare = port.transport.ringBudget.newShare(onBusy);
         this.readerShare = port.transport.ringBudget.newShare(onBusy);
@@ -71,6 +83,40 @@ final class ShmLink implements StreamLink {
         wantsRoom |= !writer.write(bytes);
         doorbell.announce(Doorbell.DATA);
         activate();
+    }
+
+    @Override
+    public Optional<Exposure> expose(MemoryRange memory, Access access, Consumer<byte[]> onReady) {
+        if (isClosed || memory.allocation() == null || !(memory.allocation().source() instanceof SharedBlock block)) {
+            return Optional.empty();
+        }
+        try {
+            if (grants == null) {
+                segment.sign(side);
+                grants = new Grants();
+            }
+            return grants.expose(block, memory.offset(), onReady);
+        } catch (IOException e) {
+            LOG.debug("A region is not exposed to {}: {}", remoteAddress, e.getMessage());
+            return Optional.empty();
+        }
+    }
+
+    @Override
+    public Optional<Window> attach(byte[] descriptor, long size, Access access) throws IOException {
+        Grant grant = Grant.decode(descriptor, size);
+        if (isClosed) {
+            return Optional.empty();
+        }
+        try {
+            if (windows == null) {
+                windows = new MappedWindows(segment.processOf(1 - side), grant.gate(), this::activate);
+            }
+            return Optional.of(windows.attach(grant, size, access));
+        } catch (IOException e) {
+            LOG.debug("A region of {} is not mapped: {}", remoteAddress, e.getMessage());
+            return Optional.empty();
+        }
     }
 
     /** Takes the socket's readiness. */
@@ -113,7 +159,15 @@ final class ShmLink implements StreamLink {
             target.onWritable();
             events++;
         }
+        if (hasCopies() && !isPeerGone) {
+            wasActive = true;
+            events += Objects.requireNonNull(windows).poll();
+        }
         return events;
+    }
+
+    private boolean hasCopies() {
+        return windows != null && windows.hasWork();
     }
 
     private int receive(LinkHandler target) {
@@ -197,7 +251,7 @@ final class ShmLink implements StreamLink {
     }
 
     boolean hasWork() {
-        return !isClosed && (isPeerGone || reader.hasRecord() || (wantsRoom && writer.readerMoved()));
+        return !isClosed && (isPeerGone || hasCopies() || reader.hasRecord() || (wantsRoom && writer.readerMoved()));
     }
 
     boolean isClosed() {
@@ -233,6 +287,12 @@ final class ShmLink implements StreamLink {
         handler = null;
         writerShare.release();
         readerShare.release();
+        if (windows != null) {
+            windows.close();
+        }
+        if (grants != null) {
+            grants.close();
+        }
         doorbell.close();
         port.closed(this);
         port.transport.linkClosed();

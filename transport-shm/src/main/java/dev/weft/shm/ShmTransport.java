@@ -4,6 +4,7 @@ import dev.weft.linux.Libc;
 import dev.weft.spi.Host;
 import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.Medium;
+import dev.weft.spi.MemoryAllocator;
 import dev.weft.spi.Port;
 import dev.weft.spi.PortContext;
 import dev.weft.spi.Transport;
@@ -16,11 +17,12 @@ import java.security.SecureRandom;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /** What the workers of one node share: the folder, its watcher, the rings' budget and the count of links. Any thread. */
-final class ShmTransport implements Transport {
+final class ShmTransport implements Transport, MemoryAllocator {
     private static final long LATENCY_NANOS = 150;
     private static final long BYTES_PER_SECOND = 10_000_000_000L;
 
@@ -89,6 +91,11 @@ final class ShmTransport implements Transport {
     @Override
     public Port open(PortContext context) {
         return new ShmPort(this, context);
+    }
+
+    @Override
+    public Optional<Memory> allocate(long size) {
+        return SharedBlock.allocate(size, BlockBudget.ofProcess());
     }
 
     long randomId() {

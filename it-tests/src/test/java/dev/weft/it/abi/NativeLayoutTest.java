@@ -97,7 +97,10 @@ class NativeLayoutTest {
                 .holds("EPOLL_CLOEXEC == O_CLOEXEC && EFD_CLOEXEC == O_CLOEXEC && EFD_NONBLOCK == O_NONBLOCK")
                 .holds("AT(rlimit, rlim_cur) == 0 && SIZE(rlimit) == 16 && (long) RLIM_INFINITY < 0")
                 .named("dev.weft.shm.Segment", "(SEEK|FALLOC)_.*")
-                .named("dev.weft.shm.Claim", "F_.*")
+                .named("dev.weft.linux.SharedMemory", ALL)
+                .named("dev.weft.shm.MemoryFile", "SEEK_.*")
+                .named("dev.weft.shm.Locks", "F_.*")
+                .holds("AT(flock, l_pid) == 24")
                 .holds("AT(flock, l_type) == 0 && AT(flock, l_start) == 8 && AT(flock, l_len) == 16")
                 .holds("SIZE(flock) == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__")
                 .compileWith(compiler);

@@ -1,0 +1,27 @@
+package dev.weft.linux;
+
+import com.sun.jna.Native;
+import com.sun.jna.Platform;
+
+/** The calls that reach another process's memory, in the manner of {@link Libc}. They need glibc 2.27, or musl. */
+public final class SharedMemory {
+    public static final int MFD_CLOEXEC = 1;
+    public static final int MFD_ALLOW_SEALING = 2;
+    public static final int F_ADD_SEALS = 1033;
+    public static final int F_GET_SEALS = 1034;
+    public static final int F_SEAL_SEAL = 1;
+    public static final int F_SEAL_SHRINK = 2;
+    public static final int F_SEAL_GROW = 4;
+    public static final int O_PATH = 0x200000;
+
+    static {
+        Native.register(SharedMemory.class, Platform.C_LIBRARY_NAME);
+    }
+
+    private SharedMemory() {}
+
+    public static native int memfd_create(String name, int flags);
+
+    /** For the commands that take a number. */
+    public static native int fcntl(int descriptor, int command, int argument);
+}
