@@ -37,7 +37,9 @@ final class BlockBudget {
             long memory = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class)
                     .getTotalMemorySize();
             ofProcess = new BlockBudget(
-                    memory / 2, MAX_BLOCKS, Math.min(memory / 8, Runtime.getRuntime().maxMemory()));
+                    memory / 2,
+                    MAX_BLOCKS,
+                    Math.min(memory / 8, Runtime.getRuntime().maxMemory()));
         }
         return ofProcess;
     }

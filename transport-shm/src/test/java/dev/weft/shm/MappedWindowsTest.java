@@ -101,7 +101,8 @@ class MappedWindowsTest {
     @Test
     void aLargePutLetsOthersPassAndStopsWhenTheOwnerClosesTheLink() throws IOException {
         Window window = open(0, SIZE, Access.READ_WRITE);
-        Outcome large = put(window, 0, ByteBuffer.allocate(SIZE).put(0, (byte) 1).put(SIZE - 1, (byte) 1));
+        Outcome large =
+                put(window, 0, ByteBuffer.allocate(SIZE).put(0, (byte) 1).put(SIZE - 1, (byte) 1));
         assertTrue(get(window, 0, ByteBuffer.allocate(1)).await());
         assertNull(large.isDone);
         assertFalse(client.port.arm());

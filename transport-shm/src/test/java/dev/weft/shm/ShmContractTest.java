@@ -15,4 +15,9 @@ class ShmContractTest extends TransportContract {
     protected String listenUri() {
         return "shm:///";
     }
+
+    @Override
+    protected boolean hasRemoteMemory() {
+        return true;
+    }
 }

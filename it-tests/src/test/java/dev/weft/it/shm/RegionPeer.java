@@ -24,7 +24,11 @@ public final class RegionPeer {
     private RegionPeer() {}
 
     public static void main(String[] arguments) throws IOException {
-        try (Node node = Weft.builder().open()) {
+        try (Node node = Weft.builder()
+                .set("transports", "shm")
+                .set("path-timeout", "30s")
+                .set("connect-timeout", "60s")
+                .open()) {
             if (arguments.length == 0) {
                 own(node);
             } else {

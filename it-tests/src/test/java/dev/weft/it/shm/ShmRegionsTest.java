@@ -55,9 +55,8 @@ class ShmRegionsTest extends ShmFixture {
 
     private void start(String way, String... writersWrapper) {
         Namespace host = container("16m");
-        owner = network.start(Command.java(RegionPeer.class).set("transports=shm").on(host));
+        owner = network.start(Command.java(RegionPeer.class).on(host));
         writer = network.start(Command.java(RegionPeer.class, owner.awaitListening())
-                .set("transports=shm", "path-timeout=30s", "connect-timeout=60s")
                 .under(writersWrapper)
                 .on(host));
         assertEquals("writing " + way, writer.await("^(writing|wrong).*").group());
