@@ -1,16 +1,16 @@
 package dev.weft.it.load;
 
-import java.util.ArrayList;
-import java.io.IOException;
 import dev.weft.spi.LinkHandler;
-import java.util.List;
 import dev.weft.spi.Port;
-import java.util.SplittableRandom;
 import dev.weft.spi.Transport;
 import dev.weft.spi.TransportProvider;
-
+import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+
 /** Fails each link that a real plugin has dialled, after a random number of the worker's passes. */
 final class BreakingLinks {
     private final SplittableRandom random = new SplittableRandom(1);

@@ -1,23 +1,24 @@
 package dev.weft.it.load;
 
-import java.nio.ByteBuffer;
-import java.util.concurrent.CompletableFuture;
-import dev.weft.Connection;
-import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
-import java.util.HashMap;
-import java.util.Map;
-import dev.weft.Node;
-import dev.weft.NodeBuilder;
-import dev.weft.Payload;
-import java.util.SplittableRandom;
-import java.util.stream.Stream;
-import dev.weft.it.harness.Wait;
-import dev.weft.Weft;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.weft.Connection;
+import dev.weft.Node;
+import dev.weft.NodeBuilder;
+import dev.weft.Payload;
+import dev.weft.Weft;
+import dev.weft.it.harness.Wait;
 import dev.weft.shm.ShmProvider;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.stream.Stream;
+
 /**
  * Adds, calls and puts at the {@link Ledger} of its first argument, until its connection has failed over as often as the
  * second says. It ends with 0 if each happened once. On shm it breaks its own links.
@@ -40,7 +41,8 @@ public final class Clerk {
                 builder.discovery(false).provider(BreakingLinks.around(new ShmProvider()));
             }
             try (Node node = builder.open()) {
-                Connection ledger = node.connect(arguments[0], (from, message) -> {}).join();
+                Connection ledger =
+                        node.connect(arguments[0], (from, message) -> {}).join();
                 Clerk clerk = new Clerk(ledger, Long.parseLong(arguments[1]));
                 Executor threads = Executors.newCachedThreadPool();
                 CompletableFuture<Long> adds = CompletableFuture.supplyAsync(clerk::add, threads);
@@ -59,7 +61,8 @@ public final class Clerk {
     private long add() {
         long count = 0;
         while (goesOn()) {
-            for (CompletableFuture<Long> add : Stream.generate(() -> ledger.fetchAdd(key, 0, 1)).limit(8).toList()) {
+            for (CompletableFuture<Long> add :
+                    Stream.generate(() -> ledger.fetchAdd(key, 0, 1)).limit(8).toList()) {
                 assertEquals(count++, add.join(), "the value before an add");
             }
         }
@@ -94,7 +97,8 @@ public final class Clerk {
         int count = 0;
         for (; goesOn(); count++) {
             long offset = Ledger.offsetOf(count % Ledger.PAGES);
-            ledger.get(key, offset, seen.put(0, Ledger.bytesOf(count), 0, Ledger.PAGE)).join();
+            ledger.get(key, offset, seen.put(0, Ledger.bytesOf(count), 0, Ledger.PAGE))
+                    .join();
             assertEquals(ByteBuffer.allocate(Ledger.PAGE), seen, "a page that the owner had cleared");
             ledger.put(key, offset, Ledger.bytesOf(count)).join();
             ask(Ledger.CHECK_AND_CLEAR, count);

@@ -1,16 +1,16 @@
 package dev.weft.it.load;
 
-import java.util.concurrent.atomic.AtomicLong;
-import java.time.Duration;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import dev.weft.it.harness.Wait;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.util.SplittableRandom;
 import java.net.URI;
-import dev.weft.it.harness.Wait;
+import java.time.Duration;
+import java.util.SplittableRandom;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Relays TCP on loopback, and resets each link after a random number of bytes. The server may hear of it late. */
 final class CuttingRelay implements AutoCloseable {
@@ -39,7 +39,8 @@ final class CuttingRelay implements AutoCloseable {
     }
 
     private static Void copy(Socket from, Socket to, AtomicLong left, Duration lateness) throws IOException {
-        try (to; from) {
+        try (to;
+                from) {
             to.setTcpNoDelay(true);
             byte[] bytes = new byte[64 << 10];
             for (int count; (count = from.getInputStream().read(bytes)) > 0; ) {

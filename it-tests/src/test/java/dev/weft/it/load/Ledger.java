@@ -1,18 +1,19 @@
 package dev.weft.it.load;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+
 import dev.weft.Access;
-import java.util.BitSet;
 import dev.weft.Block;
-import java.nio.ByteBuffer;
 import dev.weft.Call;
 import dev.weft.Connection;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
 import dev.weft.Node;
-import java.util.SplittableRandom;
 import dev.weft.Weft;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
+import java.nio.ByteBuffer;
+import java.util.BitSet;
+import java.util.SplittableRandom;
 
 /** The owner of a counter and some pages, for one {@link Clerk}. It fails a call that shows something wrong. */
 public final class Ledger implements MessageHandler {

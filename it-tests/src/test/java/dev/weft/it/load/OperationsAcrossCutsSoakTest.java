@@ -1,14 +1,15 @@
 package dev.weft.it.load;
 
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import dev.weft.it.harness.Child;
 import dev.weft.it.harness.Command;
-import java.time.Duration;
-import java.io.IOException;
 import dev.weft.it.harness.Result;
 import dev.weft.it.harness.Soak;
-import org.junit.jupiter.api.Test;
+import java.io.IOException;
 import java.net.URI;
-import static org.junit.jupiter.api.Assertions.assertTrue;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
 
 /** Between two processes, every add counts once, every call is handled once, and no late put overwrites newer bytes. */
 class OperationsAcrossCutsSoakTest {
@@ -20,7 +21,8 @@ class OperationsAcrossCutsSoakTest {
 
     private static void runClerk(String transport, String peer) {
         try (Child clerk = program(Clerk.class, transport, peer, "" + CUTS).start()) {
-            Result result = clerk.awaitExit(Duration.ofMinutes(Soak.count(2, 20))).expectStatus(0);
+            Result result =
+                    clerk.awaitExit(Duration.ofMinutes(Soak.count(2, 20))).expectStatus(0);
             assertTrue(result.out().matches("[1-9]\\d+ adds, [1-9]\\d+ calls and [1-9].*\n"), result::toString);
             System.out.print(transport + ": " + result.out());
         }

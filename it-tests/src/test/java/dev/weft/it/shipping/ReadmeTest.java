@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.weft.it.harness.Command;
 import dev.weft.it.harness.Network;
+import dev.weft.it.harness.Result;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,11 +37,16 @@ class ReadmeTest {
     @Test
     void theProgramRunsToItsEnd() throws IOException {
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-        Command.of(java, "-cp", System.getProperty("java.class.path"), program().toString())
+        Result result = Command.of(
+                        java,
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        program().toString())
                 .on(network.host())
                 .run()
                 .expectStatus(0)
                 .expectNoStackTrace();
+        assertTrue(result.out().startsWith("42 over "), result::toString);
     }
 
     private Path program() throws IOException {
