@@ -15,6 +15,12 @@ public interface NodeBuilder {
     /** Sets one key, written without the {@code weft.} prefix. This overrides every other source. */
     NodeBuilder set(String key, String value);
 
+    /**
+     * With {@code false}, the node ignores {@code weft.conf} and its like, environment variables and system properties. Only
+     * {@link #set} and {@link #settingsFile} then count, so a library's node does not take its application's settings.
+     */
+    NodeBuilder externalSettings(boolean enabled);
+
     /** Adds a plugin that was made in code. */
     NodeBuilder provider(TransportProvider provider);
 

@@ -29,6 +29,7 @@ final class DefaultNodeBuilder implements NodeBuilder {
     private final List<Path> pluginFolders = new ArrayList<>();
     private Optional<Path> settingsFile = Optional.empty();
     private Optional<ClassLoader> classLoader = Optional.empty();
+    private boolean externalSettings = true;
     private boolean discovery = true;
     private Consumer<? super TransportProvider> injector = provider -> {};
     private Optional<SSLContext> sslContext = Optional.empty();
@@ -44,6 +45,12 @@ final class DefaultNodeBuilder implements NodeBuilder {
     @Override
     public NodeBuilder set(String key, String value) {
         overrides.put(Objects.requireNonNull(key, "key"), Objects.requireNonNull(value, "value"));
+        return this;
+    }
+
+    @Override
+    public NodeBuilder externalSettings(boolean enabled) {
+        externalSettings = enabled;
         return this;
     }
 
@@ -106,8 +113,10 @@ final class DefaultNodeBuilder implements NodeBuilder {
                 CoreSettings.PROBE_TIMEOUT.defaultValue().orElseThrow());
         Runnable release = plugins::close;
         try {
-            CheckedSettings settings =
-                    CheckedSettings.load(SettingsSources.ofProcess(settingsFile, loader, overrides), plugins.schema());
+            SettingsSources sources = externalSettings
+                    ? SettingsSources.ofProcess(settingsFile, loader, overrides)
+                    : new SettingsSources(settingsFile, Optional.empty(), Map.of(), Map.of(), overrides);
+            CheckedSettings settings = CheckedSettings.load(sources, plugins.schema());
             Transports transports = plugins.probe(settings, Hosts.open(settings), clock);
             release = transports::close;
             return DefaultNode.open(new NodeSetup(settings, transports, sslContext, clock, blockingExecutor));

@@ -5,6 +5,10 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.weft.Node;
+import dev.weft.NodeBuilder;
+import dev.weft.Setting;
+import dev.weft.Weft;
 import dev.weft.it.harness.Child;
 import dev.weft.it.harness.Command;
 import dev.weft.it.harness.Result;
@@ -14,6 +18,7 @@ import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -81,6 +86,36 @@ class PluginsAndSettingsTest {
                 .run()
                 .expectStatus(0)
                 .expectText("7s", "environment variable WEFT_PEER_TIMEOUT");
+    }
+
+    @Test
+    void anEmbeddedNodeCanIgnoreItsApplicationsSettings() throws IOException {
+        Files.writeString(folder.resolve("weft.conf"), "weft.peer-timeout = 1s");
+        Files.writeString(folder.resolve("own.conf"), "weft.close-timeout = 2s");
+        Command.java(Embedder.class)
+                .inFolder(folder)
+                .env("WEFT_WORKERS", "3")
+                .jvmOptions("-Dweft.wrokers=2")
+                .run()
+                .expectStatus(0)
+                .expectText("1 worker, peer-timeout changed: false", "close-timeout PT2S");
+    }
+
+    static final class Embedder {
+        public static void main(String[] arguments) {
+            NodeBuilder builder = Weft.builder().externalSettings(false).set("transports", "tcp");
+            try (Node node = builder.open()) {
+                System.out.println(node.workers().size() + " worker, peer-timeout changed: "
+                        + duration(node, "peer-timeout").equals(Duration.ofSeconds(1)));
+            }
+            try (Node node = builder.settingsFile(Path.of("own.conf")).open()) {
+                System.out.println("close-timeout " + duration(node, "close-timeout"));
+            }
+        }
+
+        private static Duration duration(Node node, String key) {
+            return node.settings().get(Setting.duration(key, Duration.ZERO, Duration.ofDays(1), "A shared setting."));
+        }
     }
 
     @Test
