@@ -74,6 +74,9 @@ public interface Node extends AutoCloseable {
      */
     Map<String, Counters> interfaceCounters();
 
+    /** Returns how many connections have failed with {@code code} since the node opened. A connect that fails counts too. */
+    long failures(ErrorCode code);
+
     /**
      * Returns zeroed memory for {@link Connection#share(Block, Access)}. Adapters register it once, and peers on this host map
      * it, so make blocks few and large. It is the application's, so it does not count against {@link #maxBufferedBytes}. The
@@ -85,6 +88,9 @@ public interface Node extends AutoCloseable {
 
     /** Returns the memory that the node holds and counts against {@link #maxBufferedBytes}. */
     long bufferedBytes();
+
+    /** Returns the part of {@link #bufferedBytes} that holds output which peers have not yet acknowledged. */
+    long queuedBytes();
 
     /** Returns {@code max-buffered-bytes}, or if that is unset, this node's present part of the JVM's memory. */
     long maxBufferedBytes();

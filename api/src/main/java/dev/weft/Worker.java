@@ -1,8 +1,12 @@
 package dev.weft;
 
+import java.io.IOException;
+import java.nio.channels.SelectableChannel;
+import java.nio.channels.SelectionKey;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 
 /**
  * Owns some connections, with their buffers and ports, and runs all their callbacks on one thread. With {@code
@@ -26,6 +30,22 @@ public interface Worker extends Executor {
 
     /** Like {@link Node#listen}, with every connection on this worker. Any thread. */
     Listener listen(String uri, MessageHandler handler);
+
+    /**
+     * Like {@link #listen(String, MessageHandler)}, but every socket that is accepted at {@code uri} goes to {@code filter}
+     * first. Any thread.
+     *
+     * @throws WeftException with {@link ErrorCode#LISTEN_FAILED} if the URI's transport has no sockets, or if TLS is on, since
+     *     the filter's clients would bypass it
+     */
+    Listener listen(String uri, MessageHandler handler, SocketFilter filter);
+
+    /**
+     * Adds a non-blocking channel of the application's to the worker's selector. {@code onReady} then runs as a callback
+     * whenever one of the key's interests is ready; if it throws, the key is cancelled. The key's attachment is Weft's. The
+     * application closes the channel. Worker's thread only.
+     */
+    SelectionKey register(SelectableChannel channel, int interests, Consumer<SelectionKey> onReady) throws IOException;
 
     /** Like {@link Node#connect}, with the connection on this worker. Any thread. */
     CompletableFuture<Connection> connect(String peer, MessageHandler handler);

@@ -1,5 +1,6 @@
 package dev.weft.spi;
 
+import dev.weft.SocketFilter;
 import java.io.IOException;
 import java.net.URI;
 import java.util.List;
@@ -46,6 +47,15 @@ public interface Binding extends AutoCloseable {
      *     the request's URI names one address.
      */
     default boolean update(List<InterfaceDescription> interfaces) throws IOException {
+        return false;
+    }
+
+    /**
+     * Passes each socket that is accepted from now on to {@code filter}, and makes links only of those that it gives back.
+     *
+     * @return false if this binding does not accept sockets
+     */
+    default boolean filter(SocketFilter filter) {
         return false;
     }
 

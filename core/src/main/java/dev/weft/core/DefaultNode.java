@@ -106,7 +106,7 @@ final class DefaultNode implements Node {
 
     @Override
     public Listener listen(String uri, MessageHandler handler) {
-        return NodeListener.open(workers.stream().map(DefaultWorker::handle).toList(), uri, handler);
+        return NodeListener.open(workers.stream().map(DefaultWorker::handle).toList(), uri, handler, null);
     }
 
     @Override
@@ -163,6 +163,11 @@ final class DefaultNode implements Node {
     }
 
     @Override
+    public long failures(ErrorCode code) {
+        return context.failures(code);
+    }
+
+    @Override
     public Block allocate(long size) {
         return setup.transports().allocate(size);
     }
@@ -170,6 +175,11 @@ final class DefaultNode implements Node {
     @Override
     public long bufferedBytes() {
         return context.memory().used();
+    }
+
+    @Override
+    public long queuedBytes() {
+        return context.memory().sending().used();
     }
 
     @Override

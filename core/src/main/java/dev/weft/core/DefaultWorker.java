@@ -5,6 +5,8 @@ import dev.weft.Listener;
 import dev.weft.MessageHandler;
 import dev.weft.PathReport;
 import dev.weft.Settings;
+import dev.weft.SocketFilter;
+import dev.weft.WeftException;
 import dev.weft.Worker;
 import dev.weft.core.dial.Connector;
 import dev.weft.core.dial.DialQueue;
@@ -22,13 +24,17 @@ import dev.weft.core.session.WorkerContext;
 import dev.weft.core.settings.CoreSettings;
 import dev.weft.core.tls.Tls;
 import java.io.IOException;
+import java.nio.channels.SelectableChannel;
+import java.nio.channels.SelectionKey;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
 /** A loop, the thread or caller that drives it, and the sessions on it. */
 final class DefaultWorker implements Worker, WorkerHandle.Source {
@@ -40,6 +46,7 @@ final class DefaultWorker implements Worker, WorkerHandle.Source {
     private final WorkerContext context;
     private final Driver driver;
     private final DialQueue dials;
+    private final ApplicationChannels channels;
 
     DefaultWorker(NodeContext node, NodeSetup setup, Optional<Tls> tls, Executor blockingExecutor, String name)
             throws IOException {
@@ -51,6 +58,7 @@ final class DefaultWorker implements Worker, WorkerHandle.Source {
         this.loop = new EventLoop(setup.clock(), blockingExecutor, spinNanos);
         this.context = new WorkerContext(node, this, loop, new Ports(setup.transports(), loop, tls, node.memory()));
         this.dials = new DialQueue(loop);
+        this.channels = new ApplicationChannels(loop);
         this.driver = progress.equals("manual")
                 ? new ManualDriver(loop)
                 : new ThreadDriver(loop, name, !progress.equals("spin"));
@@ -73,17 +81,38 @@ final class DefaultWorker implements Worker, WorkerHandle.Source {
 
     @Override
     public Listener listen(String uri, MessageHandler handler) {
-        return NodeListener.open(List.of(handle()), uri, handler);
+        return NodeListener.open(List.of(handle()), uri, handler, null);
+    }
+
+    @Override
+    public Listener listen(String uri, MessageHandler handler, SocketFilter filter) {
+        return NodeListener.open(List.of(handle()), uri, handler, Objects.requireNonNull(filter, "filter"));
+    }
+
+    @Override
+    public SelectionKey register(SelectableChannel channel, int interests, Consumer<SelectionKey> onReady)
+            throws IOException {
+        return channels.register(channel, interests, onReady);
     }
 
     @Override
     public CompletableFuture<Connection> connect(String peer, MessageHandler handler) {
-        return Connector.connect(context, dials, peer, handler);
+        return counted(Connector.connect(context, dials, peer, handler));
     }
 
     @Override
     public CompletableFuture<Connection> connect(String peer, MessageHandler handler, Duration wait) {
-        return WaitingConnect.start(context, () -> connect(peer, handler), TimeUnit.NANOSECONDS.convert(wait));
+        return counted(WaitingConnect.start(
+                context, () -> Connector.connect(context, dials, peer, handler), TimeUnit.NANOSECONDS.convert(wait)));
+    }
+
+    private CompletableFuture<Connection> counted(CompletableFuture<Connection> connect) {
+        connect.whenComplete((connection, failure) -> {
+            if (failure instanceof WeftException explained) {
+                context.node().countFailure(explained.code());
+            }
+        });
+        return connect;
     }
 
     @Override

@@ -1,15 +1,18 @@
 package dev.weft.tcp;
 
+import dev.weft.SocketFilter;
 import dev.weft.spi.LinkHandler;
 import dev.weft.spi.StreamLink;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,6 +29,7 @@ final class Acceptor {
     private final InetSocketAddress address;
     private final Function<InetAddress, String> deviceOf;
     private final Function<StreamLink, LinkHandler> acceptor;
+    private @Nullable SocketFilter filter;
     private long resumeAt;
     private long nextWarningAt;
 
@@ -54,6 +58,10 @@ final class Acceptor {
         return address.getPort();
     }
 
+    void filter(SocketFilter first) {
+        filter = first;
+    }
+
     private void acceptSome() {
         for (int i = 0; i < ACCEPTS_PER_TURN && channel.isOpen(); i++) {
             SocketChannel accepted;
@@ -66,13 +74,38 @@ final class Acceptor {
             if (accepted == null) {
                 return;
             }
-            try {
-                InetAddress local = ((InetSocketAddress) accepted.getLocalAddress()).getAddress();
-                TcpLink.accept(port, accepted, deviceOf.apply(local), acceptor);
-            } catch (IOException e) {
-                LOG.debug("A link to {} broke as it was accepted", Addresses.text(address), e);
-                Sockets.close(accepted);
+            if (filter == null) {
+                open(accepted, ByteBuffer.allocate(0));
+            } else {
+                offer(accepted, filter);
             }
+        }
+    }
+
+    private void offer(SocketChannel accepted, SocketFilter first) {
+        try {
+            accepted.configureBlocking(false);
+            first.onAccepted(accepted, read -> open(accepted, read));
+        } catch (IOException | RuntimeException e) {
+            LOG.warn("The filter at {} failed to take a socket, which is closed", Addresses.text(address), e);
+            Sockets.close(accepted);
+        }
+    }
+
+    /** Makes a link of a socket, from which a filter may have taken the bytes in {@code read}. */
+    private void open(SocketChannel accepted, ByteBuffer read) {
+        try {
+            if (!channel.isOpen()) {
+                throw new IOException("the listener is closed");
+            }
+            InetAddress local = ((InetSocketAddress) accepted.getLocalAddress()).getAddress();
+            TcpLink link = TcpLink.accept(port, accepted, deviceOf.apply(local), acceptor);
+            if (read.hasRemaining()) {
+                link.handler().onBytes(read);
+            }
+        } catch (IOException e) {
+            LOG.debug("A link to {} broke as it was accepted", Addresses.text(address), e);
+            Sockets.close(accepted);
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.weft.tcp;
 
+import dev.weft.SocketFilter;
 import dev.weft.spi.Address;
 import dev.weft.spi.Binding;
 import dev.weft.spi.InterfaceDescription;
@@ -198,6 +199,12 @@ final class TcpBinding implements Binding {
     @Override
     public boolean isWildcard() {
         return isWildcard;
+    }
+
+    @Override
+    public boolean filter(SocketFilter filter) {
+        sockets.values().forEach(socket -> socket.filter(filter));
+        return true;
     }
 
     @Override

@@ -98,7 +98,7 @@ final class TcpLink implements BorrowingLink {
         return new Released(channel, device);
     }
 
-    private LinkHandler handler() {
+    LinkHandler handler() {
         return Objects.requireNonNull(handler);
     }
 

@@ -1,5 +1,6 @@
 package dev.weft.core.listen;
 
+import dev.weft.SocketFilter;
 import dev.weft.core.link.Channel;
 import dev.weft.core.link.MovingChannel;
 import dev.weft.core.link.OpenPort;
@@ -90,7 +91,7 @@ final class Acceptor {
             return shared;
         }
         if (binding == null) {
-            binding = new BindingSet(some -> port.listen(some, this::onAccepted), request);
+            binding = new BindingSet(some -> listen(port, some), request);
             byTransport.put(transport, binding);
             (request.uri().isPresent() && !request.secondary() ? bindings : sideBindings).add(binding);
         } else {
@@ -100,6 +101,16 @@ final class Acceptor {
             dispatcher
                     .sharedBindings()
                     .put(transport, SharedBinding.of(port.handOverType().get(), binding));
+        }
+        return binding;
+    }
+
+    private Binding listen(OpenPort port, ListenRequest request) throws IOException {
+        Binding binding = port.listen(request, this::onAccepted);
+        SocketFilter filter = dispatcher.filter();
+        if (filter != null && index == 0 && request.uri().isPresent() && !binding.filter(filter)) {
+            binding.close();
+            throw new IOException("the " + port.name() + " transport has no sockets that a filter could take");
         }
         return binding;
     }

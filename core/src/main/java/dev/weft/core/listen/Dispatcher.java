@@ -2,6 +2,7 @@ package dev.weft.core.listen;
 
 import dev.weft.ErrorCode;
 import dev.weft.MessageHandler;
+import dev.weft.SocketFilter;
 import dev.weft.WeftException;
 import dev.weft.core.loop.LoopFuture;
 import dev.weft.core.session.Session;
@@ -33,6 +34,7 @@ final class Dispatcher {
     private final AtomicInteger turn = new AtomicInteger();
     private final Runnable onNodeClosing;
     private final MessageHandler handler;
+    private final @Nullable SocketFilter filter;
     private final int ownWorkers;
     private final Extender extender;
     private final Requests requests;
@@ -41,7 +43,8 @@ final class Dispatcher {
 
     private volatile boolean closed;
 
-    Dispatcher(List<WorkerHandle> own, MessageHandler handler, Extender extender) {
+    Dispatcher(List<WorkerHandle> own, MessageHandler handler, @Nullable SocketFilter filter, Extender extender) {
+        this.filter = filter;
         this.handler = handler;
         this.ownWorkers = own.size();
         this.extender = extender;
@@ -61,6 +64,12 @@ final class Dispatcher {
 
     MessageHandler handler() {
         return handler;
+    }
+
+    /** Returns what gets the sockets that are accepted at the listener's URI, before Weft does. */
+    @Nullable
+    SocketFilter filter() {
+        return filter;
     }
 
     /** Returns the first worker's bindings that serve all workers, by transport. */

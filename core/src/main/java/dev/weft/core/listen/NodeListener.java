@@ -4,6 +4,7 @@ import dev.weft.ErrorCode;
 import dev.weft.Listener;
 import dev.weft.MessageHandler;
 import dev.weft.NodeAddress;
+import dev.weft.SocketFilter;
 import dev.weft.WeftException;
 import dev.weft.core.link.Channel;
 import dev.weft.core.path.Uris;
@@ -19,6 +20,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -67,8 +69,15 @@ public final class NodeListener implements Listener {
     }
 
     /** Any thread. */
-    public static Listener open(List<WorkerHandle> handles, String uri, MessageHandler handler) {
+    public static Listener open(
+            List<WorkerHandle> handles, String uri, MessageHandler handler, @Nullable SocketFilter filter) {
         URI parsed = Uris.parse(uri);
+        if (filter != null && handles.get(0).worker().ports().hasTls()) {
+            throw new WeftException(
+                    ErrorCode.LISTEN_FAILED,
+                    "cannot share " + parsed + " with plain clients while Weft's TLS is on, since they would bypass it;"
+                            + " give them a port of their own");
+        }
         try {
             return new NodeListener(
                     handles,
@@ -76,6 +85,7 @@ public final class NodeListener implements Listener {
                     new Dispatcher(
                             handles,
                             handler,
+                            filter,
                             (dispatcher, guest) -> new NodeListener(List.of(guest), parsed, dispatcher).first));
         } catch (IllegalArgumentException e) {
             throw Uris.bad(uri, Channel.describe(e));

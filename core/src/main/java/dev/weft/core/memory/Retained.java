@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The bytes of a message that has been kept, for as long as anyone holds them. Any thread. */
 public final class Retained {
-    private static final Cleaner CLEANER = Cleaner.create(task -> new Thread(task, "weft-cleaner"));
+    /** A thread of our own making would inherit a class loader, and keep it for ever. */
+    private static final Cleaner CLEANER = Cleaner.create();
     /** What the objects round the bytes cost the heap. */
     private static final int OVERHEAD = 256;
 

@@ -52,7 +52,7 @@ public final class SendBudget {
         return 2 * limit.getAsLong();
     }
 
-    long used() {
+    public long used() {
         return used;
     }
 

@@ -36,6 +36,7 @@ public final class NodeContext {
     private final Map<String, MutableCounters> countersByInterface = new ConcurrentHashMap<>();
     private final Map<String, Snapshot> snapshots = new ConcurrentHashMap<>();
     private final Set<Connection> open = ConcurrentHashMap.newKeySet();
+    private final Map<ErrorCode, Long> failures = new ConcurrentHashMap<>();
     private final PathLog pathLog = new PathLog();
     private final Limits limits;
     private final boolean allowsBypass;
@@ -84,6 +85,14 @@ public final class NodeContext {
     /** Returns the live set of the connections that applications have been given and that have not ended. */
     public Set<Connection> openConnections() {
         return open;
+    }
+
+    public void countFailure(ErrorCode code) {
+        failures.merge(code, 1L, Long::sum);
+    }
+
+    public long failures(ErrorCode code) {
+        return failures.getOrDefault(code, 0L);
     }
 
     public PathLog pathLog() {

@@ -638,7 +638,9 @@ public final class Session {
         data.discard(cause);
         lanes.report();
         stats.uncountConnection();
-        worker.node().openConnections().remove(connection);
+        if (worker.node().openConnections().remove(connection) && cause != null) {
+            worker.node().countFailure(cause.code());
+        }
         callbacks.close(cause);
         if (cause == null) {
             closed.succeed();
