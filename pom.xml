@@ -40,6 +40,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <netty.version>4.2.21.Final</netty.version>
     <!-- True in a module that is no library: it gets no source or Javadoc jar. -->
     <unpublished>false</unpublished>
     <!-- The modules that applications compile against turn this on. -->
@@ -139,7 +140,7 @@
       <dependency>
         <groupId>io.netty</groupId>
         <artifactId>netty-bom</artifactId>
-        <version>4.2.21.Final</version>
+        <version>${netty.version}</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>

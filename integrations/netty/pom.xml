@@ -42,8 +42,13 @@
     </dependency>
     <dependency>
       <groupId>io.netty</groupId>
+      <artifactId>netty-resolver-dns</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
       <artifactId>netty-testsuite</artifactId>
-      <version>4.2.21.Final</version>
+      <version>${netty.version}</version>
       <scope>test</scope>
       <exclusions>
         <exclusion>

@@ -1,15 +1,18 @@
 package dev.weft.netty;
 
+import static dev.weft.netty.WeftServerSocketChannel.ACCEPT_PLAIN_CLIENTS;
+
+import io.netty.channel.ChannelOption;
 import io.netty.channel.socket.DefaultServerSocketChannelConfig;
 import io.netty.channel.socket.DefaultSocketChannelConfig;
 import io.netty.channel.socket.ServerSocketChannel;
-import io.netty.channel.socket.ServerSocketChannelConfig;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.SocketChannelConfig;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.util.Map;
 
 /**
  * Netty's own socket configurations, so that every option that an application sets is known. They keep the kernel's
@@ -29,16 +32,52 @@ final class Configs {
         };
     }
 
-    static ServerSocketChannelConfig forServer(ServerSocketChannel channel, Runnable onAutoReadCleared) {
+    static ServerConfig forServer(ServerSocketChannel channel, Runnable onAutoReadCleared) {
         try {
-            return new DefaultServerSocketChannelConfig(channel, new ServerOptions()) {
-                @Override
-                protected void autoReadCleared() {
-                    onAutoReadCleared.run();
-                }
-            };
+            return new ServerConfig(channel, onAutoReadCleared);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
+        }
+    }
+
+    static final class ServerConfig extends DefaultServerSocketChannelConfig {
+        private final Runnable onAutoReadCleared;
+        private volatile boolean acceptsPlainClients;
+
+        private ServerConfig(ServerSocketChannel channel, Runnable onAutoReadCleared) throws IOException {
+            super(channel, new ServerOptions());
+            this.onAutoReadCleared = onAutoReadCleared;
+        }
+
+        @Override
+        public Map<ChannelOption<?>, Object> getOptions() {
+            return getOptions(super.getOptions(), ACCEPT_PLAIN_CLIENTS);
+        }
+
+        @Override
+        @SuppressWarnings("unchecked") // That option's values are Booleans.
+        public <T> T getOption(ChannelOption<T> option) {
+            return ACCEPT_PLAIN_CLIENTS.equals(option)
+                    ? (T) Boolean.valueOf(acceptsPlainClients)
+                    : super.getOption(option);
+        }
+
+        @Override
+        public <T> boolean setOption(ChannelOption<T> option, T value) {
+            if (!ACCEPT_PLAIN_CLIENTS.equals(option)) {
+                return super.setOption(option, value);
+            }
+            validate(option, value);
+            if (channel.isActive()) {
+                throw new IllegalStateException("set ACCEPT_PLAIN_CLIENTS before the channel is bound");
+            }
+            acceptsPlainClients = (Boolean) value;
+            return true;
+        }
+
+        @Override
+        protected void autoReadCleared() {
+            onAutoReadCleared.run();
         }
     }
 

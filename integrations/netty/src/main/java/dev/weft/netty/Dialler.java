@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A client channel's connect, up to the server's {@link Greeting}. The channel's loop only. */
 final class Dialler implements MessageHandler {
+    private static final int MOST_LATE_DIALS = 3;
+
     private final List<Future<?>> pending = new ArrayList<>();
     private final WeftSocketChannel channel;
     private final EventLoop loop;
@@ -29,6 +31,7 @@ final class Dialler implements MessageHandler {
     private final String uri;
     private @Nullable Connection connection;
     private String lastSilence = "";
+    private int lateDials;
     private boolean isOver;
 
     Dialler(WeftSocketChannel channel, WeftIoHandler handler, InetSocketAddress remote) {
@@ -70,6 +73,8 @@ final class Dialler implements MessageHandler {
                 // Until the host answers, the channel's time-out counts, even where it is longer than Weft's own.
                 lastSilence = "; " + failure.getMessage();
                 dialSoon();
+            } else if (mayHaveSeemedPlain(failure, System.nanoTime() - start) && ++lateDials <= MOST_LATE_DIALS) {
+                dialSoon();
             } else {
                 fail(failure.getMessage(), failure);
             }
@@ -83,6 +88,13 @@ final class Dialler implements MessageHandler {
         }
         List<String> codes = noPath.paths().stream().map(PathReport::code).toList();
         return codes.contains("no-handshake") && !codes.contains("local-delay");
+    }
+
+    /** A pause or lost packets can delay our first bytes until the server's {@link Sniffer} takes us for a plain client. */
+    private static boolean mayHaveSeemedPlain(Throwable failure, long nanos) {
+        return nanos >= TimeUnit.MILLISECONDS.toNanos(Sniffer.SILENCE_MILLIS)
+                && failure instanceof NoPathException noPath
+                && noPath.paths().stream().anyMatch(path -> path.code().equals("link-failed"));
     }
 
     @Override

@@ -20,7 +20,6 @@ import org.slf4j.LoggerFactory;
  */
 final class ExitHook {
     private static final Logger LOG = LoggerFactory.getLogger(ExitHook.class);
-    private static final Thread NO_HOOK = new Thread(null, () -> {}, "weft-netty-no-hook", 0, false);
 
     /** Receipts are collected all along, so that an idle channel's dead peer does not hold up the exit. */
     private static final Duration REVIEW_PERIOD = Duration.ofSeconds(1);
@@ -45,7 +44,8 @@ final class ExitHook {
 
     /** Returns whether the JVM has begun to run its shutdown hooks. Any thread. */
     static boolean isExiting() {
-        return !remove(NO_HOOK);
+        // Not a constant, which would keep the class loader of the thread that made it.
+        return !remove(new Thread(null, () -> {}, "weft-netty-no-hook", 0, false));
     }
 
     /** Says that the caller is the loop's thread. A loop that is suspended and resumed has several in turn. */

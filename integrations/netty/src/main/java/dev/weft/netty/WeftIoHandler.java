@@ -10,26 +10,25 @@ import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerContext;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.IoRegistration;
+import io.netty.channel.nio.NioIoHandle;
 import io.netty.util.concurrent.ThreadAwareExecutor;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
  * Makes a Netty event loop the thread of a Weft worker. Each loop has a node of its own, which closes with the loop.
- * After an event the loop spins for {@code spin-time}, and then sleeps. Only Netty calls the instance methods.
+ * The loop also runs Netty's NIO channels. Only Netty calls the instance methods.
  */
 public final class WeftIoHandler implements IoHandler {
-    private static final Setting<Duration> SPIN_TIME = sharedDuration("spin-time");
     private static final Setting<Duration> CONNECT_TIMEOUT = sharedDuration("connect-timeout");
     private static final Setting<Duration> CLOSE_TIMEOUT = sharedDuration("close-timeout");
-
-    /** An answer that takes longer may be waiting for this very core. */
-    private static final long YIELD_AFTER_NANOS = 15_000;
 
     final Loans loans = new Loans();
     final Allowance inboxes = new Allowance();
@@ -40,16 +39,12 @@ public final class WeftIoHandler implements IoHandler {
     private final ThreadAwareExecutor loop;
     private final Node node;
     private final Worker worker;
-    private final long spinNanos;
-    private long lastEventNanos;
 
     private WeftIoHandler(ThreadAwareExecutor loop, NodeBuilder builder) {
         this.loop = loop;
         this.node = builder.set("progress", "manual").set("workers", "1").open();
         this.worker = node.workers().get(0);
         this.exitHook = new ExitHook(worker, node.settings().get(CLOSE_TIMEOUT));
-        this.spinNanos = node.settings().get(SPIN_TIME).toNanos();
-        this.lastEventNanos = System.nanoTime() - spinNanos;
         Allowance.countLoops(1);
     }
 
@@ -63,7 +58,24 @@ public final class WeftIoHandler implements IoHandler {
      * overrides {@code progress} and {@code workers}. A bad setting makes the group's constructor throw. Any thread.
      */
     public static IoHandlerFactory newFactory(Supplier<NodeBuilder> builders) {
-        return loop -> new WeftIoHandler(loop, builders.get());
+        return newFactory(builders, node -> {});
+    }
+
+    /**
+     * Like {@link #newFactory(Supplier)}, and shows each loop's node to {@code onOpen}, on the thread that makes the group.
+     * That is for watching it, as with metrics: the loop polls and closes the node.
+     */
+    public static IoHandlerFactory newFactory(Supplier<NodeBuilder> builders, Consumer<Node> onOpen) {
+        return loop -> {
+            WeftIoHandler handler = new WeftIoHandler(loop, builders.get());
+            try {
+                onOpen.accept(handler.node);
+                return handler;
+            } catch (RuntimeException | Error e) {
+                handler.destroy();
+                throw e;
+            }
+        };
     }
 
     private static Setting<Duration> sharedDuration(String key) {
@@ -77,38 +89,33 @@ public final class WeftIoHandler implements IoHandler {
     }
 
     @Override
-    @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed only.
     public int run(IoHandlerContext context) {
-        long now = System.nanoTime();
         boolean isIdle = due.isEmpty() && context.canBlock();
-        boolean sleeps = isIdle && now - lastEventNanos >= spinNanos;
-        int events = worker.poll(sleeps ? context.delayNanos(now) : 0);
-        if (events == 0 && due.isEmpty() && isIdle) {
+        worker.poll(isIdle ? context.delayNanos(System.nanoTime()) : 0);
+        if (due.isEmpty()) {
             Thread.interrupted(); // An interrupt that a handler left behind would keep the worker from sleeping.
-            if (!sleeps && now - lastEventNanos >= YIELD_AFTER_NANOS) {
-                Thread.yield();
-            } else {
-                Thread.onSpinWait();
-            }
             return 0;
         }
-        long start = sleeps ? System.nanoTime() : now;
+        boolean isTimed = context.shouldReportActiveIoTime();
+        long start = isTimed ? System.nanoTime() : 0;
         // Pipelines run here, outside Weft's callbacks. A slot that asks again waits for the next pass.
         int served = due.size();
         for (int i = 0; i < served; i++) {
             due.remove().serve();
         }
-        lastEventNanos = System.nanoTime();
-        if (context.shouldReportActiveIoTime()) {
-            context.reportActiveIoTime(lastEventNanos - start);
+        if (isTimed) {
+            context.reportActiveIoTime(System.nanoTime() - start);
         }
         return served;
     }
 
     @Override
-    public IoRegistration register(IoHandle handle) {
+    public IoRegistration register(IoHandle handle) throws IOException {
+        if (handle instanceof NioIoHandle nio) {
+            return new NioSlot(this, nio);
+        }
         if (!(handle instanceof Slot slot)) {
-            throw new IllegalArgumentException("only Weft's channels run on this event loop, not " + handle);
+            throw new IllegalArgumentException("only Weft's and NIO's channels run on this event loop, not " + handle);
         }
         slots.add(slot);
         slot.seat(this);
@@ -117,7 +124,7 @@ public final class WeftIoHandler implements IoHandler {
 
     @Override
     public boolean isCompatible(Class<? extends IoHandle> handleType) {
-        return handleType == Slot.class;
+        return handleType == Slot.class || NioIoHandle.class.isAssignableFrom(handleType);
     }
 
     @Override

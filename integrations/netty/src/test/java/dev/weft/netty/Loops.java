@@ -7,6 +7,7 @@ import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.testsuite.transport.TestsuitePermutation.BootstrapComboFactory;
 import io.netty.testsuite.transport.TestsuitePermutation.BootstrapFactory;
 import io.netty.util.NetUtil;
@@ -55,6 +56,10 @@ final class Loops implements AfterAllCallback {
                 .channel(WeftSocketChannel.class);
     }
 
+    Bootstrap plainClient() {
+        return new Bootstrap().group(group("plain", 1)).channel(NioSocketChannel.class);
+    }
+
     SocketAddress idleServer() {
         return server().childHandler(new Idle())
                 .bind(ANY_PORT)
@@ -68,19 +73,24 @@ final class Loops implements AfterAllCallback {
     }
 
     List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> pairs() {
-        return TRANSPORTS.stream().map(this::pair).toList();
+        List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> pairs = new ArrayList<>();
+        TRANSPORTS.forEach(transport -> pairs.add(pair(false, () -> client(transport))));
+        if (Boolean.getBoolean("soak")) {
+            pairs.add(pair(true, this::plainClient));
+        }
+        return pairs;
     }
 
-    private BootstrapComboFactory<ServerBootstrap, Bootstrap> pair(String transport) {
+    private BootstrapComboFactory<ServerBootstrap, Bootstrap> pair(boolean plain, BootstrapFactory<Bootstrap> client) {
         return new BootstrapComboFactory<>() {
             @Override
             public ServerBootstrap newServerInstance() {
-                return server();
+                return server().option(WeftServerSocketChannel.ACCEPT_PLAIN_CLIENTS, plain);
             }
 
             @Override
             public Bootstrap newClientInstance() {
-                return client(transport);
+                return client.newInstance();
             }
         };
     }
