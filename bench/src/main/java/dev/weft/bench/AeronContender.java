@@ -25,18 +25,20 @@ import org.agrona.concurrent.UnsafeBuffer;
 
 /** Aeron IPC with exclusive publications and spinning threads. The media driver runs in the receiver's JVM. */
 public final class AeronContender implements Contender {
+    static final String NAME = "Aeron " + AeronVersion.VERSION;
+
     private static final int REQUESTS = 1;
     private static final int ANSWERS = 2;
     private static final int LARGEST_MTU = 65_504;
     private static final int FRAGMENTS_PER_POLL = 256;
     private static final int BYTES_PER_CLOCK_READ = 64 * 1024;
 
-    static Trial trial(Lab lab, Work work) {
+    static JvmPair pair(Lab lab) {
         List<String> options = List.of(
                 "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
                 "--add-opens=java.base/java.util.zip=ALL-UNNAMED",
                 "-Dagrona.disable.bounds.checks=true");
-        return lab.pair(AeronContender.class, options).trial("Aeron " + AeronVersion.VERSION, work);
+        return lab.pair(AeronContender.class, options);
     }
 
     @Override
@@ -81,11 +83,14 @@ public final class AeronContender implements Contender {
 
     /** Echoes every message, or only the empty one that ends a stream. A message of one byte ends the run. */
     private static void receive(Link link, boolean echo) {
+        Reader reader = new Reader();
         FragmentHandler handler = new ImageFragmentAssembler((buffer, offset, size, header) -> {
             if (size == 1) {
                 link.ended = true;
             } else if (echo || size == 0) {
                 link.send(buffer, offset, size);
+            } else if (size >= Reader.FROM_SIZE) {
+                reader.read(buffer, offset, size);
             }
         });
         while (!link.ended) {

@@ -5,6 +5,7 @@ import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -23,27 +24,18 @@ public final class Agent {
 
     record Order(Verb verb, Work work, String address, long leadInNanos, long lengthNanos) {}
 
-    record Answer(String address, Map<Metric, Double> figures, long compilerMillis) {
-        Answer(String address, Map<Metric, Double> figures) {
-            this(address, figures, Usage.compilerMillis());
-        }
-    }
+    record Answer(String address, Map<Metric, Double> figures) {}
 
-    private final Contender contender;
+    private final Map<String, Contender> contenders = new HashMap<>();
     private Contender.@Nullable Server server;
 
-    private Agent(Contender contender) {
-        this.contender = contender;
-    }
+    private Agent() {}
 
-    /** Takes the name of a {@link Contender} class. */
+    /** Takes no arguments. */
     public static void main(String[] args) {
         Child.killAllAtExit();
         try {
-            Agent agent = new Agent(Class.forName(args[0])
-                    .asSubclass(Contender.class)
-                    .getConstructor()
-                    .newInstance());
+            Agent agent = new Agent();
             ObjectMapper json = new ObjectMapper();
             BufferedReader orders = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
             for (String line; (line = orders.readLine()) != null; ) {
@@ -51,12 +43,25 @@ public final class Agent {
             }
             System.exit(0);
         } catch (Exception | LinkageError e) {
-            LoggerFactory.getLogger(Agent.class).error("{} failed", args[0], e);
+            LoggerFactory.getLogger(Agent.class).error("The contender failed", e);
             System.exit(1);
         }
     }
 
+    private Contender contender(String className) throws ReflectiveOperationException {
+        Contender contender = contenders.get(className);
+        if (contender == null) {
+            contender = Class.forName(className)
+                    .asSubclass(Contender.class)
+                    .getConstructor()
+                    .newInstance();
+            contenders.put(className, contender);
+        }
+        return contender;
+    }
+
     private Answer obey(Order order) throws Exception {
+        Contender contender = contender(order.work().option(Work.CONTENDER, ""));
         return switch (order.verb()) {
             case SERVE -> {
                 server = contender.serve(order.work());

@@ -24,12 +24,14 @@ record Baseline(String name, String classPath) {
             for (int t = 0; t < row.trials().size(); t++) {
                 Trial trial = row.trials().get(t);
                 Trial twin = earlier.get(r).trials().get(t);
-                boolean isWeft = t == 0 || trial.name().startsWith("Weft");
+                boolean isWeft = t == 0 || trial.name().get().startsWith("Weft");
                 if (isWeft && figures.add(List.of(trial, row.metric()))) {
-                    Trial rival =
-                            rivals.computeIfAbsent(trial, key -> new Trial.Simple(name, twin::run, twin.repeats()));
-                    String title = t == 0 ? row.title() : row.title() + ": " + trial.name();
-                    rows.add(Row.of(row.id(), title, row.metric(), Target.NONE, trial, rival));
+                    Trial rival = rivals.computeIfAbsent(
+                            trial, key -> new Trial(() -> name, twin.preparation(), twin.body()));
+                    String title = t == 0
+                            ? row.title()
+                            : row.title() + ": " + trial.name().get();
+                    rows.add(new Row(row.id(), title, row.metric(), Target.NONE, trial, List.of(rival), row.traits()));
                 }
             }
         }

@@ -88,6 +88,10 @@ public final class Child implements AutoCloseable {
                         () -> ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly)));
     }
 
+    long pid() {
+        return process.pid();
+    }
+
     void writeLine(String line) throws IOException {
         process.getOutputStream().write((line + "\n").getBytes(StandardCharsets.UTF_8));
         process.getOutputStream().flush();

@@ -55,32 +55,35 @@ final class ConnectSuite implements Suite {
     @Override
     public List<Row> rows(Lab lab) {
         Work outside = ECHO.with(ConnectLoop.FROM_OUTSIDE, "true");
-        Trial plain = weft(lab, PLAIN).trial("Weft", ECHO);
+        JvmPair weft = weft(lab, PLAIN);
+        JvmPair netty = between(PLAIN, lab.pair(NettyConnectContender.class, NettyContender.jvmOptions()));
         return List.of(
-                Row.of("loop", "Connect and one echo, from the worker", RTT_P50, atMost(3), plain, netty(lab, ECHO)),
                 Row.of(
-                        "veths",
-                        "Connect and one echo, with 1,000 veths on both hosts",
+                        "loop",
+                        "Connect and one echo, from the worker",
                         RTT_P50,
-                        atMost(1.5),
-                        weft(lab, CROWDED).trial("Weft with the veths", ECHO),
-                        plain),
+                        atMost(3),
+                        weft.trial("Weft", ECHO),
+                        netty.trial(NettyContender.name(), ECHO)),
+                Row.of(
+                                "veths",
+                                "Connect and one echo, with 1,000 veths on both hosts",
+                                RTT_P50,
+                                atMost(1.5),
+                                weft(lab, CROWDED).trial("Weft", ECHO),
+                                weft.trial("Weft without them", ECHO))
+                        .with(Row.Trait.ANY_JDK, Row.Trait.SLOW),
                 Row.of(
                         "thread",
                         "Connect and one echo, from another thread",
                         RTT_P50,
                         atMost(3),
-                        weft(lab, PLAIN).trial("Weft", outside),
-                        netty(lab, outside)));
+                        weft.trial("Weft", outside),
+                        netty.trial(NettyContender.name(), outside)));
     }
 
     private static JvmPair weft(Lab lab, String hosts) {
         return between(hosts, lab.pair(WeftConnectContender.class, List.of()));
-    }
-
-    private static Trial netty(Lab lab, Work work) {
-        return between(PLAIN, lab.pair(NettyConnectContender.class, NettyContender.jvmOptions()))
-                .trial(NettyContender.name(), work);
     }
 
     private static JvmPair between(String hosts, JvmPair pair) {

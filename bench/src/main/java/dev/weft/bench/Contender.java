@@ -6,7 +6,7 @@ import java.util.concurrent.Callable;
 
 /**
  * A library under test. It is made by its public constructor in each of two JVMs, one of which serves while the other
- * runs. Both JVMs are used again, so nothing may stay open after a run.
+ * runs. Both JVMs are used again, so nothing may stay busy after a run.
  */
 public interface Contender {
     /** Starts the receiving end, and returns once it can be reached. */

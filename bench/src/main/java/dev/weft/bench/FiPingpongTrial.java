@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** {@code fi_pingpong} on one provider. It listens on every address, which the run's own namespace makes harmless. */
-final class FiPingpongTrial implements Trial {
+final class FiPingpongTrial {
     private static final int TRYOUT_ITERATIONS = 5_000;
     private static final int COLUMNS = 8;
     private static final int MICROS_PER_TRANSFER = 6;
@@ -25,13 +25,11 @@ final class FiPingpongTrial implements Trial {
         this.size = size;
     }
 
-    @Override
-    public String name() {
-        return "fi_pingpong (" + provider + ")";
+    Trial trial() {
+        return Trial.of("fi_pingpong (" + provider + ")", this::run);
     }
 
-    @Override
-    public Map<Metric, Double> run(Duration length) throws IOException, InterruptedException {
+    private Map<Metric, Double> run(Duration length) throws IOException, InterruptedException {
         // The program counts iterations, not time.
         if (roundTripNanos == 0) {
             roundTripNanos = measure(TRYOUT_ITERATIONS);

@@ -6,14 +6,15 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Two JVMs that run one {@link Contender}. They start and warm up at their first trial, and sleep between trials.
- * Unlike work spoils the compiler's profile, so give each kind of work its own pair.
+ * Two JVMs that run {@link Contender}s. They start at their first use, and sleep between runs. Unlike work dilutes the
+ * compiler's profile, so where Weft's trials share a pair, their peers' do too, and no more than that.
  */
 public final class JvmPair {
     private static final ObjectMapper JSON = new ObjectMapper();
@@ -21,31 +22,43 @@ public final class JvmPair {
             // With a heap of 512 MiB or less, Netty's default allocator stops pooling large buffers.
             "-Xms256m",
             "-Xmx1g",
-            "-XX:+AlwaysPreTouch",
             "-XX:MaxDirectMemorySize=2g",
             "--enable-native-access=ALL-UNNAMED",
             "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
+
+    /** Where the user may raise priorities, the compilers need not share two cores with two spinning threads. */
+    private static final List<String> QUICK_WARM_UP = List.of(
+            "-XX:+AlwaysPreTouch",
+            "-XX:-PrintWarnings",
+            "-XX:ThreadPriorityPolicy=1",
+            "-XX:CompilerThreadPriority=-10",
+            "-XX:-UseDynamicNumberOfCompilerThreads");
+
     /** Short runs come first, so that the compiler sees connections begin and end before it settles on its code. */
-    private static final Duration FIRST_WARM_UP_RUN = Duration.ofMillis(32);
+    private static final Duration FIRST_WARM_UP_RUN = Duration.ofMillis(25);
 
-    private static final Duration LONGEST_WARM_UP_RUN = Duration.ofMillis(1024);
+    private static final Duration LONGEST_WARM_UP_RUN = Duration.ofMillis(200);
 
-    /** The JVMs are warm once their compilers, together, work for less than this during a whole run. */
-    private static final long QUIET_COMPILER_MILLIS = 100;
+    /** The JVMs are warm after this many full runs in a row in which their compilers took under a tenth of a core. */
+    private static final int QUIET_RUNS = 2;
 
+    private static final int QUIET_DIVISOR = 10;
     private static final int LEAD_IN_DIVISOR = 4;
 
     private final Lab lab;
     private final Class<? extends Contender> contender;
     private final List<String> jvmOptions;
     private final String classPath;
+    private final Set<Work> warmFor = new HashSet<>();
     private List<String> serverLauncher = List.of();
     private List<String> clientLauncher = List.of();
-    private @Nullable Work warmUpWork;
     private @Nullable Running running;
-    private long compilerMillis;
 
-    private record Running(Child server, Child client) {}
+    private record Running(Child server, Child client) {
+        long compilerNanos() throws IOException {
+            return ProcessorTime.ofCompilers(server.pid()) + ProcessorTime.ofCompilers(client.pid());
+        }
+    }
 
     JvmPair(Lab lab, Class<? extends Contender> contender, List<String> jvmOptions, String classPath) {
         this.lab = lab;
@@ -61,67 +74,82 @@ public final class JvmPair {
         return this;
     }
 
-    /** Has the JVMs warm up with {@code work}, where that of their first trial would mostly be setting up. */
-    public JvmPair warmedUpBy(Work work) {
-        warmUpWork = work;
-        return this;
+    /** Returns a trial in which these JVMs do {@code work}, once they are warm for it. */
+    public Trial trial(String name, Work work) {
+        return trial(name, work, work);
     }
 
-    /** Returns a trial in which these JVMs do {@code work}. */
-    public Trial trial(String name, Work work) {
-        return Trial.of(name, length -> run(work, length));
+    /** Returns a trial that warms up with other work, because its own is slow or mostly setting up. */
+    public Trial trial(String name, Work work, Work warmUp) {
+        return new Trial(() -> name, length -> warmUp(warmUp), length -> run(work, length));
+    }
+
+    /** Returns a trial in which new JVMs do {@code work} for {@code leadIn}, and are then measured for {@code length}. */
+    public Trial freshTrial(String name, Work work, Duration leadIn, Duration length) {
+        return Trial.of(name, usualLength -> {
+            try {
+                start(List.of());
+                return run(work, leadIn, length);
+            } finally {
+                stop();
+            }
+        });
     }
 
     /** Does {@code work} once. */
     public Map<Metric, Double> run(Work work, Duration length) throws IOException, InterruptedException {
-        try {
-            Running jvms = running;
-            if (jvms == null) {
-                jvms = new Running(start(serverLauncher), start(clientLauncher));
-                running = jvms;
-                warmUp(jvms, Objects.requireNonNullElse(warmUpWork, work));
-            }
-            return runOn(jvms, work, length.dividedBy(LEAD_IN_DIVISOR), length);
-        } catch (IOException e) {
-            stop();
-            throw e;
-        }
+        return run(work, length.dividedBy(LEAD_IN_DIVISOR), length);
     }
 
-    void stop() throws IOException, InterruptedException {
+    void stop() throws InterruptedException {
         Running jvms = running;
         running = null;
+        warmFor.clear();
         if (jvms != null) {
             jvms.client().endInput();
             jvms.server().endInput();
         }
     }
 
-    private void warmUp(Running jvms, Work work) throws IOException, InterruptedException {
-        long start = System.nanoTime();
+    private void warmUp(Work work) throws IOException, InterruptedException {
+        Running jvms = start(QUICK_WARM_UP);
+        if (!warmFor.add(work)) {
+            return;
+        }
+        long deadline = System.nanoTime() + lab.warmUp().toNanos();
         Duration length = FIRST_WARM_UP_RUN;
-        while (System.nanoTime() - start < lab.warmUp().toNanos()) {
-            long before = compilerMillis;
-            runOn(jvms, work, Duration.ZERO, length);
+        for (int quiet = 0; quiet < QUIET_RUNS && System.nanoTime() - deadline < 0; ) {
+            long start = System.nanoTime();
+            long compiledBefore = jvms.compilerNanos();
+            run(work, length);
             if (length.compareTo(LONGEST_WARM_UP_RUN) < 0) {
                 length = length.multipliedBy(2);
-            } else if (compilerMillis - before < QUIET_COMPILER_MILLIS) {
-                return;
+            } else {
+                boolean isQuiet = jvms.compilerNanos() - compiledBefore < (System.nanoTime() - start) / QUIET_DIVISOR;
+                quiet = isQuiet ? quiet + 1 : 0;
             }
         }
     }
 
-    private Map<Metric, Double> runOn(Running jvms, Work work, Duration leadIn, Duration length)
+    private Map<Metric, Double> run(Work work, Duration leadIn, Duration length)
             throws IOException, InterruptedException {
-        String address = ask(jvms.server(), new Agent.Order(Agent.Verb.SERVE, work, "", 0, 0))
-                .address();
-        Agent.Answer client =
-                ask(jvms.client(), new Agent.Order(Agent.Verb.RUN, work, address, leadIn.toNanos(), length.toNanos()));
-        Agent.Answer server = ask(jvms.server(), new Agent.Order(Agent.Verb.STOP, work, "", 0, 0));
-        compilerMillis = client.compilerMillis() + server.compilerMillis();
-        Map<Metric, Double> figures = new HashMap<>(client.figures());
-        server.figures().forEach((metric, value) -> figures.merge(metric, value, Double::sum));
-        return figures;
+        Running jvms = start(QUICK_WARM_UP);
+        Work ordered = work.with(Work.CONTENDER, work.option(Work.CONTENDER, contender.getName()))
+                .with(ProcessorTime.SERVER, Long.toString(jvms.server().pid()));
+        try {
+            String address = ask(jvms.server(), new Agent.Order(Agent.Verb.SERVE, ordered, "", 0, 0))
+                    .address();
+            Agent.Answer client = ask(
+                    jvms.client(),
+                    new Agent.Order(Agent.Verb.RUN, ordered, address, leadIn.toNanos(), length.toNanos()));
+            Agent.Answer server = ask(jvms.server(), new Agent.Order(Agent.Verb.STOP, ordered, "", 0, 0));
+            Map<Metric, Double> figures = new HashMap<>(client.figures());
+            server.figures().forEach((metric, value) -> figures.merge(metric, value, Double::sum));
+            return figures;
+        } catch (IOException e) {
+            stop();
+            throw e;
+        }
     }
 
     private static Agent.Answer ask(Child jvm, Agent.Order order) throws IOException, InterruptedException {
@@ -129,9 +157,18 @@ public final class JvmPair {
         return JSON.readValue(jvm.awaitLine(Agent.ANSWER), Agent.Answer.class);
     }
 
-    private Child start(List<String> launcher) throws IOException {
+    private Running start(List<String> moreOptions) throws IOException {
+        if (running == null) {
+            running = new Running(start(serverLauncher, moreOptions), start(clientLauncher, moreOptions));
+        }
+        return running;
+    }
+
+    private Child start(List<String> launcher, List<String> moreOptions) throws IOException {
+        List<String> options = new ArrayList<>(moreOptions);
+        options.addAll(jvmOptions);
         List<String> command = new ArrayList<>(launcher);
-        command.addAll(java(jvmOptions, classPath, Agent.class, contender.getName()));
+        command.addAll(java(options, classPath, Agent.class));
         return lab.start(contender.getSimpleName(), command);
     }
 

@@ -8,7 +8,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
@@ -16,7 +18,7 @@ import java.util.stream.Stream;
 
 /** Gives one suite its processes and a scratch folder, and removes them all at its end. For one thread. */
 public final class Lab {
-    private static final Duration SPARE_TIME = Duration.ofSeconds(90);
+    private static final Duration SPARE_TIME = Duration.ofSeconds(45);
     // Below the ephemeral range, and never used twice, because not every peer can bind a port that was just closed.
     private static final AtomicInteger NEXT_PORT = new AtomicInteger(10_000);
 
@@ -26,6 +28,7 @@ public final class Lab {
     private final Path folder;
     private final List<Child> children = new ArrayList<>();
     private final List<JvmPair> pairs = new ArrayList<>();
+    private final Map<Object, JvmPair> shared = new HashMap<>();
     private String classPath = System.getProperty("java.class.path");
 
     Lab(Duration warmUp, Duration length, List<String> userJvmOptions) throws IOException {
@@ -46,9 +49,14 @@ public final class Lab {
         return pair;
     }
 
-    /** Returns a trial of {@link WeftContender} in JVMs of its own. */
-    public Trial weft(Work work) {
-        return pair(WeftContender.class, List.of()).trial("Weft", work);
+    /** Returns the suite's JVMs for Weft's round trips. */
+    public JvmPair weftRoundTrips() {
+        return shared(Work.Kind.ROUND_TRIPS);
+    }
+
+    /** Returns the suite's JVMs for Weft's streams. */
+    public JvmPair weftStreams() {
+        return shared(Work.Kind.STREAM);
     }
 
     /** Starts a program. Each word is the text of an object. */
@@ -109,11 +117,15 @@ public final class Lab {
         }
     }
 
+    private JvmPair shared(Work.Kind kind) {
+        return shared.computeIfAbsent(List.of(kind, classPath), key -> pair(WeftContender.class, List.of()));
+    }
+
     Duration warmUp() {
         return warmUp;
     }
 
-    void stopJvms() throws IOException, InterruptedException {
+    void stopJvms() throws InterruptedException {
         for (JvmPair pair : pairs) {
             pair.stop();
         }

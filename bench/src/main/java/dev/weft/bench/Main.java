@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -37,38 +38,45 @@ public final class Main implements Callable<Integer> {
 
     private final List<Suite> suites = Stream.<Suite>builder()
             .add(new TcpSuite())
-            .add(new ConnectSuite())
-            .add(new TlsSuite())
             .add(new ShmSuite())
-            .add(new StalledSuite())
-            .add(new RailsSuite())
+            .add(new BusySuite())
+            .add(new TlsSuite())
             .add(new NettySuite())
+            .add(new GrpcSuite())
             .add(new RawEthSuite())
             .add(new UsnicSuite())
+            .add(new RailsSuite())
+            .add(new StalledSuite())
+            .add(new ConnectSuite())
             .build()
             .toList();
 
     private final Path root = Path.of(System.getProperty("project.root", "."));
 
-    @Parameters(paramLabel = "SUITE[/ROW]", description = "What to run; by default, everything.")
+    @Parameters(paramLabel = "SUITE[/ROW]", description = "What to run, with * for any text; by default, everything.")
     List<String> selection = new ArrayList<>();
 
-    @Option(names = "--pairs", paramLabel = "N", description = "How many rounds to run (default 5).")
-    int pairs = Publisher.FEWEST_PAIRS;
+    @Option(names = "--pairs", paramLabel = "N", description = "How many rounds to run (default 7).")
+    int pairs = 7;
 
     @Option(
             names = "--seconds",
             paramLabel = "N",
             converter = Converters.Seconds.class,
-            description = "How long each run measures (default 0.75).")
-    Duration length = Duration.ofMillis(750);
+            description = "How long each run measures (default 0.25).")
+    Duration length = Duration.ofMillis(250);
 
     @Option(
             names = "--warmup",
             paramLabel = "SECONDS",
             converter = Converters.Seconds.class,
-            description = "The longest that new JVMs run unmeasured, until their compilers rest (default 25).")
-    Duration warmUp = Duration.ofSeconds(25);
+            description = "The longest that JVMs run new work unmeasured, until their compilers rest (default 12).")
+    Duration warmUp = Duration.ofSeconds(12);
+
+    @Option(
+            names = "--second-jdk",
+            description = "Leave out the chart, and the rows that the JDK's speed does not decide.")
+    boolean secondJdk;
 
     @Option(names = "--fresh", description = "Start new JVMs for each round.")
     boolean freshJvms;
@@ -86,7 +94,7 @@ public final class Main implements Callable<Integer> {
     @Option(names = "--list", description = "Only list the rows.")
     boolean list;
 
-    @Option(names = "--publish", description = "Only write the results so far into docs/performance.md.")
+    @Option(names = "--publish", description = "Only write the results so far into the documentation.")
     boolean publish;
 
     @Option(
@@ -122,7 +130,7 @@ public final class Main implements Callable<Integer> {
             return ExitStatus.OK;
         }
         if (publish) {
-            Publisher.publish(Results.read(saved), root.resolve("docs"), System.err);
+            Publisher.publish(Results.read(saved), List.copyOf(known.keySet()), root, System.err);
             return ExitStatus.OK;
         }
         requirePrivateNetwork();
@@ -130,9 +138,7 @@ public final class Main implements Callable<Integer> {
         System.out.println(setup.jvm() + "; " + setup.hardware());
         boolean allRan = true;
         for (Suite suite : suites) {
-            if (known.keySet().stream().anyMatch(id -> id.startsWith(suite.name() + "/") && isSelected(id))) {
-                allRan &= run(suite, setup, saved);
-            }
+            allRan &= run(suite, setup, saved);
         }
         return allRan ? ExitStatus.OK : ExitStatus.FAILED;
     }
@@ -152,23 +158,34 @@ public final class Main implements Callable<Integer> {
 
     private boolean run(Suite suite, Setup setup, Path saved) throws IOException, InterruptedException {
         Lab lab = new Lab(warmUp, length, jvmOptions);
+        long start = System.nanoTime();
         try {
-            suite.setUp(lab);
-            Runner runner = new Runner(lab, setup, freshJvms, System.err);
             List<Row> selected = selectedRows(suite, lab);
+            Optional<Work> charted = suite.charted()
+                    .filter(work -> against == null && !secondJdk && isSelected(suite.name() + "/" + CHART));
+            if (selected.isEmpty() && charted.isEmpty()) {
+                return true;
+            }
+            suite.setUp(lab);
             if (against != null) {
                 Baseline baseline = new Baseline(against, System.getProperty("bench.baseline.path"));
                 selected = baseline.pair(selected, lab.declareOn(baseline.classPath(), () -> selectedRows(suite, lab)));
             }
-            List<Comparison> rows = runner.compare(suite.name(), selected);
-            if (!rows.isEmpty()) {
-                System.out.println("\n" + suite.name());
-                Tables.text(rows).forEach(System.out::println);
+            Runner runner = new Runner(setup, () -> Distance.lineNanos(lab), System.err);
+            List<Comparison> rows = new ArrayList<>();
+            for (List<Row> group : Runner.groups(selected)) {
+                rows.addAll(runner.compare(suite.name(), group, freshJvms ? lab::stopJvms : null));
+                save(new Results(rows, List.of()), saved);
             }
-            if (against == null) {
-                Results.read(saved).with(new Results(rows, List.of())).write(saved);
-                chart(suite, runner, saved);
+            System.out.println("\n" + suite.name());
+            Tables.text(rows).forEach(System.out::println);
+            if (charted.isPresent()) {
+                Results.Curve curve = Sweep.measure(lab, suite.name(), charted.get(), setup, length);
+                Tables.text(curve).forEach(System.out::println);
+                save(new Results(List.of(), List.of(curve)), saved);
             }
+            System.err.println(suite.name() + " took "
+                    + Duration.ofNanos(System.nanoTime() - start).toSeconds() + " s");
             return rows.stream().allMatch(row -> row.failure().isEmpty());
         } catch (InterruptedException e) {
             throw e;
@@ -181,24 +198,18 @@ public final class Main implements Callable<Integer> {
     }
 
     private List<Row> selectedRows(Suite suite, Lab lab) {
-        List<Row> rows = new ArrayList<>(suite.rows(lab));
-        if (against != null) {
-            suite.charted().ifPresent(work -> rows.addAll(Runner.chartRows(lab, CHART, work)));
-        }
-        rows.removeIf(row -> !isSelected(suite.name() + "/" + row.id()));
-        return rows;
+        return suite.rows(lab).stream()
+                .filter(row -> isSelected(suite.name() + "/" + row.id()) && !(secondJdk && row.is(Row.Trait.ANY_JDK)))
+                .toList();
     }
 
-    private void chart(Suite suite, Runner runner, Path saved) throws IOException, InterruptedException {
-        if (suite.charted().isPresent() && isSelected(suite.name() + "/" + CHART)) {
-            Results.Curve curve = runner.chart(suite.name(), suite.charted().get());
-            System.out.println();
-            Tables.text(curve).forEach(System.out::println);
-            Results.read(saved).with(new Results(List.of(), List.of(curve))).write(saved);
+    private void save(Results results, Path saved) throws IOException {
+        if (against == null) {
+            Results.read(saved).with(results).write(saved);
         }
     }
 
-    private Map<String, String> knownRows() throws IOException, InterruptedException {
+    Map<String, String> knownRows() throws IOException, InterruptedException {
         Map<String, String> titles = new LinkedHashMap<>();
         Lab lab = new Lab(warmUp, length, jvmOptions);
         try {
@@ -219,7 +230,7 @@ public final class Main implements Callable<Integer> {
     }
 
     private static boolean selects(String wanted, String id) {
-        return id.equals(wanted) || id.startsWith(wanted + "/");
+        return id.matches(Pattern.quote(wanted).replace("*", "\\E.*\\Q") + "(/.*)?");
     }
 
     /** Some peers listen on every address, and some suites make devices. */
@@ -244,6 +255,7 @@ public final class Main implements Callable<Integer> {
                 Runtime.getRuntime().availableProcessors() + " cores of " + processor + ", Linux "
                         + System.getProperty("os.version"),
                 pairs,
-                length.toNanos() / 1e9);
+                length.toNanos() / 1e9,
+                warmUp.toNanos() / 1e9);
     }
 }

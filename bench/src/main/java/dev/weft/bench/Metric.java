@@ -21,6 +21,8 @@ public enum Metric {
     GARBAGE,
     /** Bytes. */
     MEMORY,
+    /** Nanoseconds of processor time for each request, at both ends together. */
+    CPU_TIME,
     /** The share of one core, from 0 to 1. */
     CPU;
 
@@ -30,7 +32,7 @@ public enum Metric {
 
     String format(double value) {
         return switch (this) {
-            case RTT_P50, RTT_P99, RTT_MEAN, PAUSE -> Units.time(value);
+            case RTT_P50, RTT_P99, RTT_MEAN, PAUSE, CPU_TIME -> Units.time(value);
             case RATE -> Units.rate(value);
             case BANDWIDTH -> Units.bandwidth(value);
             case GARBAGE -> String.format(Locale.ROOT, "%.2f B", value);

@@ -4,11 +4,7 @@ import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.EventLoopGroup;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.SimpleChannelInboundHandler;
-import io.netty.channel.epoll.EpollIoHandler;
-import io.netty.channel.epoll.EpollSocketChannel;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -25,12 +21,11 @@ public final class NettyConnectContender implements Contender {
     @Override
     public Map<Metric, Double> run(String port, Work work, Duration leadIn, Duration length) throws Exception {
         InetSocketAddress server = new InetSocketAddress(host(work), Integer.parseInt(port));
-        EventLoopGroup loop = new MultiThreadIoEventLoopGroup(1, EpollIoHandler.newFactory());
-        try {
+        try (Channels channels = new Channels(work)) {
             return ConnectLoop.measure(
                     echoed -> new Bootstrap()
-                            .group(loop)
-                            .channel(EpollSocketChannel.class)
+                            .group(channels.loop)
+                            .channel(channels.clientType)
                             .disableResolver()
                             .handler(NettyContender.pipeline(work, true, new OneEcho(work.size(), echoed)))
                             .connect(server)
@@ -39,12 +34,10 @@ public final class NettyConnectContender implements Contender {
                                     echoed.completeExceptionally(connected.cause());
                                 }
                             }),
-                    loop,
+                    channels.loop,
                     work,
                     leadIn,
                     length);
-        } finally {
-            NettyContender.stop(loop);
         }
     }
 

@@ -1,7 +1,5 @@
 package dev.weft.bench;
 
-import io.netty.bootstrap.Bootstrap;
-import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
@@ -10,33 +8,33 @@ import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelInitializer;
-import io.netty.channel.EventLoopGroup;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.channel.WriteBufferWaterMark;
-import io.netty.channel.epoll.EpollIoHandler;
-import io.netty.channel.epoll.EpollServerSocketChannel;
-import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.socket.SocketChannel;
+import io.netty.handler.codec.ByteToMessageDecoder;
 import io.netty.handler.codec.LengthFieldBasedFrameDecoder;
-import io.netty.handler.ssl.SslHandler;
+import io.netty.handler.ssl.SslProvider;
 import io.netty.util.Version;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
+import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
-import javax.net.ssl.SSLEngine;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 
-/** Netty on epoll, with one event loop at each end and messages framed by their length. */
+/** Netty with messages framed by their length. It takes the options of {@link Channels} and {@link Exchanges}. */
 public final class NettyContender implements Contender {
     /** The option that packs a whole batch of messages into one buffer. */
     static final String PACKED = "packed";
 
     /** The option that names a {@link TestKeys} file, and so turns on TLS. */
     static final String KEYS = "keys";
+
+    /** The option that has TLS done by BoringSSL, and not by the JDK. */
+    static final String BORING_SSL = "boringssl";
 
     private static final int MIB = 1 << 20;
 
@@ -59,8 +57,8 @@ public final class NettyContender implements Contender {
                         .replace(".Final", "");
     }
 
-    static Trial trial(Lab lab, String variant, Work work) {
-        return lab.pair(NettyContender.class, jvmOptions()).trial(name() + variant, work);
+    static JvmPair pair(Lab lab) {
+        return lab.pair(NettyContender.class, jvmOptions());
     }
 
     @Override
@@ -69,41 +67,24 @@ public final class NettyContender implements Contender {
     }
 
     static Server serveAt(InetAddress ip, Work work) throws InterruptedException {
-        EventLoopGroup loop = new MultiThreadIoEventLoopGroup(1, EpollIoHandler.newFactory());
-        Channel listener = new ServerBootstrap()
-                .group(loop)
-                .channel(EpollServerSocketChannel.class)
-                .childHandler(pipeline(work, false, new Receiver(work.kind() == Work.Kind.ROUND_TRIPS)))
-                .bind(ip, 0)
-                .sync()
-                .channel();
-        int port = ((InetSocketAddress) listener.localAddress()).getPort();
-        return Server.of(Integer.toString(port), () -> stop(loop));
+        return new Channels(work).serve(ip, pipeline(work, false, new Receiver(work.kind() == Work.Kind.ROUND_TRIPS)));
     }
 
     @Override
     public Map<Metric, Double> run(String port, Work work, Duration leadIn, Duration length) throws Exception {
-        EventLoopGroup loop = new MultiThreadIoEventLoopGroup(1, EpollIoHandler.newFactory());
-        try {
+        try (Channels channels = new Channels(work)) {
+            if (work.has(Exchanges.FROM_APPLICATION)) {
+                Caller caller = new Caller();
+                Channel channel = channels.connect(port, pipeline(work, true, caller));
+                return Exchanges.measure(() -> caller.ask(channel, work.size()), work, leadIn, length);
+            }
             NettySender sender = new NettySender(work);
-            Channel channel = new Bootstrap()
-                    .group(loop)
-                    .channel(EpollSocketChannel.class)
-                    .handler(pipeline(work, true, sender))
-                    .connect(InetAddress.getLoopbackAddress(), Integer.parseInt(port))
-                    .sync()
-                    .channel();
+            Channel channel = channels.connect(port, pipeline(work, true, sender));
             sender.sendFor(channel, leadIn).get();
             Map<Metric, Double> figures = sender.sendFor(channel, length).get();
             channel.close().sync();
             return figures;
-        } finally {
-            stop(loop);
         }
-    }
-
-    static void stop(EventLoopGroup loop) throws InterruptedException {
-        loop.shutdownGracefully(0, 5, TimeUnit.SECONDS).sync();
     }
 
     static ChannelHandler pipeline(Work work, boolean client, ChannelHandler last) {
@@ -117,23 +98,48 @@ public final class NettyContender implements Contender {
                         .setAllocator(PooledByteBufAllocator.DEFAULT)
                         .setRecvByteBufAllocator(new AdaptiveRecvByteBufAllocator(512, 65_536, MIB))
                         .setWriteBufferWaterMark(new WriteBufferWaterMark(room * 3 / 4, room));
-                if (work.options().containsKey(KEYS)) {
-                    SSLEngine engine = TestKeys.context(work.option(KEYS, "")).createSSLEngine();
-                    engine.setUseClientMode(client);
-                    engine.setNeedClientAuth(true);
-                    engine.setEnabledProtocols(new String[] {"TLSv1.3"});
-                    // The suite that Weft prefers.
-                    engine.setEnabledCipherSuites(new String[] {"TLS_AES_128_GCM_SHA256"});
-                    channel.pipeline().addLast(new SslHandler(engine));
+                if (work.has(KEYS)) {
+                    SslProvider engine = work.has(BORING_SSL) ? SslProvider.OPENSSL : SslProvider.JDK;
+                    channel.pipeline()
+                            .addLast(TestKeys.context(work.option(KEYS, ""), client, engine)
+                                    .newHandler(channel.alloc()));
                 }
-                channel.pipeline().addLast(new LengthFieldBasedFrameDecoder(64 * MIB, 0, Integer.BYTES), last);
+                LengthFieldBasedFrameDecoder frames = new LengthFieldBasedFrameDecoder(64 * MIB, 0, Integer.BYTES);
+                if (work.size() >= Reader.FROM_SIZE) {
+                    // The default copies what has arrived of a frame into ever larger buffers.
+                    frames.setCumulator(ByteToMessageDecoder.COMPOSITE_CUMULATOR);
+                }
+                channel.pipeline().addLast(frames, last);
             }
         };
     }
 
-    /** Echoes every frame, or only the empty one that ends a stream. */
+    /** Lets another thread send a request and wait for its reply. */
+    private static final class Caller extends SimpleChannelInboundHandler<ByteBuf> {
+        private volatile CompletableFuture<Integer> reply = new CompletableFuture<>();
+
+        void ask(Channel channel, int size) throws InterruptedException, ExecutionException {
+            reply = new CompletableFuture<>();
+            ByteBuf frame = channel.alloc().ioBuffer(Integer.BYTES + size);
+            channel.writeAndFlush(frame.writeInt(size).writeZero(size), channel.voidPromise());
+            reply.get();
+        }
+
+        @Override
+        protected void channelRead0(ChannelHandlerContext context, ByteBuf frame) {
+            reply.complete(frame.readableBytes());
+        }
+
+        @Override
+        public void channelInactive(ChannelHandlerContext context) {
+            reply.completeExceptionally(new ClosedChannelException());
+        }
+    }
+
+    /** Echoes every frame, or only the empty one that ends a stream, whose large messages it reads. */
     @ChannelHandler.Sharable
     private static final class Receiver extends ChannelInboundHandlerAdapter {
+        private final Reader reader = new Reader();
         private final boolean echo;
 
         Receiver(boolean echo) {
@@ -146,6 +152,9 @@ public final class NettyContender implements Contender {
             if (echo || frame.readableBytes() == Integer.BYTES) {
                 context.writeAndFlush(frame, context.voidPromise());
             } else {
+                if (frame.readableBytes() >= Reader.FROM_SIZE) {
+                    reader.read(frame);
+                }
                 frame.release();
             }
         }

@@ -1,81 +1,32 @@
 package dev.weft.bench;
 
-import dev.weft.Weft;
-import dev.weft.netty.WeftIoHandler;
-import dev.weft.netty.WeftServerSocketChannel;
-import dev.weft.netty.WeftSocketChannel;
-import io.netty.bootstrap.Bootstrap;
-import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.channel.EventLoopGroup;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.netty.channel.epoll.EpollIoHandler;
-import io.netty.channel.epoll.EpollServerSocketChannel;
-import io.netty.channel.epoll.EpollSocketChannel;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.HdrHistogram.Histogram;
 
-/** An echo server and its client, in which only the channel classes and the event loops' factory vary. */
+/** An echo server and its client, with Netty's default options. It takes the option of {@link Channels}. */
 public final class NettyEchoContender implements Contender {
-    /** The option that names Weft's transport. Without it the application runs on epoll. */
-    static final String TRANSPORT = "transport";
-
-    static Trial trial(Lab lab, String name, Work work) {
-        return lab.pair(NettyEchoContender.class, NettyContender.jvmOptions()).trial(name, work);
-    }
-
     @Override
     public Server serve(Work work) throws InterruptedException {
-        EventLoopGroup loop = loop(work);
-        Channel listener = new ServerBootstrap()
-                .group(loop)
-                .channel(isOnWeft(work) ? WeftServerSocketChannel.class : EpollServerSocketChannel.class)
-                .childHandler(new Echo())
-                .bind(InetAddress.getLoopbackAddress(), 0)
-                .sync()
-                .channel();
-        int port = ((InetSocketAddress) listener.localAddress()).getPort();
-        return Server.of(Integer.toString(port), () -> NettyContender.stop(loop));
+        return new Channels(work).serve(InetAddress.getLoopbackAddress(), new Echo());
     }
 
     @Override
     public Map<Metric, Double> run(String port, Work work, Duration leadIn, Duration length) throws Exception {
-        EventLoopGroup loop = loop(work);
-        try {
+        try (Channels channels = new Channels(work)) {
             Client client = new Client(work);
-            Channel channel = new Bootstrap()
-                    .group(loop)
-                    .channel(isOnWeft(work) ? WeftSocketChannel.class : EpollSocketChannel.class)
-                    .handler(client)
-                    .connect(InetAddress.getLoopbackAddress(), Integer.parseInt(port))
-                    .sync()
-                    .channel();
+            Channel channel = channels.connect(port, client);
             client.runFor(channel, leadIn).get();
             return client.runFor(channel, length).get();
-        } finally {
-            NettyContender.stop(loop);
         }
-    }
-
-    private static boolean isOnWeft(Work work) {
-        return work.options().containsKey(TRANSPORT);
-    }
-
-    private static EventLoopGroup loop(Work work) {
-        return new MultiThreadIoEventLoopGroup(
-                1,
-                isOnWeft(work)
-                        ? WeftIoHandler.newFactory(() -> Weft.builder().set("transports", work.option(TRANSPORT, "")))
-                        : EpollIoHandler.newFactory());
     }
 
     private static final class Echo extends ChannelInboundHandlerAdapter {

@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 
 /** TCP between two namespaces on two veth pairs, which report the same speed and are shaped to less. */
@@ -52,61 +53,60 @@ final class RailsSuite implements Suite {
 
     @Override
     public List<Row> rows(Lab lab) {
-        JvmPair streams = pair(lab, WeftContender.class);
+        JvmPair streams = lab.weftStreams().launchedBy(ON_SERVER, ON_CLIENT);
         Trial two = shaped(lab, FULL_MBPS, streams.trial("Weft", STREAM));
         Trial one = shaped(lab, FULL_MBPS, streams.trial("Weft, one lane", STREAM.with("max-lanes", "1")));
-        Trial ucx = new UcxTrial(lab, "tcp", STREAM).between(ucxOn(ON_SERVER, "b"), ucxOn(ON_CLIENT, "a"), "10.9.0.2");
-        Trial sum = Trial.of(
-                "Weft, each alone",
-                length -> Map.of(BANDWIDTH, alone(streams, "a0", length) + alone(streams, "a1", length)));
+        Trial ucx = new UcxTrial(lab, "tcp", STREAM)
+                .between(ucxOn(ON_SERVER, "b"), ucxOn(ON_CLIENT, "a"), "10.9.0.2")
+                .trial();
+        Trial sum = streams.trial("Weft, each alone", STREAM)
+                .doing(length -> Map.of(BANDWIDTH, alone(streams, "a0", length) + alone(streams, "a1", length)));
 
-        JvmPair cuts = pair(lab, WeftCutContender.class);
-        JvmPair calls = pair(lab, WeftBesideContender.class);
-        Work call = Work.roundTrips(64).with(SETTINGS).with("max-lanes", "1");
-        return List.of(
-                Row.of("two", "1 MiB messages on two 1 Gb/s rails", BANDWIDTH, atLeast(1.9), two, one),
-                Row.of(
-                        "two-ucx",
-                        "1 MiB messages on two 1 Gb/s rails",
-                        BANDWIDTH,
-                        atLeast(1),
-                        two,
-                        shaped(lab, FULL_MBPS, ucx)),
-                Row.of(
-                        "unequal",
-                        "Rails of 1 Gb/s and 250 Mb/s, against their sum",
-                        BANDWIDTH,
-                        atLeast(0.9),
-                        shaped(lab, SLOW_MBPS, streams.trial("Weft", STREAM)),
-                        shaped(lab, SLOW_MBPS, sum)),
-                cut(lab, cuts, "cut-first", "Longest pause when the first of two lanes is cut", 0),
-                cut(lab, cuts, "cut-second", "Longest pause when the second of two lanes is cut", 1),
-                Row.of(
-                        "beside",
-                        "64 B call beside 32 MiB replies on 1 Gb/s, p99",
-                        RTT_P99,
-                        atMost(1.5),
-                        shaped(lab, FULL_MBPS, calls.trial("Weft", call)),
-                        shaped(
-                                lab,
-                                FULL_MBPS,
-                                calls.trial("Weft, second connection", call.with(WeftBesideContender.APART, "true")))));
+        Work call = Work.roundTrips(64).with(SETTINGS).with("max-lanes", "1").by(WeftBesideContender.class);
+        return Stream.of(
+                        Row.of("two", "1 MiB messages on two 1 Gb/s rails", BANDWIDTH, atLeast(1.9), two, one),
+                        Row.of(
+                                "two-ucx",
+                                "1 MiB messages on two 1 Gb/s rails",
+                                BANDWIDTH,
+                                atLeast(1),
+                                two,
+                                shaped(lab, FULL_MBPS, ucx)),
+                        Row.of(
+                                "unequal",
+                                "Rails of 1 Gb/s and 250 Mb/s, against their sum",
+                                BANDWIDTH,
+                                atLeast(0.9),
+                                shaped(lab, SLOW_MBPS, streams.trial("Weft", STREAM)),
+                                shaped(lab, SLOW_MBPS, sum)),
+                        cut(lab, streams, "cut-first", "Longest pause when the first of two lanes is cut", 0),
+                        cut(lab, streams, "cut-second", "Longest pause when the second of two lanes is cut", 1),
+                        Row.of(
+                                "beside",
+                                "64 B call beside 32 MiB replies on 1 Gb/s, p99",
+                                RTT_P99,
+                                atMost(1.5),
+                                shaped(lab, FULL_MBPS, streams.trial("Weft", call)),
+                                shaped(
+                                        lab,
+                                        FULL_MBPS,
+                                        streams.trial(
+                                                "Weft, second connection",
+                                                call.with(WeftBesideContender.APART, "true")))))
+                .map(row -> row.with(Row.Trait.ANY_JDK, Row.Trait.SLOW))
+                .toList();
     }
 
     private static Row cut(Lab lab, JvmPair jvms, String id, String title, int lane) {
-        Work work = Work.stream(256 << 10).with(SETTINGS);
+        Work work = Work.stream(256 << 10).with(SETTINGS).by(WeftCutContender.class);
         Work cut = work.with(WeftCutContender.COMMAND, CUT).with(WeftCutContender.LANE, Integer.toString(lane));
-        Trial trial = shaped(lab, FULL_MBPS, jvms.warmedUpBy(work).trial("Weft", cut));
+        Trial trial = shaped(lab, FULL_MBPS, jvms.trial("Weft", cut, work));
         return Row.of(id, title, PAUSE, atMost(100e6), trial);
     }
 
     private static double alone(JvmPair jvms, String device, Duration length) throws IOException, InterruptedException {
         return Objects.requireNonNull(
                 jvms.run(STREAM.with("client:interfaces", device), length).get(BANDWIDTH));
-    }
-
-    private static JvmPair pair(Lab lab, Class<? extends Contender> contender) {
-        return lab.pair(contender, List.of()).launchedBy(ON_SERVER, ON_CLIENT);
     }
 
     private static List<String> ucxOn(List<String> host, String end) {
@@ -116,22 +116,19 @@ final class RailsSuite implements Suite {
 
     /** Returns {@code trial} on whole links, of which the second has {@code secondMbps}. */
     private static Trial shaped(Lab lab, int secondMbps, Trial trial) {
-        return new Trial() {
-            @Override
-            public String name() {
-                return trial.name();
-            }
-
-            @Override
-            public Map<Metric, Double> run(Duration length) throws Exception {
-                lab.run("sh", "-ec", """
-                        for end in a b; do
-                          ip netns exec rails-$end nft flush ruleset
-                          tc -n rails-$end qdisc replace dev ${end}0 root tbf rate %dmbit burst 128k latency 20ms
-                          tc -n rails-$end qdisc replace dev ${end}1 root tbf rate %dmbit burst 128k latency 20ms
-                        done""".formatted(FULL_MBPS, secondMbps));
-                return trial.run(length);
-            }
+        Callable<AutoCloseable> links = () -> {
+            lab.run("sh", "-ec", """
+                    for end in a b; do
+                      tc -n rails-$end qdisc replace dev ${end}0 root tbf rate %dmbit burst 128k latency 20ms
+                      tc -n rails-$end qdisc replace dev ${end}1 root tbf rate %dmbit burst 128k latency 20ms
+                    done""".formatted(FULL_MBPS, secondMbps));
+            return () -> lab.run("sh", "-ec", "for end in a b; do ip netns exec rails-$end nft flush ruleset; done");
         };
+        Trial.Preparation preparation = length -> {
+            links.call().close();
+            trial.preparation().prepare(length);
+        };
+        // A message takes up to 34 ms on these links.
+        return new Trial(trial.name(), preparation, trial.body()).under(links).longer(3);
     }
 }

@@ -49,27 +49,17 @@ final class RawEthSuite implements Suite {
     public List<Row> rows(Lab lab) {
         Trial frames = pair(lab, RawFrameContender.class).trial("Weft", Work.stream(SMALLEST_FRAME));
         Trial framesInC = Trial.of("C", length -> Map.of(RATE, floor(lab, "count", "flood", SMALLEST_FRAME, length)));
-        Trial trips = pair(lab, WeftContender.class)
-                .trial("Weft", Work.roundTrips(SIZE).with(SETTINGS));
-        Trial tripsInC =
-                Trial.of("C", length -> Map.of(RTT_P50, floor(lab, "echo", "ping", ETHERNET_HEADER + SIZE, length)));
+        JvmPair jvms = pair(lab, WeftContender.class);
+        Trial trips = jvms.trial("Weft", Work.roundTrips(SIZE).with(SETTINGS));
+        Trial tripsInC = Trial.of(
+                "C, with a send ring",
+                length -> Map.of(RTT_P50, floor(lab, "echo", "ping", ETHERNET_HEADER + SIZE, length)));
         Trial plainTripsInC = Trial.of(
-                "C, sending without the ring",
+                "C, with a plain send",
                 length -> Map.of(RTT_P50, floor(lab, "echo-plain", "ping-plain", ETHERNET_HEADER + SIZE, length)));
-        JvmPair streams = pair(lab, WeftContender.class);
         Work stream = Work.stream(64 << 10).with(SETTINGS);
-        Trial lossy = Trial.of("Weft", length -> {
-            try {
-                onBothEnds(lab, """
-                        add table netdev loss
-                        add chain netdev loss in { type filter hook ingress device DEVICE priority 0; }
-                        add rule netdev loss in numgen random mod 100 lt 1 drop""");
-                return streams.run(stream, length);
-            } finally {
-                onBothEnds(lab, "flush ruleset");
-            }
-        });
-        Trial clean = streams.trial("Weft without loss", stream);
+        Trial lossy = jvms.trial("Weft", stream).under(() -> loss(lab)).rehearsed();
+        Trial clean = jvms.trial("Weft without loss", stream);
         return List.of(
                 Row.of("frames", "64 B frames received", RATE, atLeast(0.9), frames, framesInC),
                 Row.of(
@@ -83,16 +73,25 @@ final class RawEthSuite implements Suite {
                         "latency-plain",
                         "Reliable 64 B round trip, against bare frames",
                         RTT_P50,
-                        Target.NONE,
+                        atMost(1.2),
                         trips,
                         plainTripsInC),
                 Row.of("garbage", "Garbage for each round trip", GARBAGE, below(1), trips),
                 Row.of("frame-garbage", "Garbage for each frame", GARBAGE, below(1), frames),
-                Row.of("loss", "Goodput with 1% loss each way", BANDWIDTH, atLeast(0.5), lossy, clean));
+                Row.of("loss", "Goodput with 1% loss each way", BANDWIDTH, atLeast(0.5), lossy, clean)
+                        .with(Row.Trait.ANY_JDK));
     }
 
     private static JvmPair pair(Lab lab, Class<? extends Contender> contender) {
         return lab.pair(contender, List.of()).launchedBy(ON_SERVER, ON_CLIENT);
+    }
+
+    private static AutoCloseable loss(Lab lab) throws IOException, InterruptedException {
+        onBothEnds(lab, """
+                add table netdev loss
+                add chain netdev loss in { type filter hook ingress device DEVICE priority 0; }
+                add rule netdev loss in numgen random mod 100 lt 1 drop""");
+        return () -> onBothEnds(lab, "flush ruleset");
     }
 
     private static void onBothEnds(Lab lab, String nftScript) throws IOException, InterruptedException {

@@ -4,13 +4,13 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Comparator;
+import java.nio.file.StandardCopyOption;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Set;
+import java.util.StringJoiner;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Every sample of some runs, as saved. Tables and the chart are made from this alone. */
@@ -18,10 +18,17 @@ record Results(List<Comparison> rows, List<Curve> curves) {
     static final Results EMPTY = new Results(List.of(), List.of());
 
     /** Where and how a run was made. */
-    record Setup(int jdk, String jvm, String hardware, int pairs, double seconds) {}
+    record Setup(int jdk, String jvm, String hardware, int pairs, double seconds, double warmUpSeconds) {}
 
-    /** One contender's figure in each round. */
-    record Series(String name, List<Double> samples) {}
+    /** The figure of one run and, where they were taken, a cache line's times before and after it. */
+    record Sample(double figure, List<Double> lineNanos) {
+        boolean ranAt(Distance distance) {
+            return lineNanos.stream().allMatch(nanos -> Distance.of(nanos) == distance);
+        }
+    }
+
+    /** One contender's sample in each round. */
+    record Series(String name, List<Sample> samples) {}
 
     /** The samples of one {@link Row}; {@code failure} is empty unless a trial failed. */
     record Comparison(
@@ -30,23 +37,13 @@ record Results(List<Comparison> rows, List<Curve> curves) {
             String title,
             Metric metric,
             Target target,
+            Set<Row.Trait> traits,
             Setup setup,
             Series weft,
             List<Series> peers,
             String failure) {
-        /** Returns the peer with the best median. */
-        Optional<Series> rival() {
-            Comparator<Series> ascending = Comparator.comparingDouble(peer -> median(peer.samples()));
-            return peers.stream().max(metric.higherIsBetter() ? ascending : ascending.reversed());
-        }
-
-        /** Returns what the target bounds, for each round: the ratio to the rival, or else Weft's own figure. */
-        List<Double> judged() {
-            List<Double> own = weft.samples();
-            return rival().map(rival -> IntStream.range(0, own.size())
-                            .mapToObj(round -> own.get(round) / rival.samples().get(round))
-                            .toList())
-                    .orElse(own);
+        String key() {
+            return suite + "/" + id;
         }
     }
 
@@ -64,7 +61,7 @@ record Results(List<Comparison> rows, List<Curve> curves) {
     /** Returns these results with each row and curve of {@code newer} added, or put in place of the same one. */
     Results with(Results newer) {
         return new Results(
-                merge(rows, newer.rows, row -> List.of(row.setup().jdk(), row.suite(), row.id())),
+                merge(rows, newer.rows, row -> List.of(row.setup().jdk(), row.key())),
                 merge(curves, newer.curves, curve -> List.of(curve.setup().jdk(), curve.suite())));
     }
 
@@ -80,7 +77,18 @@ record Results(List<Comparison> rows, List<Curve> curves) {
 
     void write(Path file) throws IOException {
         Files.createDirectories(file.toAbsolutePath().getParent());
-        Files.writeString(
-                file, new ObjectMapper().writerWithDefaultPrettyPrinter().writeValueAsString(this) + "\n");
+        // A run that is killed leaves the earlier results whole.
+        Path next = file.resolveSibling(file.getFileName() + ".next");
+        Files.writeString(next, "{\"rows\": " + oneToALine(rows) + ", \"curves\": " + oneToALine(curves) + "}\n");
+        Files.move(next, file, StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    private static String oneToALine(List<?> items) throws IOException {
+        ObjectMapper json = new ObjectMapper();
+        StringJoiner lines = new StringJoiner(",\n", "[\n", "\n]");
+        for (Object item : items) {
+            lines.add(json.writeValueAsString(item));
+        }
+        return lines.toString();
     }
 }

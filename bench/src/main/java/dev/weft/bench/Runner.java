@@ -1,135 +1,136 @@
 package dev.weft.bench;
 
 import dev.weft.bench.Results.Comparison;
-import dev.weft.bench.Results.Curve;
-import dev.weft.bench.Results.Point;
+import dev.weft.bench.Results.Sample;
 import dev.weft.bench.Results.Series;
 import dev.weft.bench.Results.Setup;
-import dev.weft.cli.Units;
-import java.io.IOException;
 import java.io.PrintStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Function;
+import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** Runs one suite's trials in rounds, every other round backwards, so that a drifting machine favours nobody. */
+/** Runs trials in rounds, every other round backwards, so that a drifting machine favours nobody. */
 final class Runner {
-    private static final List<Integer> CHART_SIZES = IntStream.iterate(
-                    64, size -> size <= 1024 * 1024, size -> size * 4)
-            .boxed()
-            .toList();
-    private static final int CHART_PASSES = 3;
-    private static final int CHART_LENGTH_DIVISOR = 6;
-
-    private final Lab lab;
     private final Setup setup;
     private final Duration length;
-    private final boolean freshJvms;
+    private final Callable<Double> lineNanos;
     private final PrintStream log;
-    private final Map<Trial, List<Map<Metric, Double>>> runs = new HashMap<>();
+    private final Map<Trial, List<Run>> runs = new HashMap<>();
     private final Map<Trial, String> failures = new HashMap<>();
 
-    Runner(Lab lab, Setup setup, boolean freshJvms, PrintStream log) {
-        this.lab = lab;
+    private record Run(Map<Metric, Double> figures, List<Double> lineNanos) {}
+
+    /** @param lineNanos times a cache line between the cores */
+    Runner(Setup setup, Callable<Double> lineNanos, PrintStream log) {
         this.setup = setup;
         this.length = Duration.ofNanos(Math.round(setup.seconds() * 1e9));
-        this.freshJvms = freshJvms;
+        this.lineNanos = lineNanos;
         this.log = log;
     }
 
-    List<Comparison> compare(String suite, List<Row> rows) throws IOException, InterruptedException {
-        Map<Trial, Row> firstUse = new LinkedHashMap<>();
-        rows.forEach(row -> row.trials().forEach(trial -> firstUse.putIfAbsent(trial, row)));
-        List<Map.Entry<Trial, Row>> order = new ArrayList<>(firstUse.entrySet());
-        for (int round = 1; round <= setup.pairs(); round++) {
-            for (Map.Entry<Trial, Row> next : order) {
-                if (!failures.containsKey(next.getKey())
-                        && (round == 1 || next.getKey().repeats())) {
-                    run(next.getKey(), next.getValue(), suite + " " + round + "/" + setup.pairs());
+    /** Returns the smallest groups of rows that share no trial with each other. Small ones keep a pair's runs close. */
+    static List<List<Row>> groups(List<Row> rows) {
+        List<List<Row>> groups = new ArrayList<>();
+        for (Row row : rows) {
+            List<List<Row>> joined = groups.stream()
+                    .filter(group -> !Collections.disjoint(trials(group), row.trials()))
+                    .toList();
+            groups.removeAll(joined);
+            groups.add(rows.stream()
+                    .filter(each -> each.equals(row) || joined.stream().anyMatch(group -> group.contains(each)))
+                    .toList());
+        }
+        groups.sort(Comparator.comparingInt(group -> rows.indexOf(group.get(0))));
+        return groups;
+    }
+
+    /** Runs one group. With {@code renewal}, that comes before each round, and the trials are prepared again. */
+    List<Comparison> compare(String suite, List<Row> group, @Nullable AutoCloseable renewal) throws Exception {
+        List<Trial> order = new ArrayList<>(trials(group));
+        int rounds =
+                group.stream().mapToInt(row -> row.rounds(setup.pairs())).max().orElse(0);
+        boolean timesLine = group.stream().anyMatch(row -> row.is(Row.Trait.SHARED_MEMORY));
+        for (int round = 1; round <= rounds; round++) {
+            if (renewal != null) {
+                renewal.close();
+            }
+            if (round == 1 || renewal != null) {
+                for (Trial trial : order) {
+                    attempt(trial, label(suite, group, trial), () -> prepare(trial));
                 }
             }
+            for (Trial trial : order) {
+                attempt(
+                        trial,
+                        label(suite, group, trial) + " " + round + "/" + rounds,
+                        () -> run(trial, group, timesLine));
+            }
             Collections.reverse(order);
-            if (freshJvms) {
-                lab.stopJvms();
-            }
         }
-        return rows.stream().map(row -> comparison(suite, row)).toList();
+        return group.stream().map(row -> comparison(suite, row)).toList();
     }
 
-    Curve chart(String suite, Work work) throws IOException, InterruptedException {
-        JvmPair latency = lab.pair(WeftContender.class, List.of());
-        JvmPair bandwidth = lab.pair(WeftContender.class, List.of());
-        Map<Work, List<Double>> samples = new HashMap<>();
-        Duration each = length.dividedBy(CHART_LENGTH_DIVISOR);
-        for (int pass = 1; pass <= Math.min(CHART_PASSES, setup.pairs()); pass++) {
-            log.println(suite + " chart, pass " + pass);
-            for (int size : CHART_SIZES) {
-                Work ping = Work.roundTrips(size);
-                Work stream = Work.stream(size);
-                samples.computeIfAbsent(ping, key -> new ArrayList<>())
-                        .add(figure(latency.run(ping.with(work.options()), each), Metric.RTT_P50));
-                samples.computeIfAbsent(stream, key -> new ArrayList<>())
-                        .add(figure(bandwidth.run(stream.with(work.options()), each), Metric.BANDWIDTH));
-            }
+    private static List<Trial> trials(List<Row> rows) {
+        return rows.stream().flatMap(row -> row.trials().stream()).distinct().toList();
+    }
+
+    private static List<Row> rowsOf(Trial trial, List<Row> group) {
+        return group.stream().filter(row -> row.trials().contains(trial)).toList();
+    }
+
+    private static String label(String suite, List<Row> group, Trial trial) {
+        return suite + "/" + rowsOf(trial, group).get(0).id();
+    }
+
+    private String prepare(Trial trial) throws Exception {
+        trial.preparation().prepare(length);
+        return "ready";
+    }
+
+    private String run(Trial trial, List<Row> group, boolean timesLine) throws Exception {
+        List<Double> line = new ArrayList<>();
+        if (timesLine) {
+            line.add(lineNanos.call());
         }
-        Function<Work, Double> median = key -> Results.median(samples.getOrDefault(key, List.of()));
-        return new Curve(
-                suite,
-                setup,
-                CHART_SIZES.stream()
-                        .map(size ->
-                                new Point(size, median.apply(Work.roundTrips(size)), median.apply(Work.stream(size))))
-                        .toList());
-    }
-
-    /** Returns the points of a chart as rows, with which they can have a peer. */
-    static List<Row> chartRows(Lab lab, String id, Work work) {
-        JvmPair latency = lab.pair(WeftContender.class, List.of());
-        JvmPair bandwidth = lab.pair(WeftContender.class, List.of());
-        List<Row> rows = new ArrayList<>();
-        for (int size : CHART_SIZES) {
-            Trial pings = briefly(latency, Work.roundTrips(size).with(work.options()));
-            Trial stream = briefly(bandwidth, Work.stream(size).with(work.options()));
-            rows.add(Row.of(id, "Chart, " + Units.size(size) + " round trip", Metric.RTT_P50, Target.NONE, pings));
-            rows.add(Row.of(id, "Chart, " + Units.size(size) + " stream", Metric.BANDWIDTH, Target.NONE, stream));
+        Map<Metric, Double> figures = trial.body().run(length);
+        if (timesLine) {
+            line.add(lineNanos.call());
         }
-        return rows;
+        String outcome = rowsOf(trial, group).stream()
+                .map(Row::metric)
+                .distinct()
+                .map(metric -> metric.format(figure(figures, metric)))
+                .collect(Collectors.joining(", "));
+        runs.computeIfAbsent(trial, key -> new ArrayList<>()).add(new Run(figures, line));
+        return timesLine ? outcome + "; cache line " + line + " ns" : outcome;
     }
 
-    private static Trial briefly(JvmPair jvms, Work work) {
-        return Trial.of("Weft", length -> jvms.run(work, length.dividedBy(CHART_LENGTH_DIVISOR)));
-    }
-
-    private void run(Trial trial, Row row, String label) throws InterruptedException {
+    private void attempt(Trial trial, String label, Callable<String> step) throws InterruptedException {
+        if (failures.containsKey(trial)) {
+            return;
+        }
         long start = System.nanoTime();
         String outcome;
         try {
-            Map<Metric, Double> figures = trial.run(length);
-            outcome = row.metric().format(figure(figures, row.metric()));
-            runs.computeIfAbsent(trial, key -> new ArrayList<>()).add(figures);
+            outcome = step.call();
         } catch (InterruptedException e) {
             throw e;
         } catch (Exception e) {
             outcome = "failed: " + Objects.requireNonNullElse(e.getMessage(), e.toString());
-            failures.put(trial, trial.name() + " " + outcome);
+            failures.put(trial, trial.name().get() + " " + outcome);
         }
+        double seconds = (System.nanoTime() - start) / 1e9;
         log.printf(
-                Locale.ROOT,
-                "%s %s, %s: %s (took %.1f s)%n",
-                label,
-                row.id(),
-                trial.name(),
-                outcome,
-                (System.nanoTime() - start) / 1e9);
+                Locale.ROOT, "%s, %s: %s (took %.2f s)%n", label, trial.name().get(), outcome, seconds);
     }
 
     private Comparison comparison(String suite, Row row) {
@@ -139,6 +140,7 @@ final class Runner {
                 row.title(),
                 row.metric(),
                 row.target(),
+                row.traits(),
                 setup,
                 series(row.weft(), row.metric()),
                 row.peers().stream().map(peer -> series(peer, row.metric())).toList(),
@@ -150,13 +152,13 @@ final class Runner {
 
     private Series series(Trial trial, Metric metric) {
         return new Series(
-                trial.name(),
+                trial.name().get(),
                 runs.getOrDefault(trial, List.of()).stream()
-                        .map(figures -> figure(figures, metric))
+                        .map(run -> new Sample(figure(run.figures(), metric), run.lineNanos()))
                         .toList());
     }
 
-    private static double figure(Map<Metric, Double> figures, Metric metric) {
+    static double figure(Map<Metric, Double> figures, Metric metric) {
         Double value = figures.get(metric);
         if (value == null || !Double.isFinite(value)) {
             throw new IllegalStateException("the trial gave no figure for " + metric);

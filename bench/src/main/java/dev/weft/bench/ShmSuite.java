@@ -10,12 +10,15 @@ import static dev.weft.bench.Target.atMost;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
-/** Shared memory, against the better of Aeron IPC and UCX {@code posix}. All three spin. */
+/** Shared memory, against the better of Aeron IPC and UCX. All three spin. */
 final class ShmSuite implements Suite {
     private static final Map<String, String> SHM = Map.of("transports", "shm", "progress", "spin");
-    private static final String POSIX = "posix";
-    private static final Work PING = Work.roundTrips(64);
+    private static final String UCX = "posix,cma";
+    private static final Work PING = Work.roundTrips(64).with(SHM);
+    private static final Work SMALL = Work.stream(64).with(SHM);
+    private static final Work LARGE = Work.stream(1 << 20).with(SHM);
 
     @Override
     public String name() {
@@ -24,30 +27,56 @@ final class ShmSuite implements Suite {
 
     @Override
     public Optional<Work> charted() {
-        return Optional.of(PING.with(SHM));
+        return Optional.of(PING);
     }
 
     @Override
     public List<Row> rows(Lab lab) {
-        Trial weft = lab.weft(PING.with(SHM));
-        Trial aeron = AeronContender.trial(lab, PING);
-        Trial ucxMedian = new UcxTrial(lab, POSIX, PING, RTT_P50);
-        Trial ucxTail = new UcxTrial(lab, POSIX, PING, RTT_P99);
-        return List.of(
-                Row.of("latency", "64 B round trip, median", RTT_P50, atMost(0.9), weft, aeron, ucxMedian),
-                Row.of("latency-p99", "64 B round trip, p99", RTT_P99, atMost(1), weft, aeron, ucxTail),
-                stream(lab, "rate", "64 B rate", RATE, Work.stream(64)),
-                stream(lab, "bandwidth", "1 MiB messages", BANDWIDTH, Work.stream(1 << 20)));
+        return Stream.of(roundTrips(lab), streams(lab), WeftMemoryContender.rows(lab, SHM, UCX))
+                .flatMap(List::stream)
+                .map(row -> row.on("shm"))
+                .toList();
     }
 
-    private static Row stream(Lab lab, String id, String title, Metric metric, Work work) {
-        return Row.of(
-                id,
-                title,
-                metric,
-                atLeast(1),
-                lab.weft(work.with(SHM)),
-                AeronContender.trial(lab, work),
-                new UcxTrial(lab, POSIX, work));
+    private static List<Row> roundTrips(Lab lab) {
+        JvmPair jvms = lab.weftRoundTrips();
+        Trial weft = jvms.trial("Weft", PING);
+        Trial aeron = AeronContender.pair(lab).trial(AeronContender.NAME, PING);
+        Trial ucxMedian = new UcxTrial(lab, UCX, PING, RTT_P50).trial();
+        Trial ucxTail = new UcxTrial(lab, UCX, PING, RTT_P99).trial();
+        Trial calls = jvms.trial("Weft", PING.by(WeftCallContender.class));
+        Trial first = jvms.trial("Weft", PING.by(WeftWakeContender.class));
+        String firstTitle = "First message on an idle link of a busy worker, one way";
+        return List.of(
+                Row.of("latency", "64 B round trip", RTT_P50, atMost(0.9), weft, aeron, ucxMedian),
+                Row.of("latency-p99", "64 B round trip, p99", RTT_P99, atMost(1), weft, aeron, ucxTail),
+                Row.of("call", "64 B call", RTT_P50, atMost(1.15), calls, jvms.trial("Weft, plain messages", PING)),
+                Row.of("first", firstTitle, RTT_P50, atMost(50_000), first),
+                Row.of("first-p99", firstTitle + ", p99", RTT_P99, Target.NONE, first));
+    }
+
+    private static List<Row> streams(Lab lab) {
+        JvmPair jvms = lab.weftStreams();
+        JvmPair aeron = AeronContender.pair(lab);
+        Trial ucx = new UcxTrial(lab, UCX, LARGE).trial();
+        Trial allocated = jvms.trial("Weft", LARGE.by(WeftAllocatedContender.class));
+        return List.of(
+                Row.of(
+                        "rate",
+                        "64 B rate",
+                        RATE,
+                        atLeast(1.5),
+                        jvms.trial("Weft", SMALL),
+                        aeron.trial(AeronContender.NAME, SMALL),
+                        new UcxTrial(lab, UCX, SMALL).trial()),
+                Row.of(
+                        "bandwidth",
+                        "1 MiB messages from a direct buffer",
+                        BANDWIDTH,
+                        atLeast(1),
+                        jvms.trial("Weft", LARGE),
+                        ucx,
+                        aeron.trial(AeronContender.NAME, LARGE)),
+                Row.of("allocated", "1 MiB messages from allocated memory", BANDWIDTH, atLeast(2), allocated, ucx));
     }
 }

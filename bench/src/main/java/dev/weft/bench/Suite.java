@@ -3,14 +3,14 @@ package dev.weft.bench;
 import java.util.List;
 import java.util.Optional;
 
-/** The comparisons of one transport. List a new suite in {@link Main}. */
+/** The comparisons of one subject. List a new suite in {@link Main}. */
 public interface Suite {
     /** Returns the name by which it is selected. */
     String name();
 
     /**
-     * Declares the rows, and starts nothing. Each round runs every trial once, in the order in which the rows first
-     * name them, so rows that share a trial should be neighbours.
+     * Declares the rows, and starts nothing. They run in this order, those that share a trial together. Earlier work
+     * stays in a JVM's profile, so rows with a tight target come first.
      */
     List<Row> rows(Lab lab);
 

@@ -1,5 +1,9 @@
 package dev.weft.bench;
 
+import io.netty.handler.ssl.ClientAuth;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslProvider;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -9,7 +13,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import javax.net.ssl.KeyManagerFactory;
-import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 
 /** A throw-away PKCS#12 file whose one certificate both ends present and trust. */
@@ -43,14 +46,21 @@ final class TestKeys {
                 PASSWORD);
     }
 
-    static SSLContext context(String file) throws IOException, GeneralSecurityException {
+    /** Returns Netty's equal of Weft's TLS: version 1.3, both ends authenticated, and the suite that Weft prefers. */
+    static SslContext context(String file, boolean client, SslProvider engine)
+            throws IOException, GeneralSecurityException {
         KeyStore store = KeyStore.getInstance(new File(file), PASSWORD.toCharArray());
         KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
         keys.init(store, PASSWORD.toCharArray());
         TrustManagerFactory trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
         trust.init(store);
-        SSLContext context = SSLContext.getInstance("TLSv1.3");
-        context.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
-        return context;
+        SslContextBuilder builder = client
+                ? SslContextBuilder.forClient().keyManager(keys).endpointIdentificationAlgorithm(null)
+                : SslContextBuilder.forServer(keys).clientAuth(ClientAuth.REQUIRE);
+        return builder.trustManager(trust)
+                .sslProvider(engine)
+                .protocols("TLSv1.3")
+                .ciphers(List.of("TLS_AES_128_GCM_SHA256"))
+                .build();
     }
 }

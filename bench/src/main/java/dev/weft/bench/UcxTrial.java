@@ -8,13 +8,12 @@ import java.util.Map;
 import java.util.Objects;
 
 /** {@code ucx_perftest} on one UCX transport, with tagged or active messages, whichever is faster here. */
-final class UcxTrial implements Trial {
+final class UcxTrial {
     private static final String PROGRAM = System.getProperty("bench.ucx.program", "ucx_perftest");
     private static final String ORIGIN = System.getProperty("bench.ucx.origin", "PATH");
     private static final List<String> ON_LOOPBACK = List.of("env", "UCX_NET_DEVICES=lo");
-    private static final int FEWEST_ITERATIONS = 100;
-    private static final int LARGE_SIZE = 256 * 1024;
-    private static final double TRYOUT_SECONDS = 0.2;
+    private static final int FEWEST_ITERATIONS = 40;
+    private static final double TRYOUT_SECONDS = 0.1;
 
     private final Lab lab;
     private final String transport;
@@ -23,6 +22,8 @@ final class UcxTrial implements Trial {
     private List<String> serverLauncher = ON_LOOPBACK;
     private List<String> clientLauncher = ON_LOOPBACK;
     private String host = "127.0.0.1";
+    private List<String> tests;
+    private boolean limitsWindow;
     private String version = "";
     private String test = "";
     private double iterationsPerSecond;
@@ -33,6 +34,9 @@ final class UcxTrial implements Trial {
         this.transport = transport;
         this.work = work;
         this.percentile = percentile;
+        String suffix = work.kind() == Work.Kind.ROUND_TRIPS ? "_lat" : "_bw";
+        tests = List.of("tag" + suffix, "ucp_am" + suffix);
+        limitsWindow = work.size() >= Reader.FROM_SIZE;
     }
 
     UcxTrial(Lab lab, String transport, Work work) {
@@ -47,28 +51,31 @@ final class UcxTrial implements Trial {
         return this;
     }
 
-    @Override
-    public String name() {
-        return "UCX " + version + " (" + ORIGIN + ", " + test + ")";
+    /** Runs a test of remote memory, with as many accesses under way as Weft has. */
+    UcxTrial remoteMemory(String name) {
+        tests = List.of(name);
+        limitsWindow = true;
+        return this;
     }
 
-    @Override
-    public Map<Metric, Double> run(Duration length) throws IOException, InterruptedException {
-        if (test.isEmpty()) {
-            version = lab.run(PROGRAM.replaceFirst("ucx_perftest$", "ucx_info"), "-v")
-                    .replaceFirst("(?s).*?(\\d+\\.\\d+\\.\\d+).*", "$1");
-            chooseTest();
-        }
+    Trial trial() {
+        return new Trial(() -> "UCX " + version + " (" + ORIGIN + ", " + test + ")", length -> chooseTest(), this::run);
+    }
+
+    private Map<Metric, Double> run(Duration length) throws IOException, InterruptedException {
         Map<Metric, Double> figures = run(test, iterationsPerSecond * length.toNanos() / 1e9);
-        iterationsPerSecond = rate(figures);
+        // Averaging keeps one slow or quick run from making the next much too short or long.
+        iterationsPerSecond = Math.sqrt(iterationsPerSecond * rate(figures));
         return figures;
     }
 
     /** The program counts iterations, not time, so this also learns how many fill a second. */
     private void chooseTest() throws IOException, InterruptedException {
-        String suffix = work.kind() == Work.Kind.ROUND_TRIPS ? "_lat" : "_bw";
-        double iterations = TRYOUT_SECONDS * rate(run("tag" + suffix, work.size() < LARGE_SIZE ? 10_000 : 0));
-        for (String candidate : List.of("tag" + suffix, "ucp_am" + suffix)) {
+        version = lab.run(PROGRAM.replaceFirst("ucx_perftest$", "ucx_info"), "-v")
+                .replaceFirst("(?s).*?(\\d+\\.\\d+\\.\\d+).*", "$1");
+        double iterations = TRYOUT_SECONDS * rate(run(tests.get(0), work.size() < Reader.FROM_SIZE ? 5_000 : 0));
+        iterationsPerSecond = 0;
+        for (String candidate : tests) {
             double rate = rate(run(candidate, iterations));
             if (rate > iterationsPerSecond) {
                 iterationsPerSecond = rate;
@@ -88,8 +95,8 @@ final class UcxTrial implements Trial {
         client.addAll(List.of(host, "-f", "-v", "-t", test, "-s", Integer.toString(work.size())));
         client.addAll(List.of("-n", Long.toString(count), "-w", Long.toString(count / 4)));
         client.addAll(List.of("-R", percentile == Metric.RTT_P99 ? "99" : "50"));
-        if (work.size() >= LARGE_SIZE) {
-            client.addAll(List.of("-O", "4"));
+        if (limitsWindow) {
+            client.addAll(List.of("-O", Integer.toString(work.underWay())));
         }
         try (Child receiver = lab.start("ucx_perftest", server)) {
             receiver.awaitListening(port);

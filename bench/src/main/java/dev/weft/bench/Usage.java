@@ -39,10 +39,6 @@ public final class Usage {
                         .sum();
     }
 
-    static long compilerMillis() {
-        return ManagementFactory.getCompilationMXBean().getTotalCompilationTime();
-    }
-
     static long cpuNanos() {
         return SYSTEM.getProcessCpuTime();
     }

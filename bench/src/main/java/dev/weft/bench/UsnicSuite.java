@@ -1,6 +1,5 @@
 package dev.weft.bench;
 
-import static dev.weft.bench.Metric.GARBAGE;
 import static dev.weft.bench.Metric.RTT_MEAN;
 import static dev.weft.bench.Target.atMost;
 
@@ -18,14 +17,16 @@ final class UsnicSuite implements Suite {
 
     @Override
     public List<Row> rows(Lab lab) {
-        Trial weft = lab.weft(Work.roundTrips(SIZE)
-                .with(Map.of("transports", "usnic", "usnic.provider", "udp", "progress", "spin"))
-                .with(WeftContender.URI, "usnic://127.0.0.1:0"));
-        Trial bare = new FiPingpongTrial(lab, "udp", "dgram", SIZE);
-        Trial reliable = new FiPingpongTrial(lab, "udp;ofi_rxd", "rdm", SIZE);
+        Trial weft = lab.weftRoundTrips()
+                .trial(
+                        "Weft",
+                        Work.roundTrips(SIZE)
+                                .with(Map.of("transports", "usnic", "usnic.provider", "udp", "progress", "spin"))
+                                .with(WeftContender.URI, "usnic://127.0.0.1:0"));
+        Trial bare = new FiPingpongTrial(lab, "udp", "dgram", SIZE).trial();
+        Trial reliable = new FiPingpongTrial(lab, "udp;ofi_rxd", "rdm", SIZE).trial();
         return List.of(
-                Row.of("latency", "64 B round trip, mean, against bare datagrams", RTT_MEAN, atMost(1.25), weft, bare),
-                Row.of("latency-rxd", "64 B round trip, mean, both reliable", RTT_MEAN, atMost(0.6), weft, reliable),
-                Row.of("garbage", "Garbage for each round trip", GARBAGE, Target.NONE, weft));
+                Row.of("latency", "64 B round trip, mean, against bare datagrams", RTT_MEAN, atMost(1.15), weft, bare),
+                Row.of("latency-rxd", "64 B round trip, mean, both reliable", RTT_MEAN, atMost(0.6), weft, reliable));
     }
 }

@@ -80,10 +80,11 @@ public final class WeftContender implements Contender {
         return node.listen(work.option(URI, "tcp://127.0.0.1:0"), handler).peer();
     }
 
-    /** Responds, and counts the garbage made while its one connection is open. */
-    private static final class Tally implements MessageHandler {
+    /** Responds, reads large messages, and counts the garbage made while its one connection is open. */
+    static final class Tally implements MessageHandler {
         final CompletableFuture<Double> garbagePerMessage = new CompletableFuture<>();
         private final Responder responder = new Responder();
+        private final Reader reader = new Reader();
         private long allocatedBefore;
 
         @Override
@@ -94,6 +95,9 @@ public final class WeftContender implements Contender {
 
         @Override
         public void onMessage(Connection from, Message message) {
+            if (message.size() >= Reader.FROM_SIZE) {
+                reader.read(message);
+            }
             responder.onMessage(from, message);
         }
 

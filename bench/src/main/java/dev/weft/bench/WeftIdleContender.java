@@ -48,7 +48,7 @@ public final class WeftIdleContender implements Contender {
             }
             List<Connection> idle = connect(node, address, count);
             // The compiler and the collector are still busy with the connects, and would take one of the two cores.
-            TimeUnit.SECONDS.sleep(1);
+            TimeUnit.MILLISECONDS.sleep(count / 10);
             Map<Metric, Double> figures = WeftContender.measure(node, address, work, leadIn, length);
             requireOpen(idle);
             return figures;

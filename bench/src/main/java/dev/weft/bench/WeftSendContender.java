@@ -11,19 +11,12 @@ import java.util.concurrent.TimeUnit;
 
 /** Weft, streaming with {@code send} from a thread that is not the worker's. It takes the options of {@link WeftContender}. */
 public final class WeftSendContender implements Contender {
-    /** The receiving end, which answers the empty message that ends a stream. */
-    static final MessageHandler ANSWERER = (from, message) -> {
-        if (message.size() == 0) {
-            from.send(message);
-        }
-    };
-
     private static final int BYTES_PER_CLOCK_READ = 16 * 1024;
 
     @Override
     public Server serve(Work work) {
         Node node = WeftContender.open(work, "server:");
-        return Server.of(WeftContender.listen(node, work, ANSWERER), node);
+        return Server.of(WeftContender.listen(node, work, answerer()), node);
     }
 
     @Override
@@ -34,13 +27,27 @@ public final class WeftSendContender implements Contender {
         }
     }
 
+    /** Returns the receiving end, which reads large messages, and answers the empty one that ends a stream. */
+    static MessageHandler answerer() {
+        Reader reader = new Reader();
+        return (from, message) -> {
+            if (message.size() == 0) {
+                from.send(message);
+            } else if (message.size() >= Reader.FROM_SIZE) {
+                reader.read(message);
+            }
+        };
+    }
+
     static Map<Metric, Double> measure(Node node, String address, Work work, Duration leadIn, Duration length)
             throws InterruptedException {
         BlockingQueue<Boolean> answers = new LinkedBlockingQueue<>();
         Connection connection =
                 node.connect(address, (from, message) -> answers.add(true)).join();
         stream(connection, answers, work.size(), leadIn);
-        return stream(connection, answers, work.size(), length);
+        Map<Metric, Double> figures = stream(connection, answers, work.size(), length);
+        connection.close().join();
+        return figures;
     }
 
     private static Map<Metric, Double> stream(

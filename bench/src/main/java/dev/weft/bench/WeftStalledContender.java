@@ -1,7 +1,7 @@
 package dev.weft.bench;
 
+import dev.weft.Listener;
 import dev.weft.Node;
-import dev.weft.cli.load.Responder;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
@@ -9,67 +9,70 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A stream between two nodes that each have {@link #PEERS} {@link StalledPeers}, whose cost is {@link Metric#MEMORY}.
- * The traffic is that of {@link WeftContender} or, given {@link #COPYING}, of {@link WeftSendContender}.
+ * The traffic is that of {@link WeftContender} or, given {@link #COPYING}, of {@link WeftSendContender}. Stalling takes
+ * seconds, so a node and its peers stay until the transport changes.
  */
-public final class WeftStalledContender implements Contender {
+public final class WeftStalledContender implements Contender, AutoCloseable {
     static final String PEERS = "stalled:peers";
     static final String COPYING = "stalled:copying";
 
-    /** The first stalled peers take branches that the warm-up did not, so both JVMs compile their hot code again. */
-    private static final Duration RECOMPILATION = Duration.ofSeconds(4);
+    private record Kept(
+            String transport, Node node, @Nullable StalledPeers peers) {
+        Map<Metric, Double> cost() {
+            if (peers == null) {
+                return Map.of();
+            }
+            peers.requireOpen();
+            return Map.of(Metric.MEMORY, (double) peers.heldBytes());
+        }
+    }
 
-    private boolean hasMetPeers;
+    private @Nullable Kept kept;
 
     @Override
     public Server serve(Work work) throws IOException, InterruptedException {
-        Node node = WeftContender.open(work, "server:");
-        StalledPeers peers = stall(node, work);
-        String address =
-                WeftContender.listen(node, work, isCopying(work) ? WeftSendContender.ANSWERER : new Responder());
-        return new Server(address, () -> {
-            try (node;
-                    peers) {
-                return cost(peers);
-            }
+        Kept own = keep(work, "server:");
+        Listener listener = own.node()
+                .listen(
+                        "tcp://127.0.0.1:0",
+                        work.has(COPYING) ? WeftSendContender.answerer() : new WeftContender.Tally());
+        return new Server(listener.peer(), () -> {
+            listener.shutdown(Duration.ZERO).join();
+            return own.cost();
         });
     }
 
     @Override
     public Map<Metric, Double> run(String address, Work work, Duration leadIn, Duration length)
             throws IOException, InterruptedException {
-        try (Node node = WeftContender.open(work, "client:");
-                StalledPeers peers = stall(node, work)) {
-            if (peers != null && !hasMetPeers) {
-                hasMetPeers = true;
-                measure(node, address, work, Duration.ZERO, RECOMPILATION);
+        Kept own = keep(work, "client:");
+        Map<Metric, Double> figures = work.has(COPYING)
+                ? WeftSendContender.measure(own.node(), address, work, leadIn, length)
+                : WeftContender.measure(own.node(), address, work, leadIn, length);
+        figures.putAll(own.cost());
+        return figures;
+    }
+
+    /** Ends the node and its peers. */
+    @Override
+    public void close() {
+        if (kept != null) {
+            if (kept.peers() != null) {
+                kept.peers().close();
             }
-            Map<Metric, Double> figures = measure(node, address, work, leadIn, length);
-            figures.putAll(cost(peers));
-            return figures;
+            kept.node().close();
+            kept = null;
         }
     }
 
-    private static Map<Metric, Double> measure(Node node, String address, Work work, Duration leadIn, Duration length)
-            throws InterruptedException {
-        return isCopying(work)
-                ? WeftSendContender.measure(node, address, work, leadIn, length)
-                : WeftContender.measure(node, address, work, leadIn, length);
-    }
-
-    private static boolean isCopying(Work work) {
-        return work.options().containsKey(COPYING);
-    }
-
-    private static @Nullable StalledPeers stall(Node node, Work work) throws IOException, InterruptedException {
-        int count = Integer.parseInt(work.option(PEERS, "0"));
-        return count == 0 ? null : new StalledPeers(node, work.option("transports", "auto"), count);
-    }
-
-    private static Map<Metric, Double> cost(@Nullable StalledPeers peers) {
-        if (peers == null) {
-            return Map.of();
+    private Kept keep(Work work, String side) throws IOException, InterruptedException {
+        String transport = work.option("transports", "auto");
+        if (kept == null || !kept.transport().equals(transport)) {
+            close();
+            Node node = WeftContender.open(work, side);
+            int count = Integer.parseInt(work.option(PEERS, "0"));
+            kept = new Kept(transport, node, count == 0 ? null : new StalledPeers(node, transport, count));
         }
-        peers.requireOpen();
-        return Map.of(Metric.MEMORY, (double) peers.heldBytes());
+        return kept;
     }
 }

@@ -11,6 +11,9 @@ import java.util.TreeMap;
  * @param options whatever else the contender understands
  */
 public record Work(Kind kind, int size, Map<String, String> options) {
+    /** The option that names the contender's class. */
+    static final String CONTENDER = "bench:contender";
+
     /** A pattern of traffic. */
     public enum Kind {
         /** One message at a time, each answered by its echo. */
@@ -39,6 +42,21 @@ public record Work(Kind kind, int size, Map<String, String> options) {
         Map<String, String> all = new TreeMap<>(options);
         all.putAll(more);
         return new Work(kind, size, all);
+    }
+
+    /** Returns this work, to be done by another contender than the usual one of its JVMs. */
+    public Work by(Class<? extends Contender> contender) {
+        return with(CONTENDER, contender.getName());
+    }
+
+    /** Returns how many messages of this size a sender keeps under way, where it has to choose. */
+    public int underWay() {
+        return size >= Reader.FROM_SIZE ? 4 : 64;
+    }
+
+    /** Returns whether it has an option. */
+    public boolean has(String key) {
+        return options.containsKey(key);
     }
 
     /** Returns an option, or {@code otherwise}. */
