@@ -41,23 +41,26 @@ __attribute__((constructor)) static void add_families(void) {
 }
 
 struct context { struct ibv_context ibv; struct ibv_async_event events[MOST_EVENTS]; unsigned first, end; };
-struct region { struct ibv_mr ibv; int access; };
+struct region { struct ibv_mr ibv; int access, windows; };
+struct window { struct ibv_mw ibv; struct qp *pair; uint32_t key; struct ibv_mw_bind_info bound; };
 struct handle { struct ibv_ah ibv; struct ibv_ah_attr to; };
 struct completion { struct completion *next; struct ibv_wc wc; unsigned retires; };
 struct completions { struct completion *first, *last; int size; };
 struct cq { struct ibv_cq ibv; struct completions entries; int armed; };
 struct request { struct request *next; struct ibv_send_wr wr; struct ibv_sge sge; int has_stalled; char copy[]; };
 struct queue { struct request *first, *last; unsigned size, depth; };
-struct qp { struct ibv_qp ibv; struct ibv_qp_attr attr; struct queue sends, receives; struct completions late; unsigned in_use, unsignalled; };
+struct qp { struct ibv_qp ibv; struct ibv_qp_attr attr; struct queue sends, receives; struct completions late; unsigned in_use, unsignalled, windows; };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t work_came = PTHREAD_COND_INITIALIZER, time_is_up = PTHREAD_COND_INITIALIZER;
 static struct context *contexts[TABLE];
 static struct region *regions[TABLE];
+static struct window *windows[TABLE];
 static struct qp *pairs[TABLE];
 static unsigned serial;
 static int objects, datagrams_to_drop, datagrams_to_fail, has_work, registrations, stalls, last_path_mtu;
-static long bytes_read;
+static int binds_to_fail, fork_guards;
+static long bytes_read, bytes_written, bytes_sent, bytes_locked, most_locked = -1;
 static unsigned largest_transfer = -1;
 
 static void unlock(int *unused) { pthread_mutex_unlock(&lock); }
@@ -148,6 +151,38 @@ static int allows(struct ibv_pd *pd, uint32_t key, uint64_t address, uint32_t le
         && address >= (uint64_t) region->ibv.addr && address + length <= (uint64_t) region->ibv.addr + region->ibv.length);
 }
 
+/* Judges a peer's read or write that arrives on a pair. A region's own key works on every pair of its domain. */
+static int opens(struct qp *qp, uint32_t key, uint64_t address, uint32_t length, int access) {
+    struct window *window = windows[(key >> 8) % TABLE];
+    if (!(qp->attr.qp_access_flags & access)) return 0;
+    if (!window || window->key != key) return allows(qp->ibv.pd, key, address, length, access);
+    struct ibv_mw_bind_info *bound = &window->bound;
+    if (window->pair != qp || !(bound->mw_access_flags & access)) return 0;
+    if (profile_of(qp->ibv.context)->ignores_window_bounds) return allows(qp->ibv.pd, bound->mr->lkey, address, length, 0);
+    return address >= bound->addr && address + length <= bound->addr + bound->length;
+}
+
+static int bind_window(struct qp *qp, struct ibv_send_wr *wr) {
+    struct window *window = windows[(wr->bind_mw.rkey >> 8) % TABLE];
+    struct ibv_mw_bind_info *info = &wr->bind_mw.bind_info;
+    int needs = IBV_ACCESS_MW_BIND | (info->mw_access_flags & IBV_ACCESS_REMOTE_WRITE ? IBV_ACCESS_LOCAL_WRITE : 0);
+    /* An adapter would bind whichever window has taken the number. */
+    if (!window || &window->ibv != wr->bind_mw.mw) abort();
+    if ((binds_to_fail && binds_to_fail--) || window->pair || window->ibv.pd != qp->ibv.pd || !info->length
+        || !allows(qp->ibv.pd, info->mr->lkey, info->addr, info->length, needs)) return IBV_WC_MW_BIND_ERR;
+    *window = (struct window) {window->ibv, qp, wr->bind_mw.rkey, *info};
+    ((struct region *) info->mr)->windows++;
+    qp->windows++;
+    return IBV_WC_SUCCESS;
+}
+
+/* A forbidden access ends the owner's pair too. */
+static int refuse(struct qp *owner) {
+    owner->ibv.state = IBV_QPS_ERR;
+    raise_event(owner->ibv.context, (struct ibv_async_event) {{.qp = &owner->ibv}, IBV_EVENT_QP_ACCESS_ERR});
+    return IBV_WC_REM_ACCESS_ERR;
+}
+
 static int lid_in(struct ibv_ah_attr *to) { return to->is_global ? to->grh.dgid.raw[15] : to->dlid; }
 
 static struct qp *route(struct qp *from, struct ibv_ah_attr *to, unsigned number) {
@@ -170,7 +205,9 @@ static int execute(struct qp *qp, struct request *request) {
     struct ibv_sge sge = request->sge;
     int is_inline = wr->send_flags & IBV_SEND_INLINE, is_datagram = qp->ibv.qp_type == IBV_QPT_UD;
     if (qp->ibv.state == IBV_QPS_ERR) return IBV_WC_WR_FLUSH_ERR;
-    if (!is_inline && !allows(qp->ibv.pd, sge.lkey, sge.addr, sge.length, 0)) return IBV_WC_LOC_PROT_ERR;
+    if (wr->opcode == IBV_WR_BIND_MW) return bind_window(qp, wr);
+    int needs = wr->opcode == IBV_WR_RDMA_READ ? IBV_ACCESS_LOCAL_WRITE : 0;
+    if (!is_inline && !allows(qp->ibv.pd, sge.lkey, sge.addr, sge.length, needs)) return IBV_WC_LOC_PROT_ERR;
 
     struct qp *peer = is_datagram ? route(qp, &((struct handle *) wr->wr.ud.ah)->to, wr->wr.ud.remote_qpn)
                                   : route(qp, &qp->attr.ah_attr, qp->attr.dest_qp_num);
@@ -185,10 +222,14 @@ static int execute(struct qp *qp, struct request *request) {
     } else if (adapter_of(peer->ibv.context)->is_silent) {
         return PENDING;
     }
+    if (wr->opcode == IBV_WR_RDMA_WRITE) {
+        if (!opens(peer, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr, sge.length, IBV_ACCESS_REMOTE_WRITE)) return refuse(peer);
+        carry((void *) wr->wr.rdma.remote_addr, is_inline ? request->copy : (char *) sge.addr, sge.length);
+        bytes_written += sge.length;
+        return IBV_WC_SUCCESS;
+    }
     if (wr->opcode == IBV_WR_RDMA_READ) {
-        if (!allows(peer->ibv.pd, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr, sge.length, IBV_ACCESS_REMOTE_READ)) {
-            return IBV_WC_REM_ACCESS_ERR;
-        }
+        if (!opens(peer, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr, sge.length, IBV_ACCESS_REMOTE_READ)) return refuse(peer);
         if (reads_until_cut && !--reads_until_cut) sge.length = (sge.length - 1) / 1024 * 1024;
         carry((void *) sge.addr, (void *) wr->wr.rdma.remote_addr, sge.length);
         bytes_read += sge.length;
@@ -206,6 +247,7 @@ static int execute(struct qp *qp, struct request *request) {
     if (skip + sge.length > buffer->sge.length) return IBV_WC_REM_INV_REQ_ERR;
     if (!allows(peer->ibv.pd, buffer->sge.lkey, buffer->sge.addr, buffer->sge.length, IBV_ACCESS_LOCAL_WRITE)) return IBV_WC_REM_OP_ERR;
     carry((char *) buffer->sge.addr + skip, is_inline ? request->copy : (char *) sge.addr, sge.length);
+    bytes_sent += sge.length;
     complete(peer->ibv.recv_cq, (struct ibv_wc) {
         .wr_id = buffer->wr.wr_id, .opcode = IBV_WC_RECV, .byte_len = skip + sge.length, .imm_data = wr->imm_data,
         .qp_num = peer->ibv.qp_num, .src_qp = qp->ibv.qp_num,
@@ -268,6 +310,7 @@ static int post_send(struct ibv_qp *ibv, struct ibv_send_wr *wr, struct ibv_send
     struct qp *qp = (struct qp *) ibv;
     for (; (*bad = wr); wr = wr->next, qp->in_use++) {
         if (ibv->state < IBV_QPS_RTS) return EINVAL;
+        if (wr->opcode == IBV_WR_BIND_MW && (wr->num_sge || wr->imm_data)) return EINVAL;
         struct ibv_send_wr taken = *wr;
         if (profile_of(ibv->context)->ignores_inline) taken.send_flags &= ~IBV_SEND_INLINE;
         if (taken.send_flags & IBV_SEND_INLINE && wr->sg_list->length > qp->attr.cap.max_inline_data) return EINVAL;
@@ -304,7 +347,28 @@ static int poll_cq(struct ibv_cq *ibv, int most, struct ibv_wc *out) {
 
 static int req_notify_cq(struct ibv_cq *cq, int solicited) { LOCKED; ((struct cq *) cq)->armed = 1; return 0; }
 
-int ibv_fork_init(void) { return 0; }
+static struct ibv_mw *alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type) {
+    LOCKED;
+    const struct profile *profile = profile_of(pd->context);
+    if (type != IBV_MW_TYPE_2 || !profile->claims_windows || profile->refuses_windows) FAIL(EOPNOTSUPP);
+    struct window *window = make(sizeof *window);
+    window->ibv = (struct ibv_mw) {pd->context, pd, enter(windows, window) << 8 | 0xff, 0, type};
+    return &window->ibv;
+}
+
+static int dealloc_mw(struct ibv_mw *mw) {
+    LOCKED;
+    struct window *window = (struct window *) mw;
+    windows[(mw->rkey >> 8) % TABLE] = NULL;
+    if (window->pair) {
+        window->pair->windows--;
+        ((struct region *) window->bound.mr)->windows--;
+    }
+    return unmake(window);
+}
+
+enum ibv_fork_status ibv_is_fork_initialized(void) { return IBV_FORK_UNNEEDED; }
+int ibv_fork_init(void) { LOCKED; fork_guards++; return 0; }
 void ibv_free_device_list(struct ibv_device **list) { free(list); }
 const char *ibv_get_device_name(struct ibv_device *device) { return device->name; }
 
@@ -320,7 +384,8 @@ struct ibv_context *ibv_open_device(struct ibv_device *device) {
     struct context *context = make(sizeof *context);
     context->ibv = (struct ibv_context) {
         .device = device, .async_fd = eventfd(0, EFD_SEMAPHORE), .cmd_fd = enter(contexts, context) % TABLE,
-        .ops = {.poll_cq = poll_cq, .req_notify_cq = req_notify_cq, .post_send = post_send, .post_recv = post_recv}};
+        .ops = {.poll_cq = poll_cq, .req_notify_cq = req_notify_cq, .post_send = post_send, .post_recv = post_recv,
+                .alloc_mw = alloc_mw, .dealloc_mw = dealloc_mw}};
     return &context->ibv;
 }
 
@@ -334,7 +399,9 @@ int ibv_close_device(struct ibv_context *context) {
 int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *attr) {
     const struct profile *profile = profile_of(context);
     *attr = (struct ibv_device_attr) {.max_qp_wr = profile->most_requests, .max_cqe = profile->most_completions,
-        .max_qp_rd_atom = profile->most_reads, .max_qp_init_rd_atom = profile->most_reads, .phys_port_cnt = 1};
+        .max_qp_rd_atom = profile->most_reads, .max_qp_init_rd_atom = profile->most_reads, .phys_port_cnt = 1,
+        .device_cap_flags = profile->claims_windows ? IBV_DEVICE_MEM_WINDOW_TYPE_2B : 0,
+        .vendor_id = profile->ignores_window_bounds ? 0xffffff : 1};
     return 0;
 }
 
@@ -366,14 +433,22 @@ int ibv_dealloc_pd(struct ibv_pd *pd) { return unmake(pd); }
 
 struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *address, size_t length, int access) {
     LOCKED;
+    if (most_locked >= 0 && bytes_locked + length > most_locked) FAIL(ENOMEM);
     struct region *region = make(sizeof *region);
+    bytes_locked += length;
     registrations++;
     unsigned key = enter(regions, region);
     *region = (struct region) {{pd->context, pd, address, length, 0, key, key}, access};
     return &region->ibv;
 }
 
-int ibv_dereg_mr(struct ibv_mr *mr) { LOCKED; regions[mr->lkey % TABLE] = NULL; return unmake(mr); }
+int ibv_dereg_mr(struct ibv_mr *mr) {
+    LOCKED;
+    if (((struct region *) mr)->windows) return EBUSY;
+    regions[mr->lkey % TABLE] = NULL;
+    bytes_locked -= mr->length;
+    return unmake(mr);
+}
 
 struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *context) {
     struct ibv_comp_channel *channel = make(sizeof *channel);
@@ -455,10 +530,21 @@ static void drop_completions(struct completions *cq, unsigned pair) {
     }
 }
 
+/* The kernel drops a destroyed pair's unread events. Here they become harmless ones. */
+static void drop_events(struct ibv_qp *pair) {
+    struct context *context = (struct context *) pair->context;
+    for (unsigned i = context->first; i != context->end; i++) {
+        struct ibv_async_event *event = &context->events[i % MOST_EVENTS];
+        if (event->element.qp == pair) event->event_type = IBV_EVENT_SRQ_LIMIT_REACHED;
+    }
+}
+
 int ibv_destroy_qp(struct ibv_qp *ibv) {
     LOCKED;
     struct qp *qp = (struct qp *) ibv;
+    if (qp->windows) return EBUSY;
     pairs[ibv->qp_num % TABLE] = NULL;
+    drop_events(ibv);
     if (!profile_of(ibv->context)->keeps_completions) drop_completions(&((struct cq *) ibv->recv_cq)->entries, ibv->qp_num);
     drop_completions(&qp->late, ibv->qp_num);
     empty(&qp->sends);
@@ -497,6 +583,12 @@ int double_lookups_waiting(void) { LOCKED; return lookups_waiting; }
 void double_time_lookups_out(int is_on) { LOCKED; lookups_time_out = is_on; pthread_cond_broadcast(&time_is_up); }
 int double_secrets_seen(void) { LOCKED; return secrets_seen; }
 long double_bytes_read(void) { LOCKED; return bytes_read; }
+long double_bytes_written(void) { LOCKED; return bytes_written; }
+long double_bytes_sent(void) { LOCKED; return bytes_sent; }
+long double_bytes_locked(void) { LOCKED; return bytes_locked; }
+void double_limit_locked(long bytes) { LOCKED; most_locked = bytes; }
+void double_fail_binds(int count) { LOCKED; binds_to_fail = count; }
+int double_fork_guards(void) { LOCKED; return fork_guards; }
 void double_drop_datagrams(int mask) { LOCKED; datagrams_to_drop = mask; }
 void double_drop_larger_than(int bytes) { LOCKED; largest_transfer = bytes; }
 void double_cut_read(int nth) { LOCKED; reads_until_cut = nth; }
@@ -507,7 +599,9 @@ long double_bytes_open_to_peers(void) {
     LOCKED;
     long bytes = 0;
     for (int slot = 0; slot < TABLE; slot++) {
-        if (regions[slot] && regions[slot]->access != IBV_ACCESS_LOCAL_WRITE) bytes += regions[slot]->ibv.length;
+        int remote = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE;
+        if (regions[slot] && regions[slot]->access & remote) bytes += regions[slot]->ibv.length;
+        if (windows[slot]) bytes += windows[slot]->bound.length;
     }
     return bytes;
 }
@@ -515,6 +609,9 @@ long double_bytes_open_to_peers(void) {
 void double_silence(const char *name) {
     LOCKED;
     for (int i = 0; i < DEVICES; i++) adapters[i].is_silent = !strcmp(adapters[i].device.name, name);
+    for (int slot = 0; slot < TABLE; slot++) {
+        if (pairs[slot]) set_going(pairs[slot]);
+    }
 }
 
 void double_raise(const char *name, int type) {

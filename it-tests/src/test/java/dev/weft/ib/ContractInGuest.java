@@ -17,12 +17,18 @@ class ContractInGuest extends TransportContract {
     @Override
     protected void configure(Side side, NodeBuilder builder) {
         SoftRoce.attach(builder, side == Side.LISTENER ? 1 : 0);
-        // So that messages of a size that emulation can afford are lent.
+        // So that buffers of a size that emulation can afford are registered.
         builder.set("ib.lend-threshold", "32 KiB");
         // An emulated adapter can take longer than the default to move one frame.
         builder.set("suspect-timeout", "1m");
-        // The same holds for opening it, and a connect that falls back stays on the listener's first worker.
+        // A connect to the listener's second worker takes a second link, and stays on the first if that is late.
+        // Emulation uses half of the default for it, and more on a busy host.
         builder.set("path-timeout", "20s");
+    }
+
+    @Override
+    protected boolean hasRemoteMemory() {
+        return true;
     }
 
     @Override

@@ -36,7 +36,7 @@ class FlowControlTest {
     private int expectedStalls = InfinibandDouble.stalls();
 
     private Side side(String adapter) throws IOException {
-        return rig.side(builder -> InfinibandDouble.attach(builder.set("ib.lend-threshold", "1 GiB"), adapter));
+        return rig.side(builder -> InfinibandDouble.attach(builder, adapter));
     }
 
     @AfterEach
@@ -94,8 +94,8 @@ class FlowControlTest {
     void anyOrderOfWritesAndPausesEndsDeliveredAndQuiet(int seed) throws IOException {
         List<Side> sides = new ArrayList<>();
         for (String adapter : List.of("hca0", "hca1")) {
-            sides.add(rig.side(builder -> InfinibandDouble.attach(
-                    builder.set("ib.send-depth", seed == 1 ? "64" : "8").set("ib.lend-threshold", "16 KiB"), adapter)));
+            sides.add(rig.side(
+                    builder -> InfinibandDouble.attach(builder.set("ib.send-depth", seed == 1 ? "64" : "8"), adapter)));
         }
         End first = rig.connect(sides.get(0), sides.get(1), sides.get(1).listen());
         List<End> ends = List.of(first, first.other);

@@ -19,9 +19,11 @@ import java.util.Map;
 final class InfinibandDouble {
     static final String SECRET = "for the peer's eyes only";
 
-    private static final List<String> ROCE_FAMILIES = List.of("bnxt_re", "irdma", "pvrdma", "qedr");
+    private static final List<String> ROCE_FAMILIES = List.of("bnxt_re", "irdma", "pvrdma", "qedr", "rxe");
 
-    private static Path folder;
+    private static final String BUILT = "infiniband.double";
+
+    private static Path folder = System.getProperty(BUILT) == null ? null : Path.of(System.getProperty(BUILT));
 
     private InfinibandDouble() {}
 
@@ -34,7 +36,7 @@ final class InfinibandDouble {
             Path target = Scratch.folder("infiniband-double");
             Map.of("hca0", "0x10", "hca1", "0x20", "hca2", "0x20", "locked", "0x30")
                     .forEach((name, lid) -> writePort(target, name, lid));
-            for (String family : List.of("mlx5", "rdmavt", "bnxt_re", "irdma", "pvrdma", "qedr")) {
+            for (String family : List.of("mlx5", "rdmavt", "bnxt_re", "irdma", "pvrdma", "qedr", "rxe")) {
                 writePort(target.resolve(family), family + "_0", "0x10");
                 writePort(target.resolve(family), family + "_1", "0x20");
             }
@@ -45,6 +47,11 @@ final class InfinibandDouble {
             folder = target;
         }
         return folder;
+    }
+
+    /** Runs a main class in another JVM, which need not build the double again. */
+    static Command program(Class<?> main) {
+        return Command.java(main).jvmOptions("-D" + BUILT + "=" + folder());
     }
 
     static String library() {
@@ -127,6 +134,33 @@ final class InfinibandDouble {
 
     static long bytesRead() {
         return control("double_bytes_read").invokeLong(new Object[0]);
+    }
+
+    static long bytesWritten() {
+        return control("double_bytes_written").invokeLong(new Object[0]);
+    }
+
+    /** Returns the bytes of all messages, which leaves out reads and writes. */
+    static long bytesSent() {
+        return control("double_bytes_sent").invokeLong(new Object[0]);
+    }
+
+    static long bytesLocked() {
+        return control("double_bytes_locked").invokeLong(new Object[0]);
+    }
+
+    /** Refuses registrations past this total, as a memlock limit does; -1 for none. */
+    static void limitLocked(long bytes) {
+        control("double_limit_locked").invokeVoid(new Object[] {bytes});
+    }
+
+    static void failBinds(int count) {
+        control("double_fail_binds").invokeVoid(new Object[] {count});
+    }
+
+    /** Returns the calls of {@code ibv_fork_init}, which the double reports as unneeded. */
+    static int forkGuards() {
+        return control("double_fork_guards").invokeInt(new Object[0]);
     }
 
     static long bytesOpenToPeers() {

@@ -19,6 +19,11 @@ class InfinibandDoubleContractTest {
         }
 
         @Override
+        protected boolean hasRemoteMemory() {
+            return true;
+        }
+
+        @Override
         protected void configure(Side side, NodeBuilder builder) {
             super.configure(side, builder);
             builder.set("ib.receive-depth", "8").set("ib.send-buffers", "16").set("ib.read-buffers", "2");

@@ -34,8 +34,6 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class InfinibandDoubleLinkTest extends LinkChecks {
     @Override
@@ -48,83 +46,16 @@ class InfinibandDoubleLinkTest extends LinkChecks {
         return open(InfinibandDouble.library(), "hca0");
     }
 
-    @Test
-    void peersMayReadOnlyWhatIsLentAndOnlyUntilTheyReturnIt() throws IOException {
-        End end = connect();
-        assertEquals(0, InfinibandDouble.bytesOpenToPeers());
-        long readBefore = InfinibandDouble.bytesRead();
-
-        assertTrue(end.offer(random(500_000).position(1000).limit(301_000)));
-
-        assertEquals(300_000, InfinibandDouble.bytesOpenToPeers());
-        rig.until(() -> InfinibandDouble.bytesOpenToPeers() == 0);
-        assertEquals(300_000, InfinibandDouble.bytesRead() - readBefore);
-        assertEquals(300_000, end.other.received.size());
-    }
-
     @AfterEach
     void resetDouble() {
-        InfinibandDouble.cutRead(0);
         InfinibandDouble.dropLargerThan(-1);
         InfinibandDouble.silence("");
-    }
-
-    @ParameterizedTest
-    @ValueSource(ints = {200_000, 196 * 1024, 196 * 1024 + 1, 262_145, 262_147, 262_151, 262_152, 263_171, 524_291})
-    void anyReadThatSucceedsWithoutItsLastPacketFailsTheLink(int size) throws IOException {
-        assertNoticesEachCutRead(side(0), side(1), size);
-    }
-
-    @ParameterizedTest
-    @ValueSource(ints = {8193, 8199, 9219, 16_387})
-    void aCutReadIntoALinksOwnBufferFailsItToo(int size) throws IOException {
-        Side lender = rig.side(builder -> attach(builder.set("ib.lend-threshold", "4 KiB"), 0));
-        Side borrower = rig.side(builder -> attach(builder.set("ib.read-buffers", "1"), 1));
-        borrower.listen();
-        borrower.adapter().buffers.reads.take();
-
-        assertNoticesEachCutRead(lender, borrower, size);
-    }
-
-    /** Cuts the first read of a loan, then on a new link the second, and so on until the loan arrives whole. */
-    private void assertNoticesEachCutRead(Side lender, Side borrower, int size) throws IOException {
-        Binding binding = borrower.listen();
-        for (int nth = 1; ; nth++) {
-            End end = rig.connect(lender, borrower, binding);
-            InfinibandDouble.cutRead(nth);
-            assertTrue(end.offer(random(size)));
-
-            rig.until(() -> end.other.failure != null || end.other.received.size() == size);
-
-            byte[] received = end.other.received.toByteArray();
-            assertEquals(random(size).limit(received.length), ByteBuffer.wrap(received), "read " + nth);
-            if (!InfinibandDouble.hasCutRead()) {
-                assertEquals(size, received.length);
-                assertTrue(nth > 1, "nothing was read");
-                return;
-            }
-            assertSays("its last bytes never came", end.other.failure);
-        }
-    }
-
-    @Test
-    void aLargeCopyIsReadFromAStagingAreaThatAnIdleLinkGivesUp() throws IOException {
-        End end = connect();
-        long readBefore = InfinibandDouble.bytesRead();
-        ByteBuffer bytes = onHeap(random(3 << 20));
-
-        rig.until(() -> end.offer(bytes) && end.other.received.size() == 3 << 20);
-
-        assertEquals(bytes.rewind(), ByteBuffer.wrap(end.other.received.toByteArray()));
-        assertEquals(3 << 20, InfinibandDouble.bytesRead() - readBefore);
-        rig.until(() -> InfinibandDouble.bytesOpenToPeers() == 0);
     }
 
     @Test
     void aLinkGoesOnWhileCutOffPeersPinEverySharedBuffer() throws IOException {
         int objectsBefore = InfinibandDouble.objects();
-        Side dialler =
-                rig.side(builder -> attach(builder.set("ib.send-buffers", "8").set("ib.read-buffers", "1"), 1));
+        Side dialler = rig.side(builder -> attach(builder.set("ib.send-buffers", "8"), 1));
         Side cutOff = side(0);
         Side healthy = side(1);
         End end = rig.connect(dialler, healthy, healthy.listen());
@@ -132,24 +63,19 @@ class InfinibandDoubleLinkTest extends LinkChecks {
         for (int i = 0; i < 8; i++) {
             stuck.add(rig.connect(dialler, cutOff, cutOff.listen()));
         }
-        assertTrue(stuck.get(0).other.offer(random(200_000)));
         InfinibandDouble.silence("hca0");
         stuck.forEach(each -> assertFalse(each.offer(random(100_000))));
         Buffers buffers = dialler.adapter().buffers;
-        rig.until(() -> !buffers.sends.allows(0) && !buffers.reads.allows(0));
+        rig.until(() -> !buffers.sends.allows(0));
 
         for (End from : List.of(end, end.other)) {
-            ByteBuffer copied = random(50_000);
-            ByteBuffer lent = random(200_000);
-            rig.until(() -> from.offer(copied));
-            rig.until(() -> from.offer(lent));
-            rig.until(() -> from.other.received.size() == 250_000);
-            byte[] received = from.other.received.toByteArray();
-            assertEquals(copied.rewind(), ByteBuffer.wrap(received, 0, 50_000));
-            assertEquals(lent.rewind(), ByteBuffer.wrap(received, 50_000, 200_000));
+            ByteBuffer bytes = random(50_000);
+            rig.until(() -> from.offer(bytes));
+            rig.until(() -> from.other.received.size() == 50_000);
+            assertEquals(bytes.rewind(), ByteBuffer.wrap(from.other.received.toByteArray()));
         }
 
-        assertFalse(buffers.sends.allows(0) || buffers.reads.allows(0));
+        assertFalse(buffers.sends.allows(0));
         rig.close();
         assertTrue(InfinibandDouble.objects() <= objectsBefore);
     }
@@ -227,15 +153,6 @@ class InfinibandDoubleLinkTest extends LinkChecks {
         listener.adapter().wireup().links().forEach(IbLink::destroy);
         rig.until(() -> end.failure != null);
         assertInstanceOf(EOFException.class, end.failure);
-    }
-
-    @Test
-    void aLoanThatWasTakenBackShowsThatThePeerClosed() throws IOException {
-        End end = connect();
-        assertTrue(end.offer(random(200_000)));
-        end.link.close();
-        rig.until(() -> end.other.failure != null);
-        assertInstanceOf(EOFException.class, end.other.failure);
     }
 
     @Test

@@ -81,25 +81,10 @@ abstract class LinkChecks {
     }
 
     @Test
-    void lentAndCopiedBytesKeepTheirOrderInBothDirectionsAtOnce() throws IOException {
+    void largeAndSmallWritesKeepTheirOrderInBothDirectionsAtOnce() throws IOException {
         End end = connect();
         ByteArrayOutputStream expected = new ByteArrayOutputStream();
-        List<ByteBuffer> writes = IntStream.of(
-                        1,
-                        1 << 20,
-                        (1 << 20) + 1,
-                        100_000,
-                        131_072,
-                        131_073,
-                        5,
-                        262_145,
-                        140_000,
-                        140_001,
-                        140_002,
-                        8192,
-                        8193,
-                        128,
-                        129)
+        List<ByteBuffer> writes = IntStream.of(1, 600_001, 5, 100_000, 8192, 8193, 128, 129)
                 .mapToObj(size -> size % 3 == 1 ? onHeap(random(size)) : random(size))
                 .toList();
         for (ByteBuffer bytes : writes) {
@@ -129,30 +114,6 @@ abstract class LinkChecks {
     }
 
     @Test
-    void aLentBufferIsReadInPlace() throws IOException {
-        End end = connect();
-        ByteBuffer lent = ByteBuffer.allocateDirect(200_000);
-        assertTrue(end.offer(lent));
-
-        lent.put(199_999, (byte) 7);
-
-        rig.until(() -> end.other.received.size() == 200_000);
-        assertEquals(7, end.other.received.toByteArray()[199_999]);
-    }
-
-    @Test
-    void aClosedLinksLoanCannotBeRead() throws IOException {
-        End end = connect();
-        assertTrue(end.offer(random(200_000)));
-
-        end.link.close();
-
-        rig.until(() -> end.other.failure != null);
-        assertEquals(0, end.other.received.size());
-        assertThrows(IOException.class, () -> end.link.write(random(1)));
-    }
-
-    @Test
     void theLastBytesComeBeforeTheEnd() throws IOException {
         End end = connect();
         ByteBuffer bytes = random(50_000);
@@ -163,6 +124,7 @@ abstract class LinkChecks {
         assertEquals(50_000, end.other.received.size());
         assertInstanceOf(EOFException.class, end.other.failure);
         assertNull(end.failure);
+        assertThrows(IOException.class, () -> end.link.write(random(1)));
     }
 
     @Test
@@ -177,8 +139,7 @@ abstract class LinkChecks {
 
     @Test
     void aStoppedPeerDoesNotStarveOtherLinks() throws IOException {
-        Side dialler =
-                rig.side(builder -> attach(builder.set("ib.send-buffers", "16").set("ib.lend-threshold", "1 GiB"), 0));
+        Side dialler = rig.side(builder -> attach(builder.set("ib.send-buffers", "16"), 0));
         Side stopped = rig.side(builder -> attach(builder.set("ib.receive-depth", "8"), 1));
         Side healthy = side(1);
         End stuck = rig.connect(dialler, stopped, stopped.listen());

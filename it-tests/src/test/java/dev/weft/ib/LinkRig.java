@@ -7,11 +7,11 @@ import dev.weft.NodeBuilder;
 import dev.weft.Weft;
 import dev.weft.spi.Address;
 import dev.weft.spi.Binding;
-import dev.weft.spi.BorrowingLink;
 import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.LinkHandler;
 import dev.weft.spi.ListenRequest;
 import dev.weft.spi.PortContext;
+import dev.weft.spi.RemoteMemoryLink;
 import dev.weft.spi.Transport;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -41,12 +41,14 @@ final class LinkRig implements PortContext, AutoCloseable {
 
     /** One port on one adapter. */
     final class Side {
+        final Node node;
         final IbPort port;
         final InterfaceDescription device;
         final Queue<End> accepted = new ArrayDeque<>();
         boolean isStopped;
 
-        Side(Transport transport) throws IOException {
+        Side(Node node, Transport transport) throws IOException {
+            this.node = node;
             port = (IbPort) transport.open(LinkRig.this);
             device = transport.interfaces().stream()
                     .filter(InterfaceDescription::isUsable)
@@ -57,7 +59,7 @@ final class LinkRig implements PortContext, AutoCloseable {
         Binding listen() throws IOException {
             return port.listen(new ListenRequest(Optional.empty(), false, List.of(device)), link -> {
                 End end = new End();
-                end.link = (BorrowingLink) link;
+                end.link = (RemoteMemoryLink) link;
                 accepted.add(end);
                 return end;
             });
@@ -69,7 +71,7 @@ final class LinkRig implements PortContext, AutoCloseable {
 
         End dial(Address address) throws IOException {
             End end = new End();
-            end.link = (BorrowingLink) port.dial(device, address, end);
+            end.link = (RemoteMemoryLink) port.dial(device, address, end);
             return end;
         }
 
@@ -81,7 +83,7 @@ final class LinkRig implements PortContext, AutoCloseable {
     /** One end of a link. */
     static final class End implements LinkHandler {
         final ByteArrayOutputStream received = new ByteArrayOutputStream();
-        BorrowingLink link;
+        RemoteMemoryLink link;
         End other;
         boolean isConnected;
         boolean isWritable = true;
@@ -112,15 +114,11 @@ final class LinkRig implements PortContext, AutoCloseable {
             link.close();
         }
 
-        /** Lends a direct buffer, or writes another, as far as the link takes it, and says whether that was all. */
+        /** Writes as much as the link takes, and says whether that was all. */
         boolean offer(ByteBuffer bytes) {
             if (isWritable) {
                 try {
-                    if (bytes.isDirect()) {
-                        link.writeBorrowed(ByteBuffer.allocate(0), bytes);
-                    } else {
-                        link.write(bytes);
-                    }
+                    link.write(bytes);
                     link.flush();
                 } catch (IOException e) {
                     throw new UncheckedIOException(e);
@@ -135,8 +133,9 @@ final class LinkRig implements PortContext, AutoCloseable {
     Side side(Function<NodeBuilder, ObservedIb> setUp) throws IOException {
         NodeBuilder builder = Weft.builder().set("progress", "manual").set("probe-timeout", "5m");
         ObservedIb provider = setUp.apply(builder);
-        nodes.add(builder.open());
-        Side side = new Side(provider.transport());
+        Node node = builder.open();
+        nodes.add(node);
+        Side side = new Side(node, provider.transport());
         sides.add(side);
         return side;
     }

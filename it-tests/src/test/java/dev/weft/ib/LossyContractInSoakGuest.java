@@ -18,10 +18,13 @@ class LossyContractInSoakGuest extends ContractInGuest {
     @Override
     protected void configure(Side side, NodeBuilder builder) {
         super.configure(side, builder);
-        // Under loss, this driver often kills a pair in the middle of a read, and the contract allows no broken link.
-        if (System.getProperty("os.version").startsWith("6.12.")) {
-            builder.set("ib.lend-threshold", "1 GiB");
-        }
+        builder.set("ib.remote-memory", "false");
+    }
+
+    /** Under loss, Soft-RoCE can kill a pair in the middle of a read, and the contract allows no broken link. */
+    @Override
+    protected boolean hasRemoteMemory() {
+        return false;
     }
 
     @Override

@@ -3,40 +3,29 @@ package dev.weft.ib;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.weft.Access;
+import dev.weft.Block;
 import dev.weft.Connection;
-import dev.weft.Message;
-import dev.weft.MessageHandler;
 import dev.weft.Node;
 import dev.weft.NodeBuilder;
 import dev.weft.Weft;
 import dev.weft.it.harness.Soak;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /**
- * Large messages both ways while packets are lost. Links may break, as Linux 6.12's often do in the middle of a read
- * that it then reports as done, but no byte may be wrong.
+ * Puts and gets while packets are lost. Links may break, as Linux 6.12's often do in the middle of a read that it then
+ * reports as done, but no byte may be wrong.
  */
 class LossyReadsInGuest {
-    /** Just past a read buffer, a packet or the size from which bytes are lent, and small ones that wait behind those. */
-    private static final int[] SIZES = {262_147, 3, 131_073, 524_295, 8193, 200_711, 262_144};
-
-    private static final int MESSAGES = SIZES.length * Soak.count(2, 30);
-
-    @BeforeEach
-    void loseTwoPercent() {
-        SoftRoce.lose(2);
-    }
+    /** Just past a piece, a packet or the size from which a buffer is registered, and less than a read's mark. */
+    private static final int[] SIZES = {65_539, 3, 131_073, 8193, 200_711};
 
     @AfterEach
     void stopLosing() {
@@ -46,32 +35,50 @@ class LossyReadsInGuest {
     @Test
     @Timeout(value = 15, unit = TimeUnit.MINUTES)
     void everyByteArrivesRightThoughLinksMayBreak() throws Exception {
-        End dialler = new End(0);
-        End listener = new End(1);
-        try (Node first = node(0);
-                Node second = node(1)) {
-            first.connect(second.listen("ib://rxe1:1", listener).peer(), dialler)
-                    .get();
+        SoftRoce.lose(2);
+        try (Node users = node(0);
+                Node owners = node(1);
+                Block block = owners.allocate(250_000)) {
+            CompletableFuture<Long> shared = new CompletableFuture<>();
+            String peer = owners.listen(
+                            "ib://rxe1:1",
+                            (from, message) -> shared.complete(
+                                    from.share(block, Access.READ_WRITE).key()))
+                    .peer();
+            Connection user = users.connect(peer, (from, message) -> {}).get();
+            user.send(new byte[1]);
+            long key = shared.get();
+            long messagesBefore = SoftRoce.messages();
+            long verified = 0;
 
-            for (int number = 0; number < MESSAGES; number += SIZES.length) {
-                List<CompletableFuture<Void>> sends = new ArrayList<>();
-                for (int i = 0; i < SIZES.length; i++) {
-                    sends.add(dialler.send(number + i));
-                    sends.add(listener.send(number + i));
-                }
-                for (CompletableFuture<Void> send : sends) {
-                    send.get();
-                }
+            for (int number = 0; number < SIZES.length * Soak.count(2, 60); number++) {
+                // No two share their bytes, so a buffer's older contents cannot pass for new ones.
+                byte[] bytes = new byte[SIZES[number % SIZES.length]];
+                new SplittableRandom(number).nextBytes(bytes);
+                user.put(key, number, buffer(number, bytes.length).put(0, bytes))
+                        .get();
+                assertEquals(ByteBuffer.wrap(bytes), block.slice(number, bytes.length), "put " + number);
+                ByteBuffer back = buffer(number, bytes.length);
+                user.get(key, number, back).get();
+                assertEquals(ByteBuffer.wrap(bytes), back, "get " + number);
+                verified += 2L * bytes.length;
             }
-            dialler.opened.get().close().get();
-            listener.opened.get().closed().get();
 
-            dialler.check();
-            listener.check();
-        } finally {
-            // The reason for an abort is lost if the link breaks too.
-            assertEquals("", dialler.fault + listener.fault);
+            // What cannot have come in the messages that the driver counted, even if all were full, came by RDMA.
+            long direct = verified - (SoftRoce.messages() - messagesBefore) * Buffers.MESSAGE_SIZE;
+            String figures = "Linux %s: %d bytes verified, at least %d of them by RDMA; %d failovers"
+                    .formatted(
+                            System.getProperty("os.version"),
+                            verified,
+                            direct,
+                            user.counters().failovers());
+            System.out.println(figures);
+            assertTrue(direct > verified / 8, figures);
         }
+    }
+
+    private static ByteBuffer buffer(int number, int size) {
+        return number % 2 == 0 ? ByteBuffer.allocateDirect(size) : ByteBuffer.allocate(size);
     }
 
     private static Node node(int adapter) {
@@ -79,73 +86,5 @@ class LossyReadsInGuest {
         Stream.of("probe", "connect", "handshake", "peer", "close")
                 .forEach(wait -> builder.set(wait + "-timeout", "2m"));
         return builder.open();
-    }
-
-    /** No two large messages share their bytes, so a buffer's older contents cannot pass for new ones. */
-    private static byte[] message(int sender, int number) {
-        byte[] bytes = new byte[SIZES[number % SIZES.length]];
-        new SplittableRandom(2L * number + sender).nextBytes(bytes);
-        return bytes;
-    }
-
-    private static final class End implements MessageHandler {
-        final CompletableFuture<Connection> opened = new CompletableFuture<>();
-        volatile String fault = "";
-        private final int adapter;
-        private final long receivesBefore;
-        private int messages;
-        private long verified;
-
-        End(int adapter) {
-            this.adapter = adapter;
-            receivesBefore = receives();
-        }
-
-        /** Each size is lent in place in one round, and copied in the next. */
-        CompletableFuture<Void> send(int number) throws Exception {
-            byte[] bytes = message(adapter, number);
-            return number % 2 == 0
-                    ? opened.get()
-                            .sendBorrowed(
-                                    ByteBuffer.allocateDirect(bytes.length).put(0, bytes))
-                    : opened.get().send(bytes);
-        }
-
-        @Override
-        public void onOpen(Connection connection) {
-            opened.complete(connection);
-        }
-
-        @Override
-        public void onMessage(Connection from, Message message) {
-            int wrong = Arrays.mismatch(message(1 - adapter, messages), message.toByteArray());
-            if (wrong >= 0) {
-                fault = "message " + messages + " of " + message.size() + " bytes is wrong from byte " + wrong;
-                from.abort(fault);
-                return;
-            }
-            messages++;
-            verified += message.size();
-        }
-
-        void check() throws Exception {
-            // What cannot have come in the sends that the driver counted, even if all were full, was read.
-            long sends = receives() - receivesBefore;
-            long read = verified - sends * Buffers.MESSAGE_SIZE;
-            String figures = "rxe%d on Linux %s: %d bytes verified, at least %d of them read; %d failovers"
-                    .formatted(
-                            adapter,
-                            System.getProperty("os.version"),
-                            verified,
-                            read,
-                            opened.get().counters().failovers());
-            System.out.println(figures);
-            assertEquals(MESSAGES, messages, figures);
-            assertTrue(sends > 0 && read > verified / 4, figures);
-        }
-
-        private long receives() {
-            return SoftRoce.counter(adapter, "rdma_recvs");
-        }
     }
 }

@@ -12,9 +12,6 @@ import dev.weft.Node;
 import dev.weft.NodeBuilder;
 import dev.weft.Weft;
 import dev.weft.WeftException;
-import dev.weft.it.harness.Child;
-import dev.weft.it.harness.Command;
-import dev.weft.it.harness.Result;
 import dev.weft.it.harness.Wait;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -24,7 +21,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** Whole nodes with the plugins as they are found, and the command. A JVM takes long to start here, so there are few. */
+/** Whole nodes with the plugins as they are found. */
 class NodesInGuest {
     static final Duration PATIENCE = Duration.ofMinutes(4);
 
@@ -51,21 +48,6 @@ class NodesInGuest {
             ByteBuffer message = LinkChecks.random(expected.length).get(0, expected);
             connection.sendBorrowed(message).get();
             assertArrayEquals(expected, received.get());
-        }
-    }
-
-    @Test
-    void infoNamesTheMemlockLimitAndAMissingPermission() {
-        SoftRoce.shell("chmod 0 /dev/infiniband/uverbs1");
-        try (Child info = Command.weft("info", "--json")
-                .set("transports=ib", "probe-timeout=2m")
-                .under("prlimit", "--memlock=65536", "setpriv", "--bounding-set=-ipc_lock,-dac_override")
-                .start()) {
-            Result result = info.awaitExit(PATIENCE).expectNoStackTrace();
-            result.expectText("the memlock limit is 64 KiB", "needs 5120 KiB", "ulimit -l unlimited");
-            result.expectText("cannot open rxe1", "permission on /dev/infiniband/uverbs*");
-        } finally {
-            SoftRoce.shell("chmod 666 /dev/infiniband/uverbs1");
         }
     }
 

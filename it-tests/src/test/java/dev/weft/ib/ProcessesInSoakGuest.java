@@ -9,6 +9,7 @@ import dev.weft.Connection;
 import dev.weft.Node;
 import dev.weft.it.harness.Child;
 import dev.weft.it.harness.Command;
+import dev.weft.it.harness.Result;
 import dev.weft.it.harness.Wait;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -47,6 +48,21 @@ class ProcessesInSoakGuest {
                 .env("BENCH_ROUNDS", "1")
                 .env("BENCH_SECONDS", "1")
                 .start();
+    }
+
+    @Test
+    void infoNamesTheMemlockLimitAndAMissingPermission() {
+        SoftRoce.shell("chmod 0 /dev/infiniband/uverbs1");
+        try (Child info = Command.weft("info", "--json")
+                .set("transports=ib", "probe-timeout=2m")
+                .under("prlimit", "--memlock=65536", "setpriv", "--bounding-set=-ipc_lock,-dac_override")
+                .start()) {
+            Result result = info.awaitExit(PATIENCE).expectNoStackTrace();
+            result.expectText("the memlock limit is 64 KiB", "needs 5120 KiB", "ulimit -l unlimited");
+            result.expectText("cannot open rxe1", "permission on /dev/infiniband/uverbs*");
+        } finally {
+            SoftRoce.shell("chmod 666 /dev/infiniband/uverbs1");
+        }
     }
 
     @Test

@@ -3,7 +3,9 @@ package dev.weft.ib;
 import dev.weft.NodeBuilder;
 import dev.weft.it.harness.Command;
 import dev.weft.it.harness.Wait;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.stream.IntStream;
 
 /** The guest's two devices: rxe0 on veth0, and rxe1 on veth1. */
 final class SoftRoce {
@@ -23,6 +25,14 @@ final class SoftRoce {
         return new SysfsPort("rxe" + adapter, 1, Path.of("/sys/class/infiniband/rxe" + adapter, "ports/1"))
                 .integer("hw_counters/" + name)
                 .orElseThrow();
+    }
+
+    /** Returns how many messages all devices have received. RDMA reads and writes are not among them. */
+    static long messages() {
+        return IntStream.range(0, 4)
+                .filter(adapter -> Files.exists(Path.of("/sys/class/infiniband/rxe" + adapter)))
+                .mapToLong(adapter -> counter(adapter, "rdma_recvs"))
+                .sum();
     }
 
     static String shell(String script) {

@@ -10,6 +10,7 @@ import dev.weft.verbs.QueuePair;
 import dev.weft.verbs.VerbsException;
 import java.io.IOException;
 import java.util.ArrayDeque;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -19,11 +20,13 @@ final class Adapter {
     private static final Logger LOG = LoggerFactory.getLogger(Adapter.class);
     private static final int LAST_BYTES_POLLS = 100;
     private static final long LAST_BYTES_PAUSE_NANOS = 1_000_000;
+    private static final long WINDOW_PAUSE_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     final Environment environment;
     final OpenDevice device;
     final DeviceAttributes limits;
     final Buffers buffers;
+    final RegisteredBlocks blocks = new RegisteredBlocks(this);
     private final CompletionQueues completions;
     private final String name;
     private final int portNumber;
@@ -31,6 +34,7 @@ final class Adapter {
     private final LinkTable links;
     private final Wireup wireup;
     private int inlineSize;
+    private long windowsFrom;
     private boolean open = true;
 
     static Adapter open(Environment environment, LocalPort local, DescriptorWatcher watcher) throws IOException {
@@ -56,6 +60,7 @@ final class Adapter {
         name = local.name();
         portNumber = local.number();
         inlineSize = environment.settings().get(IbSettings.INLINE_SIZE);
+        windowsFrom = environment.worker().nanoTime();
 
         device = new OpenDevice(environment.hardware().open(local.adapter()));
         undo.push(device::close);
@@ -86,6 +91,17 @@ final class Adapter {
 
     Wireup wireup() {
         return wireup;
+    }
+
+    /** Returns whether a link can open memory to its peer alone. */
+    boolean offersWindows() {
+        return limits.hasWindows() && environment.worker().nanoTime() - windowsFrom >= 0;
+    }
+
+    /** Offers no windows for a while. Each try pins memory, and a bind that fails costs its link. */
+    void onWindowFailed(IOException cause) {
+        windowsFrom = environment.worker().nanoTime() + WINDOW_PAUSE_NANOS;
+        environment.hardware().warnWithoutWindows(name, cause);
     }
 
     /** Makes a link's pair. Adapters do not tell their inline limit, so it is found by trying. */
@@ -227,6 +243,7 @@ final class Adapter {
         if (open) {
             open = false;
             wireup.close();
+            blocks.close();
             watcher.remove(device.device.eventDescriptor());
             completions.close();
             Teardown.close(buffers.region);

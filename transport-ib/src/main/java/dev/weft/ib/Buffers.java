@@ -5,14 +5,16 @@ import dev.weft.verbs.MemoryRegion;
 import dev.weft.verbs.ProtectionDomain;
 import dev.weft.verbs.VerbsException;
 import java.nio.ByteBuffer;
-import java.util.concurrent.Semaphore;
 
 /** One adapter's registered memory, to which peers have no access. A buffer is named by its offset. */
 final class Buffers {
     /** The most bytes in one send. Part of the wire protocol, as every receiver must have room for them. */
     static final int MESSAGE_SIZE = 8 << 10;
 
-    static final int READ_SIZE = 256 << 10;
+    static final int BOUNCE_SIZE = 64 << 10;
+
+    /** The unit of {@code ib.read-buffers}. */
+    private static final int READ_SIZE = 256 << 10;
 
     private static final int PAGE = 4096;
 
@@ -20,9 +22,8 @@ final class Buffers {
     final ByteBuffer bytes;
     final Pool receives;
     final Pool sends;
-    final Pool reads;
-    /** Bounds the links that have a staging area at one time. The others send large writes in pieces. */
-    final Semaphore stagingPermits = new Semaphore(16);
+    /** For the gets and puts whose own buffers are not registered. */
+    final Pool bounces;
 
     private final ByteBuffer view;
 
@@ -35,7 +36,8 @@ final class Buffers {
         int start = receiveCount * MESSAGE_SIZE;
         int sendCount = settings.get(IbSettings.SEND_BUFFERS);
         sends = new Pool(start, sendCount, MESSAGE_SIZE);
-        reads = new Pool(start + sendCount * MESSAGE_SIZE, settings.get(IbSettings.READ_BUFFERS), READ_SIZE);
+        int bounceCount = settings.get(IbSettings.READ_BUFFERS) * (READ_SIZE / BOUNCE_SIZE);
+        bounces = new Pool(start + sendCount * MESSAGE_SIZE, bounceCount, BOUNCE_SIZE);
         region = domain.register(bytes, MemoryRegion.Access.LOCAL);
     }
 

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 final class Handshake {
     private static final long FIRST_RETRY_NANOS = 25_000_000;
     private static final long LONGEST_RETRY_NANOS = 400_000_000;
-    private static final int MOST_READS = 8;
+    private static final int MOST_READS = 16;
 
     private final Environment environment;
     private final Route route;

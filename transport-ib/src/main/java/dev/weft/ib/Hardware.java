@@ -21,9 +21,15 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Opens adapters, and turns the library's refusals into causes and remedies. Any thread. */
 final class Hardware implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Hardware.class);
+    private static final String RAISE_MEMLOCK =
+            "raise it with ulimit -l unlimited, LimitMEMLOCK=infinity in a systemd unit or --ulimit memlock=-1 for a container";
     private static final String GRANT_ACCESS = "give this user read and write permission on /dev/infiniband/uverbs*";
     private static final int TRIAL_DEPTH = 8;
 
@@ -34,6 +40,8 @@ final class Hardware implements AutoCloseable {
     private final Map<String, Device> checked = new HashMap<>();
     // On mlx5 each of a table's 128 slots costs a firmware command.
     private final Map<SysfsPort, Map<Integer, Integer>> partitions = new HashMap<>();
+    private final AtomicBoolean hasWarnedOfMemory = new AtomicBoolean();
+    private final AtomicBoolean hasWarnedOfWindows = new AtomicBoolean();
 
     Hardware(Path root, Settings settings) throws TransportException {
         this.root = root;
@@ -162,23 +170,46 @@ final class Hardware implements AutoCloseable {
 
     /** Names the memlock limit where that is the likely cause of a failure to make a queue or register memory. */
     IOException explain(VerbsException failure) {
-        long limit;
-        try {
-            limit = Libc.softLimit(Libc.RLIMIT_MEMLOCK);
-        } catch (IOException e) {
-            return failure;
-        }
-        if (limit == Long.MAX_VALUE
-                || (failure.errno() != VerbsException.ENOMEM && failure.errno() != VerbsException.EPERM)) {
+        long limit = memlockLimitBehind(failure);
+        if (limit == Long.MAX_VALUE) {
             return failure;
         }
         return new TransportException(
                 "the memlock limit is " + limit / 1024 + " KiB, and each worker needs "
                         + Buffers.bytesNeeded(settings) / 1024 + " KiB locked for each port, and more for each link ("
                         + failure.getMessage() + ")",
-                "raise it with ulimit -l unlimited, LimitMEMLOCK=infinity in a systemd unit or --ulimit memlock=-1 for a"
-                        + " container; or lower ib.receive-depth, ib.send-buffers and ib.read-buffers",
+                RAISE_MEMLOCK + "; or lower ib.receive-depth, ib.send-buffers and ib.read-buffers",
                 failure);
+    }
+
+    /** Says once why the application's memory could not be registered. */
+    void warnUnregistered(String port, int size, VerbsException cause) {
+        if (!hasWarnedOfMemory.getAndSet(true)) {
+            long limit = memlockLimitBehind(cause);
+            LOG.warn(
+                    "Gets and puts on {} are copied when their memory cannot be registered. It failed for {} bytes: {}{}",
+                    port,
+                    size,
+                    cause.getMessage(),
+                    limit == Long.MAX_VALUE ? "" : ". The memlock limit is " + limit / 1024 + " KiB; " + RAISE_MEMLOCK);
+        }
+    }
+
+    /** Says once why an adapter that claims to have memory windows gives none. */
+    void warnWithoutWindows(String port, IOException cause) {
+        if (!hasWarnedOfWindows.getAndSet(true)) {
+            LOG.warn("Regions are served by messages where {} gives no memory window: {}", port, cause.getMessage());
+        }
+    }
+
+    /** Returns the memlock limit if it can have caused this failure, or else {@link Long#MAX_VALUE}. */
+    private static long memlockLimitBehind(VerbsException failure) {
+        try {
+            boolean fits = failure.errno() == VerbsException.ENOMEM || failure.errno() == VerbsException.EPERM;
+            return fits ? Libc.softLimit(Libc.RLIMIT_MEMLOCK) : Long.MAX_VALUE;
+        } catch (IOException e) {
+            return Long.MAX_VALUE;
+        }
     }
 
     @Override

@@ -1,7 +1,9 @@
 package dev.weft.ib;
 
-import dev.weft.spi.BorrowingLink;
+import dev.weft.Access;
 import dev.weft.spi.LinkHandler;
+import dev.weft.spi.MemoryRange;
+import dev.weft.spi.RemoteMemoryLink;
 import dev.weft.spi.StreamLink;
 import dev.weft.verbs.CompletionStatus;
 import dev.weft.verbs.QueuePair;
@@ -12,6 +14,8 @@ import java.net.ConnectException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -19,10 +23,10 @@ import org.slf4j.LoggerFactory;
 /**
  * A reliable queue pair, from the request for it to its destruction.
  *
- * <p>Lent buffers are deregistered before a close or a failure is over. The pair itself is destroyed at the end of the
- * poll, when no handler is using its buffers, and only then are they reused.
+ * <p>The adapter has let go of the application's memory before a close or a failure is over. The link's own buffers are
+ * reused only after the end of the poll, when no handler is reading them and the pair has been destroyed.
  */
-final class IbLink implements BorrowingLink {
+final class IbLink implements RemoteMemoryLink {
     private static final long HELLO_TIMEOUT_NANOS = 10_000_000_000L;
     private static final long LINGER_NANOS = 500_000_000;
     /** A grant this large shows a stream, which should not wait for a reply to carry it. */
@@ -39,7 +43,7 @@ final class IbLink implements BorrowingLink {
     }
 
     private record Halves(
-            LinkMemory memory, SendWindow window, ReceiveWindow receives, Lender lender, Borrower borrower) {}
+            LinkMemory memory, SendWindow window, ReceiveWindow receives, Exposures exposures, Accesses accesses) {}
 
     /** Belongs to the {@link LinkTable}. */
     long idleCheckAt;
@@ -142,15 +146,16 @@ final class IbLink implements BorrowingLink {
     }
 
     private Halves connect(WireupMessage.Terms theirs) throws IOException {
-        pair.connect(handshake.agree(theirs));
+        QueuePair.Remote agreed = handshake.agree(theirs);
+        pair.connect(agreed);
         LinkMemory memory = new LinkMemory(adapter, depth);
         SendWindow window = new SendWindow(adapter, pair, memory, depth, index, credits);
         halves = new Halves(
                 memory,
                 window,
                 new ReceiveWindow(adapter, pair, memory, depth, index),
-                new Lender(adapter, window, this::checkIdleLater),
-                new Borrower(window, this::deliver));
+                new Exposures(adapter, window, this::serveSoon, this::fail),
+                new Accesses(adapter, window, depth / 2, agreed.reads(), this::serveSoon));
         halves.receives().fill();
         return halves;
     }
@@ -169,22 +174,14 @@ final class IbLink implements BorrowingLink {
 
     @Override
     public void write(ByteBuffer bytes) throws IOException {
-        openHalves().lender().copy(bytes);
-        afterWrite(bytes.hasRemaining());
-    }
-
-    @Override
-    public void writeBorrowed(ByteBuffer head, ByteBuffer body) throws IOException {
-        Lender lender = openHalves().lender();
-        lender.copy(head);
-        if (!head.hasRemaining()) {
-            lender.lend(body);
+        SendWindow window = openHalves().window();
+        while (bytes.hasRemaining() && window.canSend()) {
+            window.send(bytes);
+            if (bytes.hasRemaining() && window.isWorthPosting()) {
+                flush();
+            }
         }
-        afterWrite(head.hasRemaining() || body.hasRemaining());
-    }
-
-    private void afterWrite(boolean leftBytes) throws IOException {
-        if (leftBytes) {
+        if (bytes.hasRemaining()) {
             writerWaits = true;
             awaitRoom();
             flush();
@@ -206,6 +203,25 @@ final class IbLink implements BorrowingLink {
         }
     }
 
+    @Override
+    public Optional<Exposure> expose(MemoryRange memory, Access access, Consumer<byte[]> onReady) {
+        return hasRemoteMemory()
+                ? Objects.requireNonNull(halves).exposures().expose(memory, access, onReady)
+                : Optional.empty();
+    }
+
+    @Override
+    public Optional<Window> attach(byte[] descriptor, long size, Access access) throws IOException {
+        RemoteRegion region = RemoteRegion.unpack(descriptor, size);
+        return hasRemoteMemory()
+                ? Optional.of(Objects.requireNonNull(halves).accesses().open(region))
+                : Optional.empty();
+    }
+
+    private boolean hasRemoteMemory() {
+        return state == State.OPEN && adapter.environment.settings().get(IbSettings.REMOTE_MEMORY);
+    }
+
     private Halves openHalves() throws IOException {
         if (state != State.OPEN) {
             throw failure != null ? failure : new IOException("the link is not open");
@@ -220,12 +236,18 @@ final class IbLink implements BorrowingLink {
         }
     }
 
-    /** Goes on with what lacked room: first what the peer is owed, then this end's writer. */
+    /** Has the next poll post new accesses and binds, all in one call. */
+    private void serveSoon() {
+        awaitRoom();
+        adapter.links().onRoomFreed();
+    }
+
+    /** Goes on with what lacked room. The writer comes last, since it may fill the whole send queue. */
     void resume() {
         awaitsRoom = false;
         servePeer();
         if (state == State.OPEN && writerWaits) {
-            if (Objects.requireNonNull(halves).lender().hasRoom()) {
+            if (Objects.requireNonNull(halves).window().canSend()) {
                 writerWaits = false;
                 Objects.requireNonNull(handler).onWritable();
             } else {
@@ -234,15 +256,17 @@ final class IbLink implements BorrowingLink {
         }
     }
 
-    /** Posts what the peer waits for: reads of its loans, their returns, credits, and the end of a closed link. */
+    /** Posts all but the stream's bytes: credits, binds, reads and writes, and the end of a closed link. */
     void servePeer() {
         if (halves == null || hasStopped()) {
             return;
         }
         SendWindow window = halves.window();
         if (state == State.OPEN) {
-            boolean loansWait = halves.borrower().addRequests();
-            if (window.addFlowControl() || loansWait) {
+            boolean someWait = window.addFlowControl();
+            someWait |= halves.exposures().addRequests();
+            someWait |= halves.accesses().addRequests();
+            if (someWait) {
                 awaitRoom();
             }
         } else if (owesBye && window.canSendLast()) {
@@ -250,8 +274,13 @@ final class IbLink implements BorrowingLink {
             window.notifyPeer(Tag.BYE);
         }
         try {
-            window.post();
+            if (!hasStopped()) {
+                window.post();
+            }
         } catch (VerbsException e) {
+            if (halves.exposures().isBinding()) {
+                adapter.onWindowFailed(e);
+            }
             fail(e);
         }
     }
@@ -284,10 +313,10 @@ final class IbLink implements BorrowingLink {
         if (state == State.OPEN && credits.holdsExtra()) {
             checkIdleLater();
         }
-        if (awaitsRoom || owesBye) {
-            adapter.links().onRoomFreed();
-            // Now, so that a loan's return stays ahead of what the handler writes.
+        if (owesBye) {
             servePeer();
+        } else if (awaitsRoom) {
+            adapter.links().onRoomFreed();
         }
     }
 
@@ -296,14 +325,9 @@ final class IbLink implements BorrowingLink {
             onPeerEnded(new EOFException("the peer closed the link"));
         } else if (state == State.AWAITING_HELLO && type == Tag.HELLO) {
             onHello();
-        } else if (state == State.OPEN && halves != null) {
+        } else if (state == State.OPEN) {
             switch (type) {
-                case Tag.DATA -> halves.borrower().onData(bytes);
-                case Tag.RETURN -> halves.lender().onReturn();
-                case Tag.LOAN -> {
-                    halves.borrower().onLoan(bytes);
-                    servePeer();
-                }
+                case Tag.DATA -> deliver(bytes);
                 case Tag.GRANT, Tag.IDLE -> {}
                 default -> throw new ProtocolException("the peer sent a message of unknown type " + type);
             }
@@ -324,7 +348,7 @@ final class IbLink implements BorrowingLink {
     }
 
     private void deliver(ByteBuffer bytes) {
-        if (handler != null) {
+        if (handler != null && bytes.hasRemaining()) {
             handler.onBytes(bytes);
         }
     }
@@ -336,20 +360,24 @@ final class IbLink implements BorrowingLink {
         if (status != CompletionStatus.SUCCESS) {
             String words =
                     "sending from " + adapter.name() + " to " + route.remoteEnd() + " failed: " + status.meaning();
-            // A peer takes back its loans when it closes a link. A pair that is gone answers nothing, like a cut.
-            fail(status == CompletionStatus.REM_ACCESS_ERR ? new EOFException(words) : new IOException(words));
+            // A peer closes its windows when it closes a link. A pair that is gone answers nothing, like a cut.
+            IOException cause =
+                    status == CompletionStatus.REM_ACCESS_ERR ? new EOFException(words) : new IOException(words);
+            if (status == CompletionStatus.MW_BIND_ERR) {
+                adapter.onWindowFailed(cause);
+            }
+            fail(cause);
             return;
         }
-        boolean read;
         try {
-            read = halves.window().complete(number, state == State.OPEN ? halves.borrower() : bytes -> {});
+            halves.window().complete(number);
         } catch (IOException e) {
             fail(e);
             return;
         }
         if (state == State.LINGERING && !owesBye && halves.window().isEmpty()) {
             stop(null);
-        } else if (read || owesBye) {
+        } else if (owesBye) {
             servePeer();
         }
     }
@@ -373,7 +401,7 @@ final class IbLink implements BorrowingLink {
             return;
         }
         credits.checkUse();
-        if (Objects.requireNonNull(halves).lender().keepsStaging() || credits.holdsExtra()) {
+        if (credits.holdsExtra()) {
             checkIdleLater();
         }
         servePeer();
@@ -414,15 +442,23 @@ final class IbLink implements BorrowingLink {
     @Override
     public void close() {
         handler = null;
-        if (state == State.OPEN && halves != null) {
+        if (state == State.OPEN && halves != null && canLinger(halves)) {
             state = State.LINGERING;
             owesBye = true;
-            halves.lender().revokeAll();
+            halves.accesses().stop();
+            halves.exposures().discard();
             adapter.links().setTimer(this, LINGER_NANOS);
             servePeer();
         } else if (state != State.LINGERING) {
             stop("it was closed");
         }
+    }
+
+    /** Closes the windows if that alone takes the application's memory from the adapter, and returns whether it did. */
+    private static boolean canLinger(Halves halves) {
+        return !halves.accesses().isUnderWay()
+                && !halves.exposures().isBinding()
+                && halves.exposures().closeWindows();
     }
 
     /** Stops all traffic, and gives the peer the reason unless it knows. */
@@ -439,7 +475,7 @@ final class IbLink implements BorrowingLink {
             } catch (VerbsException e) {
                 LoggerFactory.getLogger(IbLink.class).debug("Cannot stop a pair of {}", adapter.name(), e);
             }
-            halves.lender().revokeAll();
+            fence(halves);
         }
         if (toPeer != null) {
             handshake.reset(toPeer);
@@ -448,6 +484,16 @@ final class IbLink implements BorrowingLink {
             adapter.links().setTimer(this, 0);
         } else {
             destroy();
+        }
+    }
+
+    /** A stopped pair may still finish a packet. Only its destruction, which must follow its windows', waits for that. */
+    private void fence(Halves stopped) {
+        stopped.accesses().stop();
+        if (stopped.accesses().isUnderWay() || !stopped.exposures().isEmpty()) {
+            stopped.exposures().closeWindows();
+            Teardown.close(pair);
+            stopped.exposures().discard();
         }
     }
 
@@ -461,6 +507,7 @@ final class IbLink implements BorrowingLink {
         Teardown.close(pair);
         if (halves != null && !pair.isOpen()) {
             halves.window().releaseAll();
+            halves.accesses().releaseAll();
             halves.receives().releaseAll();
             halves.memory().close();
         }

@@ -59,7 +59,10 @@ final class IbSettings {
                     "The 8 KiB receive buffers that one worker's busy links share on each port.")
             .withDefault(256);
     static final Setting<Integer> READ_BUFFERS = Setting.integer(
-                    "ib.read-buffers", 1, 1024, "The 256 KiB buffers for RDMA reads that one worker has on each port.")
+                    "ib.read-buffers",
+                    1,
+                    1024,
+                    "The memory, in units of 256 KiB, through which one worker copies gets and puts on each port.")
             .withDefault(8);
     static final Setting<Integer> INLINE_SIZE = Setting.integer(
                     "ib.inline-size", 0, 1024, "The most bytes sent inside a request; less if the adapter refuses.")
@@ -68,13 +71,17 @@ final class IbSettings {
                     "ib.lend-threshold",
                     4096,
                     1L << 30,
-                    "The size from which bytes are lent for an RDMA read, not copied.")
+                    "The size from which a get or a put registers a direct buffer outside a block, and does not copy it.")
             .withDefault(128L << 10);
+    static final Setting<Boolean> REMOTE_MEMORY = Setting.flag(
+                    "ib.remote-memory",
+                    "Whether gets and puts may be RDMA reads and writes. If not, they travel as messages, and pin nothing.")
+            .withDefault(true);
     static final Setting<Duration> RETRY_TIMEOUT = Setting.duration(
                     "ib.retry-timeout",
                     Duration.ofMillis(1),
                     Duration.ofSeconds(60),
-                    "How long the adapter waits before it repeats a packet. The link fails after 7 repeats.")
+                    "How long the adapter waits before it repeats a packet, rounded up to 4.096 us times a power of two. The link fails after 7 repeats.")
             .withDefault(Duration.ofMillis(64));
     static final Setting<String> LIBRARY = Setting.text("ib.library", "The name or absolute path of libibverbs.")
             .withDefault(Verbs.SYSTEM_LIBRARY);
@@ -94,6 +101,7 @@ final class IbSettings {
             READ_BUFFERS,
             INLINE_SIZE,
             LEND_THRESHOLD,
+            REMOTE_MEMORY,
             RETRY_TIMEOUT,
             LIBRARY);
 

@@ -16,12 +16,13 @@ import org.jspecify.annotations.Nullable;
 final class IbTransport implements Transport {
     private static final String LIBRARY_LOADS = "ib.library-loads";
 
-    private final Settings settings;
+    private final TransportContext node;
     private final @Nullable Hardware hardware;
     private final Inventory inventory;
 
     IbTransport(Path root, boolean isSaved, TransportContext context) throws IOException {
-        this.settings = context.settings();
+        this.node = context;
+        Settings settings = context.settings();
         // Most hosts have no adapter, and should not pay for loading native code.
         Inventory.requirePorts(root, settings);
         if (isSaved) {
@@ -43,7 +44,7 @@ final class IbTransport implements Transport {
         if (hardware == null) {
             throw new TransportException("the adapters of a saved host cannot be opened", "unset host.root");
         }
-        return new IbPort(new Environment(context, settings, hardware, inventory));
+        return new IbPort(new Environment(context, node, hardware, inventory));
     }
 
     @Override

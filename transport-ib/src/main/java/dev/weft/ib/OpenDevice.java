@@ -9,14 +9,27 @@ import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 
 /**
- * A device with its protection domain and address handles. Making a handle can block, so it happens off the worker,
- * and whoever is last, that thread or the worker, closes the device.
+ * A device with its protection domain and address handles. Making a handle or registering memory can block, so it
+ * happens off the worker, and whoever is last, such a thread or the worker, closes the device.
  */
 final class OpenDevice implements AutoCloseable {
+    /** Two, so that one long registration does not hold up all else. */
+    private static final int BACKGROUND_THREADS = 2;
+
+    private static final long IDLE_SECONDS = 5;
+
     final Device device;
     final ProtectionDomain domain;
+    /** Runs the slow calls for memory, even after the node has closed, for as long as the device has a user. */
+    final Executor background;
+
+    private final ThreadPoolExecutor threads;
     /** Each with the number of its users. */
     private final Map<AddressHandle, Integer> handles = new HashMap<>();
 
@@ -31,6 +44,19 @@ final class OpenDevice implements AutoCloseable {
             Teardown.close(device);
             throw e;
         }
+        threads = new ThreadPoolExecutor(
+                BACKGROUND_THREADS,
+                BACKGROUND_THREADS,
+                IDLE_SECONDS,
+                TimeUnit.SECONDS,
+                new LinkedBlockingQueue<>(),
+                task -> {
+                    Thread thread = new Thread(task, "weft-ib-memory");
+                    thread.setDaemon(true);
+                    return thread;
+                });
+        threads.allowCoreThreadTimeOut(true);
+        background = threads;
     }
 
     /** Makes a handle with one user. Any thread. */
@@ -64,8 +90,14 @@ final class OpenDevice implements AutoCloseable {
         }
     }
 
-    private synchronized void release() {
+    /** Keeps the device open until {@link #release}. Only for one who is a user already. */
+    synchronized void retain() {
+        users++;
+    }
+
+    synchronized void release() {
         if (--users == 0) {
+            threads.shutdown();
             handles.keySet().forEach(Teardown::close);
             handles.clear();
             Teardown.close(domain);

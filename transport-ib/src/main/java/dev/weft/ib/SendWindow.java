@@ -1,32 +1,31 @@
 package dev.weft.ib;
 
+import dev.weft.Access;
+import dev.weft.verbs.MemoryRegion;
+import dev.weft.verbs.MemoryWindow;
 import dev.weft.verbs.QueuePair;
 import dev.weft.verbs.SendBatch;
 import dev.weft.verbs.VerbsException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
-/** The requests in one link's send queue, oldest first, and the shared buffers that they hold. */
+/** The requests in one link's send queue, oldest first, and the shared buffers that its messages hold. */
 final class SendWindow {
-    /** Takes the bytes of a finished read. They are lent for the call. */
-    interface Reader {
-        void onRead(ByteBuffer bytes);
+    /** Hears of each read, write or bind that it added, in their order, once it has succeeded. */
+    interface Waiter {
+        void onRequestDone() throws IOException;
     }
 
-    private static final int NO_BUFFER = -1;
-
-    private final ReadMark mark = new ReadMark();
     private final LinkMemory own;
     private final Share sends;
-    private final Share reads;
     private final LinkTable links;
     private final SendBatch batch;
     private final int ownIndex;
     private final Credits credits;
     private final int signalInterval;
     private final int[] held;
-    /** 0 for a send. */
-    private final int[] readLengths;
+    private final @Nullable Waiter[] waiters;
 
     private long added;
     private long posted;
@@ -37,25 +36,29 @@ final class SendWindow {
     SendWindow(Adapter adapter, QueuePair pair, LinkMemory own, int depth, int ownIndex, Credits credits) {
         this.own = own;
         this.sends = new Share(adapter, adapter.buffers.sends);
-        this.reads = new Share(adapter, adapter.buffers.reads);
         this.links = adapter.links();
         this.batch = pair.sends();
         this.ownIndex = ownIndex;
         this.credits = credits;
         this.signalInterval = depth / 4;
         this.held = new int[depth];
-        this.readLengths = new int[depth];
+        this.waiters = new Waiter[depth];
     }
 
     boolean isEmpty() {
         return added == completed;
     }
 
-    private boolean hasFreeSlot() {
+    boolean hasFreeSlot() {
         return added - completed < held.length;
     }
 
-    boolean canNotify() {
+    /** Returns whether so much waits for {@link #post} that the adapter should start on it. */
+    boolean isWorthPosting() {
+        return added - posted >= signalInterval;
+    }
+
+    private boolean canNotify() {
         return hasFreeSlot() && credits.allowsMessage();
     }
 
@@ -68,16 +71,11 @@ final class SendWindow {
         return canNotify() && sends.room() > 0;
     }
 
-    /** Returns the most bytes that the next read can take; 0 if it must wait. */
-    int readRoom() {
-        return hasFreeSlot() ? reads.room() : 0;
-    }
-
     /** Adds a message without bytes. */
     void notifyPeer(int type) {
         batch.sendWithImmediate(nextId(), own.region, 0, 0, credits.spend(type));
         needsSignal |= type == Tag.BYE;
-        record(NO_BUFFER, 0);
+        record(Share.NONE, null);
     }
 
     /** Adds the messages that give up or grant credits, and returns whether some must wait. */
@@ -91,38 +89,46 @@ final class SendWindow {
         return credits.hasSurplus() || credits.owed() > 0;
     }
 
-    /** Adds a message with a copy of the next {@code length} bytes, which it consumes. */
-    void send(int type, ByteBuffer bytes, int length) {
+    /** Adds a message with a copy of as many of the bytes as one holds, and consumes those. */
+    void send(ByteBuffer bytes) {
+        int length = Math.min(bytes.remaining(), Buffers.MESSAGE_SIZE);
         if (length <= own.slotSize) {
             int offset = own.fillSlot(position(added), bytes, length);
-            batch.sendWithImmediate(nextId(), own.region, offset, length, credits.spend(type));
-            record(NO_BUFFER, 0);
+            batch.sendWithImmediate(nextId(), own.region, offset, length, credits.spend(Tag.DATA));
+            record(Share.NONE, null);
             return;
         }
-        int buffer = sends.take();
-        sends.fill(buffer, bytes, length);
-        batch.sendWithImmediate(nextId(), sends.region(buffer), sends.offset(buffer), length, credits.spend(type));
+        int buffer = sends.takeFilled(bytes, length);
+        batch.sendWithImmediate(nextId(), sends.region(buffer), sends.offset(buffer), length, credits.spend(Tag.DATA));
         // Only a completion frees the buffer, and no later request is sure to come.
         needsSignal = true;
-        record(buffer, 0);
+        record(buffer, null);
     }
 
-    void read(long address, int key, int length) {
-        int buffer = reads.take();
-        mark.put(reads.memory(buffer), reads.offset(buffer), length);
-        batch.read(nextId(), reads.region(buffer), reads.offset(buffer), length, address, key);
-        record(buffer, length);
+    void read(MemoryRegion into, int offset, int length, long address, int key, Waiter waiter) {
+        batch.read(nextId(), into, offset, length, address, key);
+        record(Share.NONE, waiter);
+    }
+
+    void write(MemoryRegion from, int offset, int length, long address, int key, Waiter waiter) {
+        batch.write(nextId(), from, offset, length, address, key);
+        record(Share.NONE, waiter);
+    }
+
+    void bind(MemoryWindow window, int offset, int length, Access access, Waiter waiter) {
+        batch.bind(nextId(), window, offset, length, access != Access.WRITE, access != Access.READ);
+        record(Share.NONE, waiter);
     }
 
     private long nextId() {
         return RequestId.of(RequestId.LINK_SEND, ownIndex, (int) added);
     }
 
-    private void record(int buffer, int readLength) {
+    private void record(int buffer, @Nullable Waiter waiter) {
         int at = position(added++);
         held[at] = buffer;
-        readLengths[at] = readLength;
-        if (++unsignalled >= signalInterval || readLength > 0) {
+        waiters[at] = waiter;
+        if (++unsignalled >= signalInterval || waiter != null) {
             signal();
         }
     }
@@ -141,50 +147,33 @@ final class SendWindow {
         posted = added;
     }
 
-    /** Retires the requests up to the one with this number, which all succeeded, and says if any was a read. */
-    boolean complete(int number, Reader reader) throws IOException {
-        boolean read = false;
+    /** Retires the requests up to the one with this number, which all succeeded. */
+    void complete(int number) throws IOException {
         long end = completed + (number - (int) completed) + 1;
         links.onRoomFreed();
         while (completed < Math.min(end, posted)) {
-            int at = position(completed++);
-            int buffer = held[at];
-            int readLength = readLengths[at];
-            if (readLength == 0) {
-                release(at);
-            } else if (mark.remains(reads.memory(buffer), reads.offset(buffer), readLength)) {
-                reads.give(buffer);
-                throw new IOException("the driver reported an RDMA read as done, but its last bytes never came");
-            } else {
-                // The reader may add requests, which reuse this position.
-                reader.onRead(reads.view(buffer, readLength));
-                reads.give(buffer);
-                read = true;
+            Waiter waiter = retireOldest();
+            if (waiter != null) {
+                waiter.onRequestDone();
             }
         }
-        return read;
     }
 
     /** Frees every buffer. Only after the pair has been destroyed. */
     void releaseAll() {
         while (completed < added) {
-            release(position(completed++));
+            retireOldest();
         }
         sends.close();
-        reads.close();
+        links.onRoomFreed();
     }
 
-    private void release(int at) {
-        if (held[at] == NO_BUFFER) {
-            return;
-        }
-        if (readLengths[at] > 0) {
-            reads.give(held[at]);
-        } else {
-            sends.give(held[at]);
-        }
-        held[at] = NO_BUFFER;
-        links.onRoomFreed();
+    private @Nullable Waiter retireOldest() {
+        int at = position(completed++);
+        sends.give(held[at]);
+        Waiter waiter = waiters[at];
+        waiters[at] = null;
+        return waiter;
     }
 
     private int position(long request) {

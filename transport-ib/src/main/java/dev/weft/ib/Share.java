@@ -12,6 +12,9 @@ import org.slf4j.LoggerFactory;
  * registers a small one of its own, and goes on with that.
  */
 final class Share {
+    /** Stands for no buffer. */
+    static final int NONE = -1;
+
     /** Names the link's own buffer. No offset in a pool is negative. */
     private static final int OWN = Integer.MIN_VALUE;
 
@@ -41,8 +44,10 @@ final class Share {
     }
 
     void give(int buffer) {
-        held--;
-        if (buffer != OWN) {
+        if (buffer != NONE) {
+            held--;
+        }
+        if (buffer >= 0) {
             pool.give(buffer);
         }
     }
@@ -58,18 +63,20 @@ final class Share {
 
     /** Returns all the bytes of a buffer's {@link #region}. */
     ByteBuffer memory(int buffer) {
-        return buffer == OWN ? own().bytes().clear() : adapter.buffers.bytes;
+        return buffer == OWN ? own().bytes() : adapter.buffers.bytes;
     }
 
-    /** Copies the next {@code length} bytes into a buffer, and consumes them. */
-    void fill(int buffer, ByteBuffer bytes, int length) {
-        memory(buffer).put(offset(buffer), bytes, bytes.position(), length);
+    /** Takes a buffer with a copy of the next {@code length} bytes, and consumes them. */
+    int takeFilled(ByteBuffer bytes, int length) {
+        int buffer = take();
+        try {
+            memory(buffer).put(offset(buffer), bytes, bytes.position(), length);
+        } catch (RuntimeException | InternalError unreadable) {
+            give(buffer);
+            throw unreadable;
+        }
         bytes.position(bytes.position() + length);
-    }
-
-    /** Lends the start of a buffer, until the next call. */
-    ByteBuffer view(int buffer, int length) {
-        return buffer == OWN ? own().bytes().clear().limit(length) : adapter.buffers.view(buffer, length);
+        return buffer;
     }
 
     private Own own() {

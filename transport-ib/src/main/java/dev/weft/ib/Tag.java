@@ -6,10 +6,6 @@ final class Tag {
     static final int DATA = 1;
     /** The dialler's first message. */
     static final int HELLO = 2;
-    /** The address, key and length of bytes that the receiver should read. */
-    static final int LOAN = 3;
-    /** The oldest loan has been read. */
-    static final int RETURN = 4;
     /** The sender has closed the link. */
     static final int BYE = 5;
     /** Nothing but a grant. */

@@ -4,6 +4,12 @@ import java.nio.ByteOrder;
 
 /** The offsets, sizes and constants of the C headers. */
 final class Abi {
+    @InC("AT(ibv_context, ops.alloc_mw)")
+    static final int CONTEXT_ALLOC_MW = 64;
+
+    @InC("AT(ibv_context, ops.dealloc_mw)")
+    static final int CONTEXT_DEALLOC_MW = 80;
+
     @InC("AT(ibv_context, ops.poll_cq)")
     static final int CONTEXT_POLL_CQ = 96;
 
@@ -21,6 +27,9 @@ final class Abi {
 
     @InC("AT(ibv_context, mutex)")
     static final int CONTEXT_MUTEX = 280;
+
+    @InC("AT(ibv_device_attr, vendor_id)")
+    static final int DEVICE_VENDOR_ID = 96;
 
     @InC("AT(ibv_device_attr, max_qp_wr)")
     static final int DEVICE_MAX_QP_WR = 112;
@@ -85,8 +94,8 @@ final class Abi {
     @InC("AT(ibv_mr, lkey)")
     static final int MR_LKEY = 36;
 
-    @InC("AT(ibv_mr, rkey)")
-    static final int MR_RKEY = 40;
+    @InC("AT(ibv_mw, rkey)")
+    static final int MW_RKEY = 16;
 
     @InC("AT(ibv_comp_channel, fd)")
     static final int CHANNEL_FD = 8;
@@ -229,6 +238,24 @@ final class Abi {
     @InC("AT(ibv_send_wr, wr.ud.remote_qkey)")
     static final int SEND_WR_UD_QKEY = 52;
 
+    @InC("AT(ibv_send_wr, bind_mw.mw)")
+    static final int SEND_WR_BIND_MW = 80;
+
+    @InC("AT(ibv_send_wr, bind_mw.rkey)")
+    static final int SEND_WR_BIND_RKEY = 88;
+
+    @InC("AT(ibv_send_wr, bind_mw.bind_info.mr)")
+    static final int SEND_WR_BIND_MR = 96;
+
+    @InC("AT(ibv_send_wr, bind_mw.bind_info.addr)")
+    static final int SEND_WR_BIND_ADDR = 104;
+
+    @InC("AT(ibv_send_wr, bind_mw.bind_info.length)")
+    static final int SEND_WR_BIND_LENGTH = 112;
+
+    @InC("AT(ibv_send_wr, bind_mw.bind_info.mw_access_flags)")
+    static final int SEND_WR_BIND_ACCESS = 120;
+
     @InC("SIZE(ibv_send_wr)")
     static final int SEND_WR_SIZE = 128;
 
@@ -265,6 +292,9 @@ final class Abi {
     @InC("AT(verbs_context, context) - AT(verbs_context, ibv_destroy_flow)")
     static final int BEFORE_CONTEXT_DESTROY_FLOW = 96;
 
+    @InC("IBV_DEVICE_MEM_WINDOW_TYPE_2A | IBV_DEVICE_MEM_WINDOW_TYPE_2B")
+    static final int DEVICE_MEM_WINDOW_TYPE_2 = 3 << 23;
+
     @InC("IBV_DEVICE_MANAGED_FLOW_STEERING")
     static final int DEVICE_MANAGED_FLOW_STEERING = 1 << 29;
 
@@ -286,8 +316,20 @@ final class Abi {
     @InC("IBV_ACCESS_LOCAL_WRITE")
     static final int ACCESS_LOCAL_WRITE = 1;
 
+    @InC("IBV_ACCESS_REMOTE_WRITE")
+    static final int ACCESS_REMOTE_WRITE = 2;
+
     @InC("IBV_ACCESS_REMOTE_READ")
     static final int ACCESS_REMOTE_READ = 4;
+
+    @InC("IBV_ACCESS_MW_BIND")
+    static final int ACCESS_MW_BIND = 16;
+
+    @InC("IBV_MW_TYPE_2")
+    static final int MW_TYPE_2 = 2;
+
+    @InC("IBV_WR_RDMA_WRITE")
+    static final int WR_RDMA_WRITE = 0;
 
     @InC("IBV_WR_SEND")
     static final int WR_SEND = 2;
@@ -297,6 +339,9 @@ final class Abi {
 
     @InC("IBV_WR_RDMA_READ")
     static final int WR_RDMA_READ = 4;
+
+    @InC("IBV_WR_BIND_MW")
+    static final int WR_BIND_MW = 8;
 
     @InC("IBV_SEND_SIGNALED")
     static final int SEND_SIGNALED = 2;
@@ -352,6 +397,9 @@ final class Abi {
 
     @InC("IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC | IBV_QP_SQ_PSN")
     static final int QP_RELIABLE_RTS = 0x12e00;
+
+    @InC("IBV_FORK_UNNEEDED")
+    static final int FORK_UNNEEDED = 2;
 
     @InC("F_GETFL")
     static final int F_GETFL = 3;

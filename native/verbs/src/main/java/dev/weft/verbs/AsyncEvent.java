@@ -19,7 +19,7 @@ public record AsyncEvent(Type type, int number) {
         CQ_ERR(Subject.OTHER, "the completion queue overflowed"),
         QP_FATAL(Subject.QUEUE_PAIR, "the queue pair failed"),
         QP_REQ_ERR(Subject.QUEUE_PAIR, "the peer sent an invalid request"),
-        QP_ACCESS_ERR(Subject.QUEUE_PAIR, "the peer asked for memory that was not lent to it"),
+        QP_ACCESS_ERR(Subject.QUEUE_PAIR, "the peer asked for memory that is not shared with it"),
         COMM_EST(Subject.QUEUE_PAIR, "the first packet arrived"),
         SQ_DRAINED(Subject.QUEUE_PAIR, "the send queue drained"),
         PATH_MIG(Subject.QUEUE_PAIR, "the path migrated"),

@@ -9,7 +9,7 @@ public final class CallCounts {
 
     CallCounts() {}
 
-    /** Returns the calls that posted sends or reads. */
+    /** Returns the calls that posted to send queues. */
     public long sendPosts() {
         return sendPosts;
     }

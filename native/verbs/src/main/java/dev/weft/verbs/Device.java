@@ -10,6 +10,7 @@ public final class Device extends Resource {
     final CallCounts calls = new CallCounts();
     private final String name;
     private final boolean hasFlowCalls;
+    private final boolean hasWindowCalls;
 
     Device(Verbs verbs, String name, long context) {
         super(verbs, context);
@@ -17,11 +18,15 @@ public final class Device extends Resource {
         long createFlow = ContextExtensions.slot(context, Abi.BEFORE_CONTEXT_CREATE_FLOW);
         long destroyFlow = ContextExtensions.slot(context, Abi.BEFORE_CONTEXT_DESTROY_FLOW);
         hasFlowCalls = createFlow != 0 && destroyFlow != 0;
+        long allocMw = Struct.longAt(context + Abi.CONTEXT_ALLOC_MW);
+        hasWindowCalls = allocMw != 0;
         driver = verbs.driver(Map.of(
                 "pollCq", Struct.longAt(context + Abi.CONTEXT_POLL_CQ),
                 "requestNotifyCq", Struct.longAt(context + Abi.CONTEXT_REQ_NOTIFY_CQ),
                 "postSend", Struct.longAt(context + Abi.CONTEXT_POST_SEND),
                 "postRecv", Struct.longAt(context + Abi.CONTEXT_POST_RECV),
+                "allocMw", allocMw,
+                "deallocMw", Struct.longAt(context + Abi.CONTEXT_DEALLOC_MW),
                 "createFlow", createFlow,
                 "destroyFlow", destroyFlow));
         verbs.makeNonBlocking(eventDescriptor());
@@ -43,6 +48,7 @@ public final class Device extends Resource {
         verbs.check(verbs.exports.ibv_query_device(pointer(), result.address), "ibv_query_device");
         ByteBuffer bytes = result.bytes;
         return new DeviceAttributes(
+                bytes.getInt(Abi.DEVICE_VENDOR_ID),
                 bytes.getInt(Abi.DEVICE_CAP_FLAGS),
                 Byte.toUnsignedInt(bytes.get(Abi.DEVICE_PORT_COUNT)),
                 bytes.getInt(Abi.DEVICE_MAX_QP_WR),
@@ -94,6 +100,12 @@ public final class Device extends Resource {
         };
         verbs.exports.ibv_ack_async_event(event.address);
         return new AsyncEvent(type, number);
+    }
+
+    void requireWindowCalls() throws VerbsException {
+        if (!hasWindowCalls) {
+            throw verbs.failure("ibv_alloc_mw", VerbsException.EOPNOTSUPP);
+        }
     }
 
     void requireFlowCalls() throws VerbsException {

@@ -10,6 +10,10 @@ interface DriverCalls {
 
     int postRecv(long pair, long request, long badRequest);
 
+    long allocMw(long domain, int type);
+
+    int deallocMw(long window);
+
     long createFlow(long pair, long rule);
 
     int destroyFlow(long flow);
@@ -27,6 +31,12 @@ interface DriverCalls {
 
         @Override
         public native int postRecv(long pair, long request, long badRequest);
+
+        @Override
+        public native long allocMw(long domain, int type);
+
+        @Override
+        public native int deallocMw(long window);
 
         @Override
         public native long createFlow(long pair, long rule);

@@ -5,12 +5,12 @@ import java.util.Objects;
 
 /** Memory that the adapter may use. Requests name its bytes by offsets from its start. */
 public final class MemoryRegion extends Resource {
-    /** Who may do what. This end can always send from a region. */
+    /** What it is for. This end can send from any region, and receive into one whose buffer is writable. */
     public enum Access {
-        /** This end may also receive into it. Peers have no access. */
+        /** Peers have no access. */
         LOCAL,
-        /** Peers that know its key may read it. Nobody may write to it. */
-        REMOTE_READ
+        /** Peers have no access, except through a {@link MemoryWindow}. */
+        WINDOWS
     }
 
     private final ProtectionDomain domain;
@@ -30,14 +30,21 @@ public final class MemoryRegion extends Resource {
         this.localKey = Struct.intAt(pointer + Abi.MR_LKEY);
     }
 
-    /** Returns the address by which a peer reads its first byte. */
+    /** Returns the address of its first byte. */
     public long address() {
         return address;
     }
 
-    /** Returns the key with which a peer reads it. */
-    public int remoteKey() {
-        return Struct.intAt(pointer() + Abi.MR_RKEY);
+    /** Makes a window on it, which opens nothing until it is {@linkplain SendBatch#bind bound}. */
+    public MemoryWindow createWindow() throws VerbsException {
+        Device device = domain.device;
+        device.requireWindowCalls();
+        return make(
+                parents -> new MemoryWindow(
+                        this,
+                        device,
+                        verbs.made(device.driver.allocMw(domain.pointer(), Abi.MW_TYPE_2), "ibv_alloc_mw")),
+                this);
     }
 
     /** Writes the {@code ibv_sge} for some of its bytes. */

@@ -16,12 +16,12 @@ public final class ProtectionDomain extends Resource {
      * reachable; a buffer over memory that is freed by hand must outlive it. Later moves of its position do not matter.
      */
     public MemoryRegion register(ByteBuffer direct, MemoryRegion.Access access) throws VerbsException {
-        if (!direct.isDirect() || (direct.isReadOnly() && access == MemoryRegion.Access.LOCAL)) {
-            throw new IllegalArgumentException(
-                    "only direct buffers can be registered, and to receive only writable ones");
+        if (!direct.isDirect()) {
+            throw new IllegalArgumentException("only direct buffers can be registered");
         }
         long address = Struct.addressOf(direct) + direct.position();
-        int flags = access == MemoryRegion.Access.LOCAL ? Abi.ACCESS_LOCAL_WRITE : Abi.ACCESS_REMOTE_READ;
+        int flags = (direct.isReadOnly() ? 0 : Abi.ACCESS_LOCAL_WRITE)
+                | (access == MemoryRegion.Access.WINDOWS ? Abi.ACCESS_MW_BIND : 0);
         return make(
                 parents -> new MemoryRegion(
                         this,

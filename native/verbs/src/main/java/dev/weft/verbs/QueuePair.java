@@ -110,7 +110,7 @@ public final class QueuePair extends Resource {
         move(attributes, Abi.QPS_RTS, Abi.QP_SQ_PSN);
     }
 
-    /** Makes a reliable pair ready. The peer may read regions that allow it, and can write to none. */
+    /** Makes a reliable pair ready. The peer can reach only the windows that it binds. */
     public void connect(Remote remote) throws VerbsException {
         Struct attributes = Struct.scratch();
         remote.vector().writeTo(attributes.bytes, Abi.QP_ATTR_AH);
@@ -118,7 +118,7 @@ public final class QueuePair extends Resource {
                 .bytes
                 .put(Abi.QP_ATTR_PORT_NUM, (byte) remote.vector().port())
                 .putShort(Abi.QP_ATTR_PKEY_INDEX, (short) remote.partitionIndex())
-                .putInt(Abi.QP_ATTR_ACCESS, Abi.ACCESS_REMOTE_READ)
+                .putInt(Abi.QP_ATTR_ACCESS, Abi.ACCESS_REMOTE_READ | Abi.ACCESS_REMOTE_WRITE)
                 .putInt(Abi.QP_ATTR_PATH_MTU, Abi.MTU_256 + Integer.numberOfTrailingZeros(remote.mtu() / 256))
                 .putInt(Abi.QP_ATTR_DEST_QPN, remote.queuePair())
                 .putInt(Abi.QP_ATTR_RQ_PSN, remote.receiveSequence())

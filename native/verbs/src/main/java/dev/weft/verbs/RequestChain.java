@@ -77,6 +77,8 @@ abstract class RequestChain {
         usedCount = 0;
         for (int i = 0; i < checked; i++) {
             Objects.requireNonNull(used[i]).pointer();
+            // A region would keep its buffer from being collected.
+            used[i] = null;
         }
         submit(queue.pointer(), address, address + (long) capacity * stride);
     }

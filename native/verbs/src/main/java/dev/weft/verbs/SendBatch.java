@@ -1,7 +1,7 @@
 package dev.weft.verbs;
 
 /**
- * Collects sends and reads, at most the queue's depth, and posts them in one call. A request's bytes belong to the
+ * Collects sends, reads, writes and binds, at most the queue's depth, and posts them in one call. A request's bytes belong to the
  * adapter until it or a later one completes. Most drivers copy an inline send's in {@link #post}, but vmw_pvrdma does
  * not. Only signalled and failed requests give completions, and only a completion frees room in the queue.
  */
@@ -49,6 +49,35 @@ public final class SendBatch extends RequestChain {
                 .putInt(at + Abi.SEND_WR_FLAGS, 0)
                 .putLong(at + Abi.SEND_WR_REMOTE_ADDR, remoteAddress)
                 .putInt(at + Abi.SEND_WR_RKEY, remoteKey);
+    }
+
+    /** Adds a write from {@code region} to the peer's memory. */
+    public void write(long id, MemoryRegion region, int offset, int length, long remoteAddress, int remoteKey) {
+        require(type == QueuePair.Type.RELIABLE);
+        addSend(id, region, offset, length, Abi.WR_RDMA_WRITE);
+        int at = last();
+        bytes.putLong(at + Abi.SEND_WR_REMOTE_ADDR, remoteAddress).putInt(at + Abi.SEND_WR_RKEY, remoteKey);
+    }
+
+    /** Adds a request that opens some bytes of a new window's region to this pair's peer. */
+    public void bind(long id, MemoryWindow window, int offset, int length, boolean mayRead, boolean mayWrite) {
+        require(type == QueuePair.Type.RELIABLE);
+        long pointer = window.pointer();
+        int at = append(id, window.region, offset, length);
+        use(window);
+        bytes.putInt(at + Abi.WR_NUM_SGE, 0)
+                // Soft-RoCE refuses a bind that has an earlier message's value here.
+                .putInt(at + Abi.SEND_WR_IMM_DATA, 0)
+                .putInt(at + Abi.SEND_WR_OPCODE, Abi.WR_BIND_MW)
+                .putInt(at + Abi.SEND_WR_FLAGS, 0)
+                .putLong(at + Abi.SEND_WR_BIND_MW, pointer)
+                .putInt(at + Abi.SEND_WR_BIND_RKEY, window.remoteKey())
+                .putLong(at + Abi.SEND_WR_BIND_MR, window.region.pointer())
+                .putLong(at + Abi.SEND_WR_BIND_ADDR, window.region.address() + offset)
+                .putLong(at + Abi.SEND_WR_BIND_LENGTH, length)
+                .putInt(
+                        at + Abi.SEND_WR_BIND_ACCESS,
+                        (mayRead ? Abi.ACCESS_REMOTE_READ : 0) | (mayWrite ? Abi.ACCESS_REMOTE_WRITE : 0));
     }
 
     /** Asks for a completion of the request that was added last. */

@@ -29,8 +29,22 @@ public final class Verbs {
         // Local symbols, so that a second copy of the library cannot take over the first one's.
         library = NativeLibrary.getInstance(name, Map.of(Library.OPTION_OPEN_FLAGS, Abi.RTLD_LAZY));
         exports = DirectMapping.bind(Exports.class, Exports.Template.class, library);
-        // Does nothing where the kernel makes it needless, and fails harmlessly if other code has registered memory.
-        exports.ibv_fork_init();
+        if (needsForkGuard(library)) {
+            // Fails harmlessly if other code has registered memory.
+            exports.ibv_fork_init();
+        }
+    }
+
+    /**
+     * Since Linux 5.12 a fork cannot take pinned pages from their process. The library's guard then only adds a lock and
+     * a system call to each registration, and splits the mappings of the application's buffers.
+     */
+    private static boolean needsForkGuard(NativeLibrary library) {
+        try {
+            return library.getFunction("ibv_is_fork_initialized").invokeInt(new Object[0]) != Abi.FORK_UNNEEDED;
+        } catch (UnsatisfiedLinkError beforeRelease35) {
+            return true;
+        }
     }
 
     /**
