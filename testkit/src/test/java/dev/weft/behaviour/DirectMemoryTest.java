@@ -5,10 +5,14 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import dev.weft.Access;
+import dev.weft.Connection;
 import dev.weft.ErrorCode;
+import dev.weft.Message;
+import dev.weft.MessageHandler;
 import dev.weft.Region;
 import dev.weft.testkit.SoftRdma;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -141,6 +145,50 @@ class DirectMemoryTest extends RailsFixture {
         world.await(peer.close());
         get.join();
         assertEquals(size, rdma.moved);
+    }
+
+    @Test
+    void theOwnersCloseLetsAnAccessThatHasBegunFinish() {
+        int size = 12 << 20;
+        cables = new Cables(2, RATE / 5);
+        rdma = new SoftRdma(cables);
+        serve(Cables.EVERYWHERE, "close-timeout=1s");
+        connect();
+        Bulk bulk = upload(Bulk.Kind.GETS, SIZE, 4);
+        awaitLanes(2);
+        bulk.finish(world);
+        ByteBuffer memory = ByteBuffer.allocateDirect(size);
+        long key = share(memory, Access.WRITE).key();
+        CompletableFuture<Void> put = peer.put(key, 0, bytes(size));
+        world.run(100);
+        CompletableFuture<Void> closed = world.accepted().close();
+        world.await(put);
+        world.await(closed);
+        assertEquals(bytes(size), memory);
+    }
+
+    @Test
+    void sharingAsTheConnectionEndsLeavesNoRegionOpen() {
+        List<Region> regions = new ArrayList<>();
+        MessageHandler renewing = new MessageHandler() {
+            @Override
+            public void onMessage(Connection from, Message message) {}
+
+            @Override
+            public void onEndOfInput(Connection owner) {
+                rdma.declines = () -> false;
+                regions.subList(0, 10)
+                        .forEach(region -> region.close().thenRun(() -> owner.share(bytes(8), Access.READ)));
+            }
+        };
+        connect();
+        Connection owner = world.await(world.client.connect(Cables.EVERYWHERE, renewing));
+        rdma.declines = () -> true;
+        for (int i = 0; i < 20; i++) {
+            regions.add(owner.share(bytes(8), Access.READ));
+        }
+        world.await(owner.close());
+        regions.forEach(region -> world.await(region.close()));
     }
 
     @Test

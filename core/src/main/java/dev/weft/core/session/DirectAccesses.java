@@ -80,7 +80,7 @@ final class DirectAccesses {
         }
     }
 
-    /** Says that the peer serves nothing more, so that later accesses must fail. */
+    /** Says that the peer serves nothing more, so that later accesses must fail. Those that have begun go on. */
     void onPeerEnded() {
         isRefusing = true;
     }
@@ -95,9 +95,9 @@ final class DirectAccesses {
         return piecesInLinks == 0 && waiting.isEmpty() && declined.isEmpty();
     }
 
-    /** Returns a number that rises with all that links have moved. */
+    /** Returns a number that rises with all that links have moved, of what a close waits for. */
     long moved() {
-        return moved;
+        return moved + lanes.movedAfterEnd();
     }
 
     /** Hands out pieces, completes futures unless the application has paused, and repeats what there is room for. */
@@ -160,7 +160,9 @@ final class DirectAccesses {
             }
             try {
                 isDirect = true;
-                if ((!waiting.isEmpty() && !isSmall()) || !handOut() || hasBytesLeft()) {
+                if (isRefusing) {
+                    giveUpRest();
+                } else if ((!waiting.isEmpty() && !isSmall()) || !handOut() || hasBytesLeft()) {
                     waiting.add(this);
                 }
                 session.wake();
@@ -182,7 +184,7 @@ final class DirectAccesses {
             List<DirectLane> all = lanes.all();
             int most = all.size() > 1 ? PIECE_AMONG_LANES : PIECE_ALONE;
             int length = Math.min(most, bytes.capacity() - handedOut);
-            DirectLane best = length == 0 || isRefusing || outbox.isFinished() ? null : choose(all, length);
+            DirectLane best = length == 0 || outbox.isFinished() ? null : choose(all, length);
             if (best == null) {
                 giveUpRest();
                 return true;

@@ -29,6 +29,9 @@ final class DirectLanes {
 
     private long unreported;
     private long reportDue;
+    private long movedAfterEnd;
+    private boolean hasEnded;
+    private boolean isDiscarded;
 
     /** Takes a live view of the session's {@code regions}. */
     DirectLanes(
@@ -54,7 +57,7 @@ final class DirectLanes {
         loop.runOrOffer(() -> {
             try {
                 adoptNew();
-                all.stream().filter(DirectLane::isUsable).forEach(direct -> direct.exposures.offer(region));
+                all.forEach(direct -> expose(region, direct));
             } catch (RuntimeException | Error e) {
                 session.onFault(e);
             }
@@ -75,9 +78,18 @@ final class DirectLanes {
             case Frame.RETRACTED ->
                 direct.exposures.onRetracted(Subject.decode("RETRACTED", body).id());
             default ->
-                counters.pieceBytes +=
-                        Math.max(0, Math.min(Subject.decode("MOVED", body).id(), Integer.MAX_VALUE));
+                onMoved(Math.max(0, Math.min(Subject.decode("MOVED", body).id(), Integer.MAX_VALUE)));
         }
+    }
+
+    /** Says that this end's stream has ended, so that the peer only finishes the accesses that it has begun. */
+    void onEndOfOutput() {
+        hasEnded = true;
+    }
+
+    /** Returns how many bytes the peer has reported since then. */
+    long movedAfterEnd() {
+        return movedAfterEnd;
     }
 
     /** Counts a large piece that a link has moved as bulk traffic, at both ends. */
@@ -124,8 +136,14 @@ final class DirectLanes {
 
     /** Says that the session is over, and that no link uses a buffer. */
     void discard() {
+        isDiscarded = true;
         all.forEach(DirectLane::end);
         all = List.of();
+    }
+
+    private void onMoved(long bytes) {
+        counters.pieceBytes += bytes;
+        movedAfterEnd += hasEnded ? bytes : 0;
     }
 
     private void adoptNew() {
@@ -141,7 +159,14 @@ final class DirectLanes {
         if (lane != null && link != null && lane.isAttached() && find(lane) == null && !lane.channel.isClosed()) {
             DirectLane direct = new DirectLane(lane, link, loop, session);
             all = Stream.concat(all.stream(), Stream.of(direct)).toList();
-            regions.forEach(direct.exposures::offer);
+            regions.forEach(region -> expose(region, direct));
+        }
+    }
+
+    private void expose(SharedRegion region, DirectLane direct) {
+        // A lane can outlast the session, and nothing would revoke what it exposed then.
+        if (!isDiscarded && direct.isUsable()) {
+            direct.exposures.offer(region);
         }
     }
 

@@ -182,6 +182,7 @@ final class Operations {
                 && served.count() == 0
                 && outbound.count() == 0) {
             outbox.finish();
+            directLanes.onEndOfOutput();
         }
         return outbox.isFinished();
     }
