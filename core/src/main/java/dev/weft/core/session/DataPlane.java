@@ -63,7 +63,7 @@ final class DataPlane implements Receiver.OperationInput {
         this.callbacks = callbacks;
         this.session = session;
         sizes = new MessageSizes(worker.limits().maxMessageSize(), peer.maxMessageSize());
-        buffer = new SendBuffer(memory.pool());
+        buffer = new SendBuffer(memory.pool(), wake);
         transfers = new OutboundTransfers(
                 worker.outboundTransfers(), worker.limits().sendBuffer());
         pieces = new PieceWriter(transfers, lanes, counters, worker.loop().clock());
@@ -226,7 +226,7 @@ final class DataPlane implements Receiver.OperationInput {
 
     /** Completes the futures of what has been acknowledged, which runs the application's code. */
     void completeSends() {
-        buffer.complete(transfers.acknowledge(buffer.acknowledged()));
+        buffer.awaited.complete(transfers.acknowledge(buffer.acknowledged()));
     }
 
     void onAdmit(FrameHeader admit) throws ProtocolException {

@@ -14,21 +14,21 @@ import org.jspecify.annotations.Nullable;
  * the queue for the lane and the copy for replay. An append that throws has added nothing.
  */
 final class SendBuffer {
+    final AwaitedSends awaited;
+
     private final BufferPool pool;
     private @Nullable Chunk head;
     private @Nullable Chunk tail;
     private @Nullable Chunk cursor;
-    private @Nullable PendingSend firstAwaited;
-    private @Nullable PendingSend lastAwaited;
     private long acknowledged;
     private long end;
-    private long awaitedEnd;
     private long lastBurst;
     private long footprint;
     private long chunkLimit;
     private long chunkChanges;
 
-    SendBuffer(BufferPool pool) {
+    SendBuffer(BufferPool pool, Runnable wake) {
+        this.awaited = new AwaitedSends(wake);
         this.pool = pool;
     }
 
@@ -45,17 +45,12 @@ final class SendBuffer {
     }
 
     long footprint() {
-        return footprint;
+        return footprint + awaited.footprint();
     }
 
     /** Keeps new chunks to this size, unless a message needs more. */
     void limitChunks(long bytes) {
         chunkLimit = bytes;
-    }
-
-    /** Returns whether a future waits for a small message that may end within the given part of the stream. */
-    boolean isAwaited(long from, long to) {
-        return awaitedEnd > from && firstAwaited != null && firstAwaited.end <= to;
     }
 
     void appendMessage(Object source, int from, int length) {
@@ -95,21 +90,6 @@ final class SendBuffer {
         advance(chunk, Records.DESCRIPTOR_SIZE);
     }
 
-    /** Completes {@code send} once the record that was appended last is acknowledged. */
-    void await(PendingSend send) {
-        send.end = end;
-        if (send.size <= Records.MAX_INLINE) {
-            awaitedEnd = end;
-        }
-        if (lastAwaited == null) {
-            firstAwaited = send;
-        } else {
-            lastAwaited.next = send;
-        }
-        lastAwaited = send;
-        footprint += PendingSend.OVERHEAD;
-    }
-
     /** Returns the chunk that holds the unacknowledged byte at {@code offset}. */
     Chunk chunkAt(long offset) {
         Chunk chunk = Objects.requireNonNull(cursor != null && cursor.offset <= offset ? cursor : head);
@@ -120,7 +100,7 @@ final class SendBuffer {
         return chunk;
     }
 
-    /** Frees what lies before {@code offset}. It runs no application code; {@link #complete} does. */
+    /** Frees what lies before {@code offset}. It runs no application code; {@link AwaitedSends#complete} does. */
     void acknowledge(long offset) {
         if (offset == end) {
             lastBurst = end - acknowledged;
@@ -131,7 +111,7 @@ final class SendBuffer {
                 && head == tail
                 && head.isSmallest()
                 && lastBurst < head.data.capacity() / 2) {
-            // An exchange of small messages keeps its chunk; the next tick chunkChanges it if the exchange has paused.
+            // An exchange of small messages keeps its chunk; the next tick frees it if the exchange has paused.
             head.end = head.start;
             head.offset = end;
         } else {
@@ -156,32 +136,12 @@ final class SendBuffer {
         }
     }
 
-    /** Completes the futures of the records up to {@code offset}, which is acknowledged. */
-    void complete(long offset) {
-        while (firstAwaited != null && firstAwaited.end <= offset) {
-            takeFirstAwaited().succeed();
-        }
-    }
-
     /** Frees everything, and fails the futures of what was not acknowledged. */
     void discard(WeftException failure) {
-        complete(acknowledged);
-        while (firstAwaited != null) {
-            takeFirstAwaited().fail(failure);
-        }
+        awaited.complete(acknowledged);
+        awaited.failAll(failure);
         acknowledged = end;
         freeAcknowledged();
-    }
-
-    private PendingSend takeFirstAwaited() {
-        PendingSend send = Objects.requireNonNull(firstAwaited);
-        firstAwaited = send.next;
-        send.next = null;
-        if (firstAwaited == null) {
-            lastAwaited = null;
-        }
-        footprint -= PendingSend.OVERHEAD;
-        return send;
     }
 
     private void advance(Chunk chunk, int count) {

@@ -4,6 +4,7 @@ import dev.weft.SendResult;
 import dev.weft.core.memory.BufferPool;
 import dev.weft.core.memory.SendBudget;
 import dev.weft.core.wire.Records;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,9 @@ final class SendQueue {
 
     private long takenCharge;
     private int waiters;
+    /** What the waiters wait on. Waiting on the monitor would pin the carrier of a virtual thread before JDK 24. */
+    private @Nullable CountDownLatch news;
+
     private boolean isSealed;
     private volatile long wanted;
     private volatile boolean refused;
@@ -197,8 +201,9 @@ final class SendQueue {
 
     synchronized void wakeWaiters() {
         wanted = 0;
-        if (waiters > 0) {
-            notifyAll();
+        if (news != null) {
+            news.countDown();
+            news = null;
         }
     }
 
@@ -222,24 +227,36 @@ final class SendQueue {
         return SendResult.SENT;
     }
 
-    private synchronized SendResult awaitReservation(long cost, long waitNanos) throws InterruptedException {
+    private SendResult awaitReservation(long cost, long waitNanos) throws InterruptedException {
         long began = System.nanoTime();
-        waiters++;
+        countWaiters(1);
         try {
             while (true) {
-                SendResult result = reserve(cost);
                 long left = waitNanos - (System.nanoTime() - began);
-                if (result != SendResult.BACK_PRESSURED || waitNanos <= 0 || left <= 0) {
-                    return result;
+                CountDownLatch next;
+                synchronized (this) {
+                    SendResult result = reserve(cost);
+                    if (result != SendResult.BACK_PRESSURED || waitNanos <= 0 || left <= 0) {
+                        return result;
+                    }
+                    if (bytes < limit && (wanted == 0 || cost < wanted)) {
+                        wanted = cost;
+                        wakeWorker.run();
+                    }
+                    next = news == null ? new CountDownLatch(1) : news;
+                    news = next;
                 }
-                if (bytes < limit && (wanted == 0 || cost < wanted)) {
-                    wanted = cost;
-                    wakeWorker.run();
-                }
-                TimeUnit.NANOSECONDS.timedWait(this, left);
+                var unused = next.await(left, TimeUnit.NANOSECONDS);
             }
         } finally {
-            wanted = --waiters == 0 ? 0 : wanted;
+            countWaiters(-1);
+        }
+    }
+
+    private synchronized void countWaiters(int change) {
+        waiters += change;
+        if (waiters == 0) {
+            wanted = 0;
         }
     }
 

@@ -187,7 +187,7 @@ final class Sender {
 
     /** Makes {@code send} complete when the message that was appended last is acknowledged. */
     void await(PendingSend send) {
-        buffer.await(send);
+        buffer.awaited.add(send, buffer.end());
         room -= PendingSend.OVERHEAD;
         if (send.size > Records.MAX_INLINE) {
             transfers.awaitLast();

@@ -75,7 +75,7 @@ final class Transmitter {
             pieces.write(lane, payloads, sent, ackInterval);
         }
         if (lane.isReady()) {
-            if (lane.meter.unasked() >= ackInterval && buffer.buffered() > 0) {
+            if ((lane.meter.unasked() >= ackInterval && buffer.buffered() > 0) || buffer.awaited.takeLateWatcher()) {
                 lane.oweHeader(true);
             }
             if (lane.owesHeader()) {
@@ -101,7 +101,8 @@ final class Transmitter {
         sent += length;
         mostSent = Math.max(mostSent, sent);
         boolean beforePiece = length <= LONGEST_GATHERED && hasTransfers;
-        boolean asks = buffer.isAwaited(place, sent) || (!beforePiece && lane.meter.unasked() + length >= ackInterval);
+        boolean asks =
+                buffer.awaited.asks(place, sent) || (!beforePiece && lane.meter.unasked() + length >= ackInterval);
         if (beforePiece) {
             lane.copyData(chunk, place, length, asks ? Frame.ACK_NOW : 0);
         } else {
