@@ -18,7 +18,7 @@ public final class SpanPayload implements Payload {
     private volatile @Nullable Span bytes;
 
     SpanPayload(Span bytes, @Nullable Retained owner) {
-        this.bytes = bytes;
+        BYTES.lazySet(this, bytes); // A volatile write would put a fence on the path of each reply.
         this.owner = owner;
     }
 

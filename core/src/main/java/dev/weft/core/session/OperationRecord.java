@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A request, an answer or a note about one, on its way into the stream. Any thread builds it; then it is the worker's. */
 class OperationRecord {
-    private static final long[] NO_FIELDS = {};
+    static final long[] NO_FIELDS = {};
 
     final int kind;
     final long[] fields;

@@ -66,7 +66,7 @@ abstract class Request extends OperationRecord {
         final CallFuture reply;
 
         OfCall(Slots slots, EventLoop loop, Consumer<Request> onGivenUp) {
-            super(slots, OperationRecords.CALL);
+            super(slots, OperationRecords.CALL, NO_FIELDS);
             this.reply = new CallFuture(loop, () -> onGivenUp.accept(this));
         }
 

@@ -96,7 +96,9 @@ final class SendBuffer {
         while (offset >= chunk.offset + chunk.length()) {
             chunk = Objects.requireNonNull(chunk.next);
         }
-        cursor = chunk;
+        if (cursor != chunk) { // Saves the collector's write barrier.
+            cursor = chunk;
+        }
         return chunk;
     }
 

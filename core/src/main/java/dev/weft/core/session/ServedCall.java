@@ -22,14 +22,15 @@ final class ServedCall implements Call {
     record Context(EventLoop loop, ServedSlots slots, Outbox outbox, PayloadBudget budget, MessageSizes sizes) {}
 
     private enum State {
-        OPEN,
         ANSWERED,
         CANCELLED
     }
 
     private final Context context;
     private final int slot;
-    private volatile State state = State.OPEN;
+    /** Null while it is open, which saves a fence in making it. */
+    private volatile @Nullable State state;
+
     private volatile @Nullable ReadOnlyFuture<Void> cancelled;
 
     ServedCall(Context context, int slot) {
@@ -100,7 +101,7 @@ final class ServedCall implements Call {
 
     /** Answers for the handler, unless it has, and from then on drops what it answers. Worker's thread only. */
     void cancel(String reason) {
-        if (STATE.compareAndSet(this, State.OPEN, State.CANCELLED)) {
+        if (STATE.compareAndSet(this, null, State.CANCELLED)) {
             context.outbox.answer(context.slots.failure(slot, ErrorCode.CALL_FAILED, reason));
         }
         // Also on a second try, after the first found the heap full.
@@ -135,7 +136,7 @@ final class ServedCall implements Call {
 
     private void send(OperationRecord answer) {
         boolean isSent = false;
-        boolean isFirst = STATE.compareAndSet(this, State.OPEN, State.ANSWERED);
+        boolean isFirst = STATE.compareAndSet(this, null, State.ANSWERED);
         try {
             if (isFirst) {
                 context.outbox.answer(answer);
@@ -145,7 +146,7 @@ final class ServedCall implements Call {
             }
         } finally {
             if (!isSent && isFirst) {
-                state = State.OPEN;
+                state = null;
             }
             if (!isSent && answer.large != null) {
                 answer.large.release();
@@ -158,7 +159,7 @@ final class ServedCall implements Call {
         if (now == State.ANSWERED) {
             throw answeredTwice();
         }
-        return now == State.OPEN;
+        return now == null;
     }
 
     private static IllegalStateException answeredTwice() {

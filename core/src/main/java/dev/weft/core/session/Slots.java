@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class Slots {
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition freed = lock.newCondition();
-    private @Nullable Request[] table = new Request[4];
+    private volatile @Nullable Request[] table = new Request[4];
     private int[] free = new int[table.length];
     private int freeCount;
     private int made;
@@ -43,14 +43,11 @@ final class Slots {
         }
     }
 
+    /** Takes no lock, so it is sure to find only a request that has reached the caller's thread. */
     @Nullable
     Request get(int slot) {
-        lock.lock();
-        try {
-            return slot < made ? table[slot] : null;
-        } finally {
-            lock.unlock();
-        }
+        @Nullable Request[] known = table;
+        return slot < known.length ? known[slot] : null;
     }
 
     /** Frees the slot of {@code request}, if it has one. */
