@@ -30,6 +30,7 @@
     <module>transport-usnic</module>
     <module>integrations/guice</module>
     <module>integrations/netty</module>
+    <module>integrations/spark</module>
     <module>cli</module>
     <module>dist</module>
     <module>examples</module>

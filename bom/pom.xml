@@ -79,6 +79,11 @@
         <artifactId>weft-netty</artifactId>
         <version>${project.version}</version>
       </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
+        <artifactId>weft-spark</artifactId>
+        <version>${project.version}</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

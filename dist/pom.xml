@@ -10,12 +10,19 @@
 
   <artifactId>weft-dist</artifactId>
   <packaging>pom</packaging>
-  <description>The weft command as an archive</description>
+  <description>The weft command and the Spark plugin as an archive</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.weft</groupId>
       <artifactId>weft-cli</artifactId>
+    </dependency>
+    <!-- Provided, to keep it off the command's class path. -->
+    <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-spark</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
     </dependency>
   </dependencies>
 

@@ -42,5 +42,13 @@
       <outputDirectory>lib</outputDirectory>
       <useProjectArtifact>false</useProjectArtifact>
     </dependencySet>
+    <dependencySet>
+      <outputDirectory>spark</outputDirectory>
+      <useProjectArtifact>false</useProjectArtifact>
+      <scope>provided</scope>
+      <includes>
+        <include>dev.weft:weft-spark</include>
+      </includes>
+    </dependencySet>
   </dependencySets>
 </assembly>

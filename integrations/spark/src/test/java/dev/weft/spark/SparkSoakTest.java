@@ -1,0 +1,110 @@
+package dev.weft.spark;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.weft.spark.Cluster.Job;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Real jobs and real faults. Only {@code scripts/soak} runs these. */
+class SparkSoakTest {
+    @TempDir
+    Path folder;
+
+    @ParameterizedTest
+    @ValueSource(strings = {"3.5", "4"})
+    void resultsEqualThoseOfASparkWithoutThePlugin(String spark) throws Exception {
+        String[] steps = {"group:64", "sort:64", "join:16"};
+        List<Job> stock = new Cluster(folder.resolve("stock"), spark)
+                .option("--with", "sql")
+                .run(steps);
+        List<Job> weft = new Cluster(folder.resolve("weft"), spark)
+                .option("--with", "sql")
+                .withWeft()
+                .run(steps);
+        stock.forEach(Job::assertUndisturbed);
+        weft.forEach(Job::assertAllOverWeft);
+        assertEquals(steps.length, weft.size());
+        assertEquals(
+                stock.stream().map(Job::result).toList(),
+                weft.stream().map(Job::result).toList());
+    }
+
+    @Test
+    void aBlockOfMoreThan2GibGoesToDisk() throws Exception {
+        List<Job> jobs = new Cluster(folder, "4")
+                .withWeft()
+                .conf("spark.shuffle.compress=false", "spark.shuffle.checksum.enabled=false")
+                .run("block:2100", "stock", "block:2100");
+        Job job = jobs.get(0);
+        job.assertAllOverWeft();
+        assertEquals(1, job.get("remoteBlocks"));
+        assertTrue(job.get("remoteBytesToDisk") > Integer.MAX_VALUE, job::toString);
+        assertEquals(jobs.get(1).result(), job.result());
+    }
+
+    @Test
+    void aJobOutlivesAPauseAKilledExecutorAndACutLink() throws Exception {
+        Cluster cluster = new Cluster(folder, "4")
+                .option("--rate", "200mbit")
+                .withWeft()
+                .conf("spark.weft.transports=tcp", "spark.weft.interfaces=link2");
+        List<Job> jobs = cluster.run("bulk:256", "bulk:256:pause", "bulk:256:kill", "bulk:256", "bulk:256:cut");
+        jobs.forEach(job -> assertEquals(jobs.get(0).result(), job.result(), job::toString));
+        jobs.get(1).assertAllOverWeft();
+        assertNotEquals(0, jobs.get(2).get("repeatedStages"));
+        assertTrue(jobs.get(2).get("millis") < 60_000, "the death was noticed only by a time-out: " + jobs.get(2));
+        jobs.get(3).assertAllOverWeft();
+        assertEquals(1, cluster.log("executor-1", "Shuffle path to executor 2").size());
+        jobs.get(4).assertAllOverWeft();
+    }
+
+    @Test
+    void aBadSettingGivesOneWarningAndSparksOwnTransport() throws Exception {
+        Cluster cluster = new Cluster(folder, "3.5").withWeft().conf("spark.weft.max-lane=2");
+        assertFallsBack(cluster, "did you mean 'max-lanes'");
+    }
+
+    @Test
+    void authenticationWithUnreadableKeysOpensNoPort() throws Exception {
+        Cluster cluster = new Cluster(folder, "4")
+                .withWeft()
+                .conf(
+                        "spark.authenticate=true",
+                        "spark.authenticate.secret=test",
+                        "spark.network.crypto.enabled=true",
+                        "spark.weft.tls.key-store=missing.p12",
+                        "spark.weft.tls.trust-store=missing.pem");
+        assertFallsBack(cluster, "missing.p");
+    }
+
+    @Test
+    void anExternalShuffleServiceKeepsItsBlocks() throws Exception {
+        Cluster cluster = new Cluster(folder, "4").withWeft().conf("spark.shuffle.service.enabled=true");
+        assertFallsBack(cluster, "spark.shuffle.service.enabled");
+    }
+
+    private static void assertFallsBack(Cluster cluster, String reason) throws Exception {
+        Job job = cluster.run("group:16").get(0);
+        job.assertUndisturbed();
+        assertFalse(job.figures().containsKey("bytesFetched"), job::toString);
+        List<String> warnings = cluster.log("driver", "WARN dev.weft");
+        assertEquals(1, warnings.size(), warnings::toString);
+        assertTrue(warnings.get(0).contains(reason), warnings::toString);
+        assertEquals(List.of(), cluster.log("executor-0", "WARN dev.weft"));
+        assertEquals(List.of(), cluster.log("executor-0", "Serving shuffle blocks"));
+    }
+
+    @Test
+    void sparksOwnShuffleSuitePasses() throws Exception {
+        String report = new Cluster(folder, "4").option("--with", "suite").output();
+        assertTrue(report.matches("(?s).*Tests: succeeded [1-9]\\d+, failed 0, canceled 0.*"), report);
+    }
+}
