@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /**
- * Puts and gets while packets are lost. Links may break, as Linux 6.12's often do in the middle of a read that it then
+ * Puts and gets while packets are lost. Soft-RoCE may break a link in the middle of a read that it then
  * reports as done, but no byte may be wrong.
  */
 class LossyReadsInGuest {
