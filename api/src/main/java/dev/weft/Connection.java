@@ -107,6 +107,13 @@ public interface Connection {
     CompletableFuture<Void> sendBorrowed(ByteBuffer message);
 
     /**
+     * Like {@link #sendBorrowed(ByteBuffer)}, for a range of a file, which must stay open and unchanged until the future
+     * completes. TCP without TLS sends it by {@code sendfile}. The worker waits for pages that are not in memory. The
+     * channel's position does not move.
+     */
+    CompletableFuture<Void> sendBorrowed(FileChannel file, long position, int size);
+
+    /**
      * Sends a copy of the remaining bytes of {@code request} to the peer's {@link MessageHandler#onCall}. Any thread. Calls
      * complete in any order, and a large one delays no other.
      *

@@ -1,14 +1,23 @@
 package dev.weft.testkit;
 
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.weft.ErrorCode;
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Messages keep their bytes, their boundaries and their order. */
 interface MessageChecks {
@@ -86,6 +95,34 @@ interface MessageChecks {
                 pair.acceptor().expect(number, 20);
             }
         }
+    }
+
+    @Test
+    default void aBorrowedFileArrivesInItsTurn(Rig rig, @TempDir Path folder) throws IOException {
+        Rig.Pair pair = rig.connect();
+        for (int size : new int[] {0, 100, rig.largestMessage() / 4}) {
+            try (FileChannel file = FileChannel.open(folder.resolve("data" + size), CREATE, READ, WRITE)) {
+                file.write(ByteBuffer.wrap(End.message(1, size)), 7);
+                CompletableFuture<Void> sent = pair.dialler().connection().sendBorrowed(file, 7, size);
+                pair.dialler().send(2, 20);
+                rig.await(sent);
+                assertEquals(0, file.position(), "the file's position");
+            }
+            pair.acceptor().expect(1, size);
+            pair.acceptor().expect(2, 20);
+        }
+    }
+
+    @Test
+    default void aBorrowedFileThatEndsEarlyFailsItsConnection(Rig rig, @TempDir Path folder) throws IOException {
+        Rig.Pair pair = rig.connect();
+        int size = 40_000; // Smaller ones are copied at once.
+        try (FileChannel file = FileChannel.open(Files.write(folder.resolve("data"), new byte[size - 1]))) {
+            CompletableFuture<Void> sent = pair.dialler().connection().sendBorrowed(file, 0, size);
+            assertEquals(ErrorCode.BAD_BUFFER, rig.awaitFailure(sent).code());
+        }
+        assertEquals(0, pair.acceptor().connection().counters().messagesReceived());
+        pair.acceptor().connection().abort("the check is over");
     }
 
     @Test

@@ -5,6 +5,7 @@ import static java.nio.channels.SelectionKey.OP_READ;
 import static java.nio.channels.SelectionKey.OP_WRITE;
 
 import dev.weft.spi.BorrowingLink;
+import dev.weft.spi.FileLink;
 import dev.weft.spi.InterfaceDescription;
 import dev.weft.spi.LinkHandler;
 import dev.weft.spi.StreamLink;
@@ -15,6 +16,7 @@ import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.util.Arrays;
@@ -24,7 +26,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One TCP connection. Its socket buffers are left to the kernel, since setting a size turns off their tuning. */
-final class TcpLink implements BorrowingLink {
+final class TcpLink implements BorrowingLink, FileLink {
     private static final int READS_PER_TURN = 4;
     /** After a large message another is likely: a short look finds its header, and the rest needs no copy. */
     private static final int PEEK_BYTES = 4096;
@@ -249,6 +251,20 @@ final class TcpLink implements BorrowingLink {
         if (head.hasRemaining() || body.hasRemaining()) {
             setInterests(interests | OP_WRITE);
         }
+    }
+
+    @Override
+    public int writeFile(FileChannel file, long position, int length) throws IOException {
+        int written;
+        try {
+            written = (int) file.transferTo(position, length, channel);
+        } catch (IOException e) {
+            throw broken(e);
+        }
+        if (written < length) {
+            setInterests(interests | OP_WRITE);
+        }
+        return written;
     }
 
     void readBySelector(boolean selected) {

@@ -7,6 +7,7 @@ import dev.weft.core.wire.FrameHeader;
 import dev.weft.core.wire.FrameParser;
 import dev.weft.core.wire.Preamble;
 import dev.weft.spi.BorrowingLink;
+import dev.weft.spi.FileLink;
 import dev.weft.spi.LinkHandler;
 import dev.weft.spi.RemoteMemoryLink;
 import dev.weft.spi.StreamLink;
@@ -14,6 +15,7 @@ import dev.weft.spi.TransportException;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.security.cert.X509Certificate;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -202,6 +204,28 @@ public final class Channel implements LinkHandler {
         }
         if (!blocked) {
             write(body);
+        }
+    }
+
+    public boolean writesFiles() {
+        return link instanceof FileLink;
+    }
+
+    /** Like {@link #write} for a range of a file, if it {@link #writesFiles}. Returns how many bytes the link took. */
+    public int writeFile(FileChannel file, long position, int length) {
+        // An interrupt that is already pending would close the application's file.
+        boolean wasInterrupted = Thread.interrupted();
+        try {
+            int written = ((FileLink) link).writeFile(file, position, length);
+            blocked = written < length;
+            return written;
+        } catch (IOException | RuntimeException | Error e) {
+            onWriteFailure(e);
+            return 0;
+        } finally {
+            if (wasInterrupted) {
+                Thread.currentThread().interrupt();
+            }
         }
     }
 

@@ -98,7 +98,7 @@ public final class OpenPort implements Poller, PortContext {
         return tls;
     }
 
-    MemoryBudget memory() {
+    public MemoryBudget memory() {
         return memory;
     }
 

@@ -1,5 +1,6 @@
 package dev.weft.core.memory;
 
+import dev.weft.Part;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -10,6 +11,9 @@ public final class Chunk {
 
     /** The same bytes, for links, which move the position and limit. */
     public final ByteBuffer view;
+
+    /** Where the bytes are if they are in a borrowed file. {@link #data} is then empty. */
+    public Part.@Nullable FileRange file;
 
     final int sizeClass;
 
@@ -34,6 +38,14 @@ public final class Chunk {
     public static Chunk borrow(ByteBuffer bytes) {
         Chunk chunk = new Chunk(bytes, -1);
         chunk.end = bytes.capacity();
+        return chunk;
+    }
+
+    /** Returns a full chunk over a range of a file, for sending only. */
+    public static Chunk borrow(Part.FileRange range) {
+        Chunk chunk = new Chunk(ByteBuffer.allocate(0), -1);
+        chunk.file = range;
+        chunk.end = range.size();
         return chunk;
     }
 

@@ -38,7 +38,11 @@ public final class MessageBuffer {
 
     /** Uses the whole of {@code bytes} in place of any chunks. */
     public void borrow(ByteBuffer bytes) {
-        Chunk chunk = Chunk.borrow(bytes);
+        borrow(Chunk.borrow(bytes));
+    }
+
+    /** Uses one borrowed chunk in place of any others. */
+    public void borrow(Chunk chunk) {
         release();
         borrowed = chunk;
     }

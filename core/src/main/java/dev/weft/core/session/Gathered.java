@@ -38,7 +38,8 @@ final class Gathered {
         }
     }
 
-    private static void read(Part.FileRange range, long position, ByteBuffer target) {
+    /** Fills {@code target}, whose position is 0, from {@code position} of the file. */
+    static void read(Part.FileRange range, long position, ByteBuffer target) {
         // An interrupt that is already pending would close the application's channel.
         boolean wasInterrupted = Thread.interrupted();
         try {

@@ -251,7 +251,10 @@ final class Lane {
             if (rest.isBorrowed()) {
                 ApplicationBuffers.check(rest.data);
             }
-            channel.send(rest.view(restIndex, restIndex + restLength));
+            channel.send(
+                    rest.file != null
+                            ? FilePieces.read(rest.file, restIndex, restLength)
+                            : rest.view(restIndex, restIndex + restLength));
             rest = null;
         }
     }
@@ -303,6 +306,12 @@ final class Lane {
 
     private void writeRest() {
         Chunk chunk = Objects.requireNonNull(rest);
+        if (chunk.file != null) {
+            sendBatch();
+            int written = FilePieces.write(channel, chunk.file, restIndex, restLength);
+            keep(chunk, restIndex + written, restLength - written, restTransfer);
+            return;
+        }
         ByteBuffer body = chunk.view(restIndex, restIndex + restLength);
         if (chunk.isBorrowed() && !channel.isBlocked()) {
             channel.writeBorrowed(batch.flip(), body);

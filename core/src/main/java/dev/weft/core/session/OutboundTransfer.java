@@ -1,5 +1,6 @@
 package dev.weft.core.session;
 
+import dev.weft.Part;
 import dev.weft.core.memory.BufferPool;
 import dev.weft.core.memory.Chunk;
 import dev.weft.core.memory.MessageBuffer;
@@ -52,11 +53,12 @@ final class OutboundTransfer {
         return footprint(size, bytes.borrowed() != null);
     }
 
-    /** Takes a copy of the message, or the whole of a borrowed {@code ByteBuffer}. If that throws, it holds nothing. */
+    /** Takes a copy of the message, or the whole of a borrowed buffer or file range. If that throws, it holds nothing. */
     void fill(Object source, int from, int length, boolean borrowed) {
         size = length;
         if (borrowed) {
-            bytes.borrow((ByteBuffer) source);
+            bytes.borrow(
+                    source instanceof Part.FileRange range ? Chunk.borrow(range) : Chunk.borrow((ByteBuffer) source));
             return;
         }
         bytes.usePool(length);

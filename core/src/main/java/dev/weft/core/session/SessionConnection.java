@@ -171,6 +171,12 @@ final class SessionConnection implements Connection {
         return send(message.slice(), 0, message.remaining(), true);
     }
 
+    @Override
+    public CompletableFuture<Void> sendBorrowed(FileChannel file, long position, int size) {
+        Part range = Part.of(Objects.requireNonNull(file, "file"), position, size);
+        return size > Records.MAX_INLINE ? send(range, 0, size, true) : send(range);
+    }
+
     private CompletableFuture<Void> send(Object source, int from, int size, boolean borrowed) {
         PendingSend send = new PendingSend(loop, checked(size), true);
         if (!(loop.isCurrentThread()

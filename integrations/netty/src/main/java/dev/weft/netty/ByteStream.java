@@ -39,7 +39,7 @@ final class ByteStream implements MessageHandler {
         this.connection = connection;
         this.clearReadPending = channel::clearReadPending;
         this.inbox = new Inbox(channel, connection, home.inboxes);
-        this.outbox = new Outbox(channel, connection, home.loans);
+        this.outbox = new Outbox(channel, connection, home.loans, () -> onWritable(connection));
         this.receipt = new Receipt(connection, home.exitHook);
         this.hasInputEnded = connection.closed().isDone();
         this.failure = Outbox.failureOf(connection); // It may have failed while it waited to be accepted.
@@ -81,7 +81,7 @@ final class ByteStream implements MessageHandler {
     void write(ChannelOutboundBuffer pending) throws IOException {
         receipt.onWrite();
         isWriteWaiting = !outbox.drain(pending);
-        if (isWriteWaiting && connection.isWritable()) {
+        if (isWriteWaiting && !outbox.awaitsCallback()) {
             onWritable(connection); // A file region has stopped by itself, so no callback will come.
         }
     }

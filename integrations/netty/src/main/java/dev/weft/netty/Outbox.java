@@ -5,6 +5,7 @@ import dev.weft.SendResult;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOutboundBuffer;
+import io.netty.channel.DefaultFileRegion;
 import io.netty.channel.FileRegion;
 import java.io.IOException;
 import java.net.SocketException;
@@ -27,17 +28,24 @@ final class Outbox implements WritableByteChannel {
     private final int copiedBytes;
     private final int lentBytes;
     private final Gatherer gatherer;
+    private final FileSender files;
 
     /** How much of the first pending buffer has been sent. Its reader index stays, since it may be written again. */
     private int offset;
 
-    Outbox(Channel channel, Connection connection, Loans loans) {
+    Outbox(Channel channel, Connection connection, Loans loans, Runnable onWritable) {
         this.loans = loans;
         this.channel = channel;
         this.connection = connection;
         this.copiedBytes = Math.min(COPIED_MESSAGE_BYTES, connection.maxMessageSize());
         this.lentBytes = Math.min(LARGEST_MESSAGE_BYTES, connection.maxMessageSize());
         this.gatherer = new Gatherer(lentBytes);
+        this.files = new FileSender(connection, lentBytes, onWritable);
+    }
+
+    /** Returns whether a callback will say when a write that {@link #drain} left can go on. */
+    boolean awaitsCallback() {
+        return files.isWaiting() || !connection.isWritable();
     }
 
     /** Sends what the connection takes, and returns whether that was everything. */
@@ -127,6 +135,9 @@ final class Outbox implements WritableByteChannel {
     }
 
     private boolean send(FileRegion region, ChannelOutboundBuffer pending) throws IOException {
+        if (FileSender.canSend(region)) {
+            return files.send((DefaultFileRegion) region, pending);
+        }
         while (region.transferred() < region.count() && !pending.isEmpty()) {
             long sent = region.transferTo(this, region.transferred());
             if (sent <= 0) {
@@ -151,12 +162,12 @@ final class Outbox implements WritableByteChannel {
             source.limit(end);
         }
         if (result == SendResult.CLOSED) {
-            throw brokenPipe();
+            throw brokenPipe(connection);
         }
         return source.position() - start;
     }
 
-    private IOException brokenPipe() {
+    static IOException brokenPipe(Connection connection) {
         Throwable failure = failureOf(connection);
         return failure == null ? new SocketException("Broken pipe: the " + connection + " has ended") : reset(failure);
     }

@@ -1,7 +1,11 @@
 package dev.weft.netty;
 
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.netty.buffer.ByteBuf;
@@ -9,14 +13,21 @@ import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.DefaultFileRegion;
+import io.netty.channel.FileRegion;
 import io.netty.channel.SimpleChannelInboundHandler;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Random;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -25,6 +36,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -154,6 +166,50 @@ class BulkTransferTest {
         client.writeAndFlush(Unpooled.wrappedBuffer(new byte[48 << 20]));
         echoes.await(4 << 20);
         client.close().sync();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"tcp, 9000000", "shm, 9000000", "tcp, 70000", "tcp, 0"})
+    void aFileMayBeEmptiedAndClosedOnceItsRegionIsWritten(String transport, int size, @TempDir Path folder)
+            throws Exception {
+        connect(transport);
+        byte[] sent = randomBytes(size + 10);
+        FileChannel file = FileChannel.open(Files.write(folder.resolve("file"), sent), READ, WRITE);
+        FileRegion region = new DefaultFileRegion(file, 3, size).retain();
+        client.write(Unpooled.wrappedBuffer(sent, 0, 3));
+        client.write(region).addListener(done -> file.truncate(0).close());
+        client.writeAndFlush(Unpooled.wrappedBuffer(sent, size + 3, 7));
+
+        assertArrayEquals(sent, echoes.await(sent.length));
+        assertEquals(size, region.transferred());
+        assertTrue(region.release(), "the channel has kept the region");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {100, 3_000_000})
+    void aRegionPastTheEndOfItsFileFailsItsWrite(int size, @TempDir Path folder) throws Exception {
+        connect("tcp");
+        Path file = Files.write(folder.resolve("file"), new byte[size]);
+        ChannelFuture write = client.writeAndFlush(new DefaultFileRegion(file.toFile(), 1, size));
+        IOException failure = assertThrows(IOException.class, write::sync);
+        assertTrue(failure.getMessage().contains("the file"), failure.getMessage());
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, -1})
+    void closingInTheMiddleOfARegionFailsItsWriteAndClosesItsFile(int linger, @TempDir Path folder) throws Exception {
+        connect("tcp");
+        client.config().setOption(ChannelOption.SO_LINGER, linger);
+        FileChannel file = FileChannel.open(folder.resolve("sparse"), CREATE, READ, WRITE);
+        file.write(ByteBuffer.allocate(1), 1L << 33);
+        ChannelFuture write = client.writeAndFlush(new DefaultFileRegion(file, 0, file.size()));
+        echoes.await(1);
+        client.close().sync();
+
+        assertThrows(ClosedChannelException.class, write::sync);
+        for (long start = System.nanoTime(); file.isOpen(); Thread.sleep(10)) {
+            assertTrue(System.nanoTime() - start < TimeUnit.MINUTES.toNanos(1), "the file is still open");
+        }
     }
 
     private void connect(String transport) throws InterruptedException {

@@ -73,12 +73,17 @@ final class Loops implements AfterAllCallback {
     }
 
     List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> pairs() {
-        List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> pairs = new ArrayList<>();
-        TRANSPORTS.forEach(transport -> pairs.add(pair(false, () -> client(transport))));
+        List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> pairs = new ArrayList<>(weftPairs());
         if (Boolean.getBoolean("soak")) {
             pairs.add(pair(true, this::plainClient));
         }
         return pairs;
+    }
+
+    List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> weftPairs() {
+        return TRANSPORTS.stream()
+                .map(transport -> pair(false, () -> client(transport)))
+                .toList();
     }
 
     private BootstrapComboFactory<ServerBootstrap, Bootstrap> pair(boolean plain, BootstrapFactory<Bootstrap> client) {
