@@ -1,7 +1,6 @@
 package dev.weft.linux;
 
 import com.sun.jna.Native;
-import com.sun.jna.Platform;
 import com.sun.jna.Pointer;
 import java.nio.ByteBuffer;
 
@@ -31,7 +30,7 @@ public final class Libc {
     public static final int RLIMIT_MEMLOCK = 8;
 
     static {
-        Native.register(Libc.class, Platform.C_LIBRARY_NAME);
+        Bindings.toLibc(Libc.class);
     }
 
     private Libc() {}

@@ -30,6 +30,8 @@ final class DirectMapping {
     /** Binds each method to the address under its name. */
     static <T> T bind(Class<T> type, Class<? extends T> template, Map<String, Long> addresses) {
         SymbolProvider symbols = (handle, name, parent) -> addresses.getOrDefault(name, 0L);
-        return bind(type, template, NativeLibrary.getProcess(Map.of(Library.OPTION_SYMBOL_PROVIDER, symbols)));
+        try (NativeLibrary process = NativeLibrary.getProcess(Map.of(Library.OPTION_SYMBOL_PROVIDER, symbols))) {
+            return bind(type, template, process);
+        }
     }
 }

@@ -4,6 +4,7 @@ import com.sun.jna.Native;
 import com.sun.jna.Pointer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Map;
 
 /** Zeroed native memory that the garbage collector owns, so that it is never used after being freed. */
 final class Struct {
@@ -11,7 +12,11 @@ final class Struct {
     static final int ROOM = 512;
 
     private static final byte[] ZEROS = new byte[ROOM];
-    private static final ThreadLocal<Struct> SCRATCH = ThreadLocal.withInitial(() -> new Struct(ROOM));
+    /** Only the JDK's types, since an application's thread may outlive this class's loader. */
+    private static final ThreadLocal<Map.Entry<ByteBuffer, Long>> SCRATCH = ThreadLocal.withInitial(() -> {
+        Struct fresh = new Struct(ROOM);
+        return Map.entry(fresh.bytes, fresh.address);
+    });
 
     final ByteBuffer bytes;
     final long address;
@@ -21,11 +26,15 @@ final class Struct {
         address = addressOf(bytes);
     }
 
+    private Struct(ByteBuffer bytes, long address) {
+        this.bytes = bytes;
+        this.address = address;
+    }
+
     /** Returns this thread's structure for the arguments of one call, zeroed. */
     static Struct scratch() {
-        Struct scratch = SCRATCH.get();
-        scratch.bytes.put(0, ZEROS);
-        return scratch;
+        Map.Entry<ByteBuffer, Long> scratch = SCRATCH.get();
+        return new Struct(scratch.getKey().put(0, ZEROS), scratch.getValue());
     }
 
     static long addressOf(ByteBuffer direct) {

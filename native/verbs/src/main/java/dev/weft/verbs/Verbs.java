@@ -20,18 +20,18 @@ public final class Verbs {
 
     final Exports exports;
 
-    @SuppressWarnings("unused") // JNA unloads a library that nothing refers to.
-    private final NativeLibrary library;
-
     private final Map<Map<String, Long>, DriverCalls> drivers = new ConcurrentHashMap<>();
 
     private Verbs(String name) {
         // Local symbols, so that a second copy of the library cannot take over the first one's.
-        library = NativeLibrary.getInstance(name, Map.of(Library.OPTION_OPEN_FLAGS, Abi.RTLD_LAZY));
-        exports = DirectMapping.bind(Exports.class, Exports.Template.class, library);
-        if (needsForkGuard(library)) {
-            // Fails harmlessly if other code has registered memory.
-            exports.ibv_fork_init();
+        // It stays loaded. An open handle would keep JNA's cleaner thread, which keeps an application's class loader.
+        Map<String, ?> options = Map.of(Library.OPTION_OPEN_FLAGS, Abi.RTLD_LAZY | Abi.RTLD_NODELETE);
+        try (NativeLibrary library = NativeLibrary.getInstance(name, options)) {
+            exports = DirectMapping.bind(Exports.class, Exports.Template.class, library);
+            if (needsForkGuard(library)) {
+                // Fails harmlessly if other code has registered memory.
+                exports.ibv_fork_init();
+            }
         }
     }
 

@@ -1,7 +1,6 @@
 package dev.weft.raweth.packet;
 
-import com.sun.jna.Native;
-import com.sun.jna.Platform;
+import dev.weft.linux.Bindings;
 import dev.weft.linux.Errno;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -64,7 +63,7 @@ final class Sockets {
     static final int EAFNOSUPPORT = 97;
 
     static {
-        Native.register(Sockets.class, Platform.C_LIBRARY_NAME);
+        Bindings.toLibc(Sockets.class);
     }
 
     private Sockets() {}

@@ -47,7 +47,9 @@ abstract class DataCalls {
                     .lookupClass();
             // JNA caches libraries by their options' text, which the addresses make unique.
             Map<String, ?> options = Map.of(Library.OPTION_SYMBOL_PROVIDER, symbols, "functions", functions);
-            Native.register(copy, NativeLibrary.getInstance(Platform.C_LIBRARY_NAME, options));
+            try (NativeLibrary library = NativeLibrary.getInstance(Platform.C_LIBRARY_NAME, options)) {
+                Native.register(copy, library);
+            }
             return (DataCalls) copy.getDeclaredConstructor().newInstance();
         } catch (ReflectiveOperationException e) {
             throw new IOException("cannot bind libfabric's data path", e);

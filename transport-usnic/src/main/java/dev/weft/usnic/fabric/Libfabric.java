@@ -2,11 +2,11 @@ package dev.weft.usnic.fabric;
 
 import static dev.weft.usnic.fabric.Abi.*;
 
-import com.sun.jna.Library;
+import com.sun.jna.Function;
 import com.sun.jna.Native;
-import com.sun.jna.NativeLibrary;
 import com.sun.jna.Pointer;
 import com.sun.jna.ptr.PointerByReference;
+import dev.weft.linux.Bindings;
 import dev.weft.linux.Linux;
 import dev.weft.spi.TransportException;
 import java.io.IOException;
@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** One loaded libfabric, which is never unloaded. Any thread. */
@@ -30,19 +31,17 @@ public final class Libfabric {
     /** The oldest supported release. Newer ones keep its behaviour when asked for it. */
     private static final int API_VERSION = 1 << 16 | 17;
 
-    private static final int RTLD_LAZY_LOCAL = 1;
     private static final String INSTALL = "install libfabric 1.17 or later (libfabric1 on Debian),"
             + " or give its path in the setting usnic.library";
     private static final Map<String, Libfabric> LOADED = new HashMap<>();
 
     private final String name;
-    private final NativeLibrary library;
+    private final Map<String, Function> functions = new ConcurrentHashMap<>();
     private final int version;
     private final Set<String> providers = new TreeSet<>();
 
     private Libfabric(String name) throws IOException {
         this.name = name;
-        library = NativeLibrary.getInstance(name, Map.of(Library.OPTION_OPEN_FLAGS, RTLD_LAZY_LOCAL));
         version = call("fi_version");
         if (version < API_VERSION) {
             throw new TransportException(this + " is too old", INSTALL);
@@ -166,12 +165,12 @@ public final class Libfabric {
     }
 
     String describe(long error) {
-        return library.getFunction("fi_strerror").invokeString(new Object[] {(int) Math.abs(error)}, false);
+        return function("fi_strerror").invokeString(new Object[] {(int) Math.abs(error)}, false);
     }
 
     /** The library allocates the hints, because their size depends on its release. */
     private Pointer hints(String provider) throws IOException {
-        Pointer hints = library.getFunction("fi_dupinfo").invokePointer(new Object[] {null});
+        Pointer hints = function("fi_dupinfo").invokePointer(new Object[] {null});
         if (hints == null) {
             throw failure("fi_dupinfo", FI_ENOMEM);
         }
@@ -200,11 +199,15 @@ public final class Libfabric {
     }
 
     private void free(@Nullable Pointer infos) {
-        library.getFunction("fi_freeinfo").invokeVoid(new Object[] {infos});
+        function("fi_freeinfo").invokeVoid(new Object[] {infos});
     }
 
     private int call(String function, @Nullable Object... arguments) {
-        return library.getFunction(function).invokeInt(arguments);
+        return function(function).invokeInt(arguments);
+    }
+
+    private Function function(String symbol) {
+        return functions.computeIfAbsent(symbol, missing -> Bindings.function(name, missing));
     }
 
     private static String providerOf(Pointer info) {

@@ -3,6 +3,7 @@ package dev.weft.usnic.fabric;
 import com.sun.jna.Function;
 import com.sun.jna.Memory;
 import com.sun.jna.Platform;
+import dev.weft.linux.Bindings;
 import dev.weft.linux.Libc;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -18,7 +19,7 @@ final class SignalHandlers {
     /** HUP, INT, QUIT, ILL, TRAP, ABRT, BUS, FPE, SEGV, USR2, PIPE, TERM and XFSZ. */
     private static final int[] SIGNALS = {1, 2, 3, 4, 5, 6, 7, 8, 11, 12, 13, 15, 25};
 
-    private final Function sigaction = Function.getFunction(Platform.C_LIBRARY_NAME, "sigaction");
+    private final Function sigaction = Bindings.function(Platform.C_LIBRARY_NAME, "sigaction");
     private final Map<Integer, Memory> saved = new LinkedHashMap<>();
 
     /** Notes the present handlers. */
