@@ -29,11 +29,13 @@
     <module>transport-raweth</module>
     <module>transport-usnic</module>
     <module>integrations/guice</module>
+    <module>integrations/micrometer</module>
     <module>integrations/netty</module>
     <module>integrations/spark</module>
     <module>cli</module>
     <module>dist</module>
     <module>examples</module>
+    <module>examples/netty</module>
     <module>bench</module>
     <module>it-tests</module>
   </modules>
@@ -109,6 +111,11 @@
       <dependency>
         <groupId>dev.weft</groupId>
         <artifactId>weft-guice</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
+        <artifactId>weft-micrometer</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -40,6 +40,18 @@
     </dependency>
     <dependency>
       <groupId>dev.weft</groupId>
+      <artifactId>weft-micrometer</artifactId>
+      <scope>test</scope>
+      <!-- Only its own classes are checked here. -->
+      <exclusions>
+        <exclusion>
+          <groupId>io.micrometer</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
       <artifactId>weft-netty</artifactId>
       <scope>test</scope>
     </dependency>

@@ -53,7 +53,7 @@ class DependencyRulesTest {
                         "core",
                         List.of("dev.weft.core.."),
                         WEFT_API,
-                        new Part("com.typesafe:config", "com.typesafe.config.."),
+                        new Part("com.typesafe:config", "com.typesafe.config..", "dev.weft.shaded.config.."),
                         new Part("org.bouncycastle:bcpkix", "org.bouncycastle..", "dev.weft.shaded.bouncycastle..")),
                 library("native/linux", List.of("dev.weft.linux.."), JNA),
                 library("native/verbs", List.of("dev.weft.verbs.."), JNA, NATIVE),
@@ -74,6 +74,11 @@ class DependencyRulesTest {
                         WEFT_API,
                         new Part("com.google.inject:", "com.google.inject.."),
                         new Part("com.google.guava:guava")),
+                library(
+                        "integrations/micrometer",
+                        List.of("dev.weft.micrometer.."),
+                        WEFT_API,
+                        new Part("io.micrometer:", "io.micrometer..")),
                 library(
                         "integrations/netty",
                         List.of("dev.weft.netty.."),

@@ -41,7 +41,13 @@ final class Installation {
         String cache = Path.of(System.getProperty("localRepository")).toUri().toASCIIString();
         Files.writeString(
                 folder.resolve("settings.xml"), SETTINGS.formatted(CACHE.formatted(cache.replace("&", "&amp;"))));
-        maven(sources(), "-Dquick", "-Dmaven.test.skip", "-pl", "!bench,!examples,!it-tests", "install");
+        maven(
+                sources(),
+                "-Dquick",
+                "-Dmaven.test.skip",
+                "-pl",
+                "!bench,!examples,!examples/netty,!it-tests",
+                "install");
 
         Path archive = sources().resolve("dist/target/weft-" + Checkout.VERSION + ".tar.gz");
         Command.of("tar", "-xzf", archive.toString())
