@@ -2,6 +2,7 @@ package dev.weft.shm;
 
 import dev.weft.Access;
 import dev.weft.linux.Errno;
+import dev.weft.spi.BorrowingLink;
 import dev.weft.spi.LinkHandler;
 import dev.weft.spi.MemoryRange;
 import dev.weft.spi.RemoteMemoryLink;
@@ -22,7 +23,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The dialler's end of a link. It publishes an {@link Invitation}, and once that is accepted stands for the link. */
-final class Dial implements RemoteMemoryLink {
+final class Dial implements BorrowingLink, RemoteMemoryLink {
     private static final byte NO_VERDICT = 0;
 
     private final ShmPort port;
@@ -173,6 +174,14 @@ final class Dial implements RemoteMemoryLink {
             throw new ClosedChannelException();
         }
         link.write(bytes);
+    }
+
+    @Override
+    public void writeBorrowed(ByteBuffer head, ByteBuffer body) throws IOException {
+        if (link == null) {
+            throw new ClosedChannelException();
+        }
+        link.writeBorrowed(head, body);
     }
 
     @Override

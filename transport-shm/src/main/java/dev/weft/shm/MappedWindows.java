@@ -22,9 +22,6 @@ final class MappedWindows {
     private static final int MAX_COPIES_PER_POLL = 64;
     private static final int MAX_BYTES_PER_POLL = 256 * 1024;
 
-    @SuppressWarnings({"FieldCanBeFinal", "NonFinalStaticField"}) // A constant would be compiled away.
-    private static volatile int zero;
-
     private final int owner;
     private final MemoryFile gateFile;
     private final PeerMapping gateMapping;
@@ -74,7 +71,7 @@ final class MappedWindows {
         }
         try {
             copyBatch();
-            raisePendingFault();
+            Faults.raisePending();
         } catch (RuntimeException | InternalError e) {
             // One of the application's buffers maps a truncated file, or its arena is closed. Frames will tell which.
             batch.forEach(copy -> copy.isDeclined = true);
@@ -113,14 +110,6 @@ final class MappedWindows {
                 copy.isDeclined = true;
             }
         }
-    }
-
-    /**
-     * The JVM skips a copy that faults, and JDK 17 raises the error only at the thread's next call into the runtime. Making
-     * an array of arrays is always such a call.
-     */
-    private static int raisePendingFault() {
-        return new byte[zero][zero].length;
     }
 
     private void settle(Copy copy) {

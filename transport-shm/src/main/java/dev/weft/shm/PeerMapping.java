@@ -24,11 +24,13 @@ final class PeerMapping {
     private static final Semaphore VIEWS = new Semaphore(MAX_VIEWS);
 
     private final long address;
+    private final long size;
     private final long length;
     private final ByteBuffer[] views;
 
     private PeerMapping(long address, int skipped, long size) {
         this.address = address;
+        this.size = size;
         this.length = skipped + size;
         this.views = new ByteBuffer[viewsFor(size)];
         for (int i = 0; i < views.length; i++) {
@@ -48,7 +50,7 @@ final class PeerMapping {
     }
 
     static PeerMapping of(int descriptor, long offset, long size, boolean isWritable) throws IOException {
-        if (size > (long) MAX_VIEWS * VIEW_SIZE || !VIEWS.tryAcquire(viewsFor(size))) {
+        if (size <= 0 || size > (long) MAX_VIEWS * VIEW_SIZE || !VIEWS.tryAcquire(viewsFor(size))) {
             throw new IOException("this process maps as much of its peers' memory as it may");
         }
         int skipped = (int) (offset % ALIGNMENT);
@@ -62,6 +64,10 @@ final class PeerMapping {
         return new PeerMapping(address, skipped, size);
     }
 
+    long size() {
+        return size;
+    }
+
     /** Returns the view that holds the byte at {@code offset}. */
     ByteBuffer viewAt(long offset) {
         return views[(int) (offset / VIEW_SIZE)];
@@ -73,7 +79,6 @@ final class PeerMapping {
     }
 
     /** Call it once. */
-    @SuppressWarnings("FutureReturnValueIgnored") // It cannot fail.
     void close() {
         if (length <= UNMAPPED_AT_ONCE) {
             unmap();

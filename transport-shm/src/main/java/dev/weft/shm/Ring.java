@@ -40,6 +40,11 @@ final class Ring {
     /** The reader is to say at once how far it has come. */
     static final int REPORT = -3;
 
+    /** The rest of this line is one of the {@link Notes}. */
+    static final int NOTE = -4;
+
+    static final int NOTE_SIZE = LINE - HEADER;
+
     static final VarHandle LONGS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
     private Ring() {}

@@ -1,20 +1,31 @@
 package dev.weft.shm;
 
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 
 /**
  * Divides a node's memory for grown rings equally among those that are busy, whichever end writes them. A ring that has
  * stopped moving does not count, so a stalled peer takes nothing from the others. Any thread.
  */
 final class RingBudget {
-    /** So many busy rings can have the largest size at once. */
+    /** So many busy rings can have the largest size at once, unless that would take more than {@link #USUAL_TOTAL}. */
     static final int FULL_SIZE_RINGS = 32;
 
+    /** A ring gets larger only while there is space to spare, which new links and other programs need more. */
+    static final int MODEST_SIZE = 512 * 1024;
+
+    private static final int FEWEST_FULL_SIZE_RINGS = 4;
+    private static final int USUAL_TOTAL = 16 << 20;
+
     private final int maxRingSize;
+    private final int fullSizeRings;
+    private final BooleanSupplier hasSpareSpace;
     private final AtomicInteger busyRings = new AtomicInteger();
 
-    RingBudget(int maxRingSize) {
+    RingBudget(int maxRingSize, BooleanSupplier hasSpareSpace) {
         this.maxRingSize = maxRingSize;
+        this.fullSizeRings = Math.max(FEWEST_FULL_SIZE_RINGS, Math.min(FULL_SIZE_RINGS, USUAL_TOTAL / maxRingSize));
+        this.hasSpareSpace = hasSpareSpace;
     }
 
     /** Returns one ring's share. It runs {@code onBusy} each time that it starts to count. */
@@ -40,8 +51,12 @@ final class RingBudget {
                 busyRings.incrementAndGet();
                 onBusy.run();
             }
-            long equalPart = (long) FULL_SIZE_RINGS * maxRingSize / Math.max(FULL_SIZE_RINGS, busyRings.get());
+            long equalPart = (long) fullSizeRings * maxRingSize / Math.max(fullSizeRings, busyRings.get());
             return Integer.highestOneBit((int) equalPart);
+        }
+
+        boolean hasSpaceFor(int size) {
+            return size <= MODEST_SIZE || hasSpareSpace.getAsBoolean();
         }
 
         /** Releases the share unless it was claimed since the last call, and returns whether it is still held. */

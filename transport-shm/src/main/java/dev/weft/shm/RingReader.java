@@ -17,6 +17,7 @@ final class RingReader {
     private int offset;
     private int sequence;
     private int unreported;
+    private boolean isNote;
 
     @SuppressWarnings("UnusedVariable") // Without it, the compiler would drop the load.
     private byte fetched;
@@ -49,7 +50,10 @@ final class RingReader {
         if (header != Ring.header(sequence++, length)) {
             throw Ring.corrupt("a record is out of sequence");
         }
-        if (length <= 0) {
+        isNote = length == Ring.NOTE;
+        if (isNote) {
+            length = Ring.NOTE_SIZE;
+        } else if (length <= 0) {
             obey(length);
             return null;
         }
@@ -59,6 +63,11 @@ final class RingReader {
         int start = base + offset + Ring.HEADER;
         advance(Ring.recordSize(length));
         return lent.limit(start + length).position(start);
+    }
+
+    /** Returns whether the payload from {@link #take} is a note, and no part of the stream. */
+    boolean isNote() {
+        return isNote;
     }
 
     /**

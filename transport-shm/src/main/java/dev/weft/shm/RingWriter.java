@@ -10,6 +10,9 @@ import org.slf4j.LoggerFactory;
 final class RingWriter {
     private static final Logger LOG = LoggerFactory.getLogger(RingWriter.class);
 
+    /** Wrapping early for a longer write would waste too much of a resting ring. */
+    private static final int SMALL = 512;
+
     private final Segment segment;
     private final ByteBuffer memory;
     private final RingBudget.Share share;
@@ -57,6 +60,29 @@ final class RingWriter {
         }
         bytes.position(position);
         return position == end;
+    }
+
+    /**
+     * Wraps now if another write of {@code length} bytes would not fit, so that it is neither split nor delayed. Only after a
+     * write that took everything.
+     */
+    void prepare(int length) throws IOException {
+        if (length > room() && length <= SMALL && !wasFull && !isGrown()) {
+            readProgress();
+            if (length > room() && canWrap()) {
+                wrap(size);
+            }
+        }
+    }
+
+    /** Writes the whole capacity of {@code note}, unless there is no room. */
+    boolean writeNote(ByteBuffer note) throws IOException {
+        if (room() <= 0 && !makeRoom(Ring.NOTE_SIZE)) {
+            return false;
+        }
+        memory.put(base + offset + Ring.HEADER, note, 0, Ring.NOTE_SIZE);
+        publish(Ring.NOTE, offset + Ring.LINE);
+        return true;
     }
 
     /** Returns whether the reader has said anything since the ring was found full. */
@@ -135,6 +161,10 @@ final class RingWriter {
     }
 
     private boolean grow() {
+        if (!share.hasSpaceFor(2 * size)) {
+            ceiling = size;
+            return false;
+        }
         try {
             segment.reserve(side, 2 * size);
         } catch (Errno e) {

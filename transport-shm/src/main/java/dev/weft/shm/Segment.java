@@ -26,6 +26,9 @@ final class Segment implements AutoCloseable {
     /** Where either end says that it has many links, before the listener accepts. */
     private static final int CROWDED_INDEX = 6 * SPACING;
 
+    private static final int ANSWERS_INDEX = 8 * SPACING;
+    private static final int ANSWERS_SIZE = 1024;
+
     final int maxRingSize;
     final ByteBuffer memory;
 
@@ -107,6 +110,16 @@ final class Segment implements AutoCloseable {
     /** Returns where {@code writer} says whether it has use for a grown ring. */
     static int demandIndex(int writer) {
         return (4 + writer) * SPACING;
+    }
+
+    /** Returns where {@code writer} says that its loans have ended. */
+    static int loansEndedIndex(int writer) {
+        return demandIndex(writer) + Long.BYTES;
+    }
+
+    /** Returns where the reader answers what {@code writer} has {@linkplain Notes#OFFER offered} in a slot. */
+    static int answerIndex(int writer, int slot) {
+        return ANSWERS_INDEX + writer * ANSWERS_SIZE + slot * Long.BYTES;
     }
 
     /** Follows the end that has many links, if one has. The dialler calls it once the listener has accepted. */

@@ -10,8 +10,12 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentNavigableMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,7 +24,13 @@ final class SharedBlock implements MemoryAllocator.Memory {
     private static final Logger LOG = LoggerFactory.getLogger(SharedBlock.class);
     private static final Cleaner CLEANER = Cleaner.create();
 
+    /** The segments of the open blocks, by address. Being here keeps them mapped. */
+    private static final ConcurrentNavigableMap<Long, Place> SEGMENTS = new ConcurrentSkipListMap<>();
+
+    record Place(SharedBlock block, long offset) {}
+
     final MemoryFile file;
+    final long size;
 
     private final List<ByteBuffer> segments;
     private final BlockBudget.Charge charge;
@@ -28,6 +38,7 @@ final class SharedBlock implements MemoryAllocator.Memory {
 
     private SharedBlock(MemoryFile file, long size, BlockBudget.Charge charge) throws IOException {
         this.file = file;
+        this.size = size;
         this.charge = charge;
         List<ByteBuffer> mapped = new ArrayList<>();
         List<Cleaner.Cleanable> undo = new ArrayList<>();
@@ -56,7 +67,9 @@ final class SharedBlock implements MemoryAllocator.Memory {
         MemoryFile file = null;
         try {
             file = MemoryFile.create(size);
-            return Optional.of(new SharedBlock(file, size, charge));
+            SharedBlock block = new SharedBlock(file, size, charge);
+            block.register();
+            return Optional.of(block);
         } catch (IOException e) {
             LOG.debug("A block of {} bytes is not mapped: {}", size, e.getMessage());
             if (file != null) {
@@ -64,6 +77,30 @@ final class SharedBlock implements MemoryAllocator.Memory {
             }
             charge.close();
             return Optional.empty();
+        }
+    }
+
+    /** Returns where the remaining bytes of a direct buffer lie, if that is in an open block. */
+    static @Nullable Place placeOf(ByteBuffer direct) {
+        if (SEGMENTS.isEmpty()) {
+            return null;
+        }
+        long address = Libc.addressOf(direct) + direct.position();
+        Map.Entry<Long, Place> below = SEGMENTS.floorEntry(address);
+        if (below == null) {
+            return null;
+        }
+        Place start = below.getValue();
+        long inside = address - below.getKey();
+        long length = Math.min(Block.SEGMENT_SIZE, start.block.size - start.offset);
+        return inside + direct.remaining() <= length ? new Place(start.block, start.offset + inside) : null;
+    }
+
+    private void register() {
+        long offset = 0;
+        for (ByteBuffer segment : segments) {
+            SEGMENTS.put(Libc.addressOf(segment), new Place(this, offset));
+            offset += segment.capacity();
         }
     }
 
@@ -80,13 +117,10 @@ final class SharedBlock implements MemoryAllocator.Memory {
         return segments;
     }
 
-    boolean isClosed() {
-        return isClosed.get();
-    }
-
     @Override
     public void close() {
         if (isClosed.compareAndSet(false, true)) {
+            segments.forEach(segment -> SEGMENTS.remove(Libc.addressOf(segment)));
             file.close();
             charge.close();
         }

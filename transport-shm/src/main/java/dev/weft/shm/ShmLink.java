@@ -1,6 +1,7 @@
 package dev.weft.shm;
 
 import dev.weft.Access;
+import dev.weft.spi.BorrowingLink;
 import dev.weft.spi.LinkHandler;
 import dev.weft.spi.MemoryRange;
 import dev.weft.spi.RemoteMemoryLink;
@@ -18,7 +19,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** An established link: a ring each way, and a socket that carries only wake-ups and the news of the peer's end. */
-final class ShmLink implements RemoteMemoryLink {
+final class ShmLink implements BorrowingLink, RemoteMemoryLink {
+    static final String PEER_GONE = "the peer has closed the link, or its process has ended";
+
     private static final Logger LOG = LoggerFactory.getLogger(ShmLink.class);
     private static final int MAX_RECORDS_PER_POLL = 64;
     private static final int MAX_BYTES_PER_POLL = 128 * 1024;
@@ -43,6 +46,8 @@ final class ShmLink implements RemoteMemoryLink {
     private final String localAddress;
     private final String remoteAddress;
     private @Nullable LinkHandler handler;
+    private @Nullable Lender lender;
+    private @Nullable Borrower borrower;
     private @Nullable Grants grants;
     private @Nullable MappedWindows windows;
     private boolean wantsRoom;
@@ -80,9 +85,35 @@ final class ShmLink implements RemoteMemoryLink {
         if (isClosed) {
             throw new ClosedChannelException();
         }
+        int length = bytes.remaining();
         wantsRoom |= !writer.write(bytes);
         doorbell.announce(Doorbell.DATA);
+        if (!wantsRoom) {
+            writer.prepare(length);
+        }
         activate();
+    }
+
+    @Override
+    public void writeBorrowed(ByteBuffer head, ByteBuffer body) throws IOException {
+        if (isClosed) {
+            throw new ClosedChannelException();
+        }
+        wantsRoom |= !(writer.write(head) && (lendOut(body) || writer.write(body)));
+        doorbell.announce(Doorbell.DATA);
+        activate();
+    }
+
+    private boolean lendOut(ByteBuffer body) throws IOException {
+        SharedBlock.Place place = body.remaining() < Lender.SMALLEST_LOAN ? null : SharedBlock.placeOf(body);
+        if (place == null) {
+            return false;
+        }
+        if (lender == null) {
+            lender = new Lender(segment, side, writer);
+        }
+        port.startSweeping(this);
+        return lender.lend(place, body);
     }
 
     @Override
@@ -146,10 +177,12 @@ final class ShmLink implements RemoteMemoryLink {
             return 0;
         }
         int events = 0;
-        if (reader.hasRecord()) {
+        if (hasLoan()) {
+            events = fetch(target);
+        } else if (reader.hasRecord()) {
             events = receive(target);
         } else if (isPeerGone) {
-            fail(target, new EOFException("the peer has closed the link, or its process has ended"));
+            fail(target, new EOFException(PEER_GONE));
             return 1;
         } else {
             isBacklogged = false;
@@ -164,6 +197,20 @@ final class ShmLink implements RemoteMemoryLink {
             events += Objects.requireNonNull(windows).poll();
         }
         return events;
+    }
+
+    private boolean hasLoan() {
+        return borrower != null && borrower.hasLoan();
+    }
+
+    private int fetch(LinkHandler target) {
+        wasActive = true;
+        try {
+            Objects.requireNonNull(borrower).step(target);
+        } catch (IOException e) {
+            fail(target, e);
+        }
+        return 1;
     }
 
     private boolean hasCopies() {
@@ -181,7 +228,12 @@ final class ShmLink implements RemoteMemoryLink {
             do {
                 ByteBuffer payload = reader.take();
                 records++;
-                if (payload != null) {
+                if (payload != null && reader.isNote()) {
+                    if (borrower == null) {
+                        borrower = new Borrower(port, segment, 1 - side);
+                    }
+                    borrower.onNote(payload);
+                } else if (payload != null) {
                     bytes += payload.remaining();
                     lend(target, payload);
                     if (isClosed) {
@@ -191,7 +243,7 @@ final class ShmLink implements RemoteMemoryLink {
                 if (reader.report()) {
                     doorbell.announce(Doorbell.ROOM);
                 }
-            } while (records < maxRecords && bytes < MAX_BYTES_PER_POLL && reader.hasRecord());
+            } while (records < maxRecords && bytes < MAX_BYTES_PER_POLL && !hasLoan() && reader.hasRecord());
         } catch (IOException e) {
             fail(target, e);
             records++;
@@ -219,17 +271,24 @@ final class ShmLink implements RemoteMemoryLink {
         }
         boolean isReading = reader.sweep();
         boolean isWriting = !writer.sweep();
-        // Shrinking takes note of the reader's progress, which would hide it from a write that waits for room.
-        if (!isWriting && writer.isGrown() && !wantsRoom) {
+        boolean hasBlocks = lender != null && lender.hasBlocks();
+        boolean shrinks = !isWriting && writer.isGrown();
+        // Writing takes note of the reader's progress, which would hide it from a write that waits for room.
+        if ((hasBlocks || shrinks) && !wantsRoom) {
             try {
-                writer.shrink();
+                if (shrinks) {
+                    writer.shrink();
+                }
+                if (lender != null) {
+                    lender.sweep();
+                }
             } catch (IOException e) {
                 fail(target, e);
                 return false;
             }
             doorbell.announce(Doorbell.DATA);
         }
-        return isReading || isWriting || writer.isGrown();
+        return isReading || isWriting || writer.isGrown() || hasBlocks;
     }
 
     private void fail(LinkHandler target, IOException cause) {
@@ -251,7 +310,12 @@ final class ShmLink implements RemoteMemoryLink {
     }
 
     boolean hasWork() {
-        return !isClosed && (isPeerGone || hasCopies() || reader.hasRecord() || (wantsRoom && writer.readerMoved()));
+        return !isClosed
+                && (isPeerGone
+                        || hasCopies()
+                        || hasLoan()
+                        || reader.hasRecord()
+                        || (wantsRoom && writer.readerMoved()));
     }
 
     boolean isClosed() {
@@ -287,6 +351,12 @@ final class ShmLink implements RemoteMemoryLink {
         handler = null;
         writerShare.release();
         readerShare.release();
+        if (lender != null) {
+            lender.close();
+        }
+        if (borrower != null) {
+            borrower.close();
+        }
         if (windows != null) {
             windows.close();
         }

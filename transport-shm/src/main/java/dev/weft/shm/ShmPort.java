@@ -20,6 +20,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One worker's links. It polls those that are in use; the rest wait for their doorbells, so that any number of idle
@@ -31,10 +32,14 @@ final class ShmPort implements StreamPort {
 
     private static final long IDLE_NANOS = 5_000_000;
 
-    /** Long enough that growing a ring again, which takes under a millisecond, costs a link next to nothing. */
+    /** How often a busy worker listens for the doorbells of links that it does not poll. */
+    static final long SELECT_NANOS = 20_000;
+
+    /** Long enough that growing a ring again, which takes a few milliseconds, costs a link next to nothing. */
     static final long SWEEP_NANOS = 500_000_000;
 
     private static final int STEPS_PER_CLOCK_READ = 64;
+    private static final int STAGING_SIZE = 64 * 1024;
 
     final ShmTransport transport;
     final PortContext context;
@@ -45,17 +50,20 @@ final class ShmPort implements StreamPort {
     private final Set<ShmBinding> bindings = new HashSet<>();
     private final List<ShmLink> swept = new ArrayList<>();
     private ShmLink[] polled = new ShmLink[ALWAYS_POLLED];
+    private @Nullable ByteBuffer staging;
     private int polledCount;
     private boolean hasClosedLinks;
     private int steps;
     private long lastRetirementNanos;
     private long lastSweepNanos;
+    private long lastSelectNanos;
 
     ShmPort(ShmTransport transport, PortContext context) {
         this.transport = transport;
         this.context = context;
         this.pendingDials = new PendingDials(transport.directory, context);
         this.lastRetirementNanos = context.nanoTime();
+        this.lastSelectNanos = lastRetirementNanos;
     }
 
     @Override
@@ -158,7 +166,15 @@ final class ShmPort implements StreamPort {
 
     @Override
     public boolean needsSelect() {
-        return false;
+        if (links.size() <= polledCount) {
+            return false;
+        }
+        long now = context.nanoTime();
+        if (now - lastSelectNanos < SELECT_NANOS) {
+            return false;
+        }
+        lastSelectNanos = now;
+        return true;
     }
 
     @Override
@@ -193,6 +209,14 @@ final class ShmPort implements StreamPort {
         }
         steps = STEPS_PER_CLOCK_READ; // The pass that ends the sleep must see the time.
         return Math.max(0, lastSweepNanos + SWEEP_NANOS - context.nanoTime());
+    }
+
+    /** Returns a buffer for lent bytes that have no better place. It is the caller's until that returns. */
+    ByteBuffer staging() {
+        if (staging == null) {
+            staging = ByteBuffer.allocateDirect(STAGING_SIZE);
+        }
+        return staging;
     }
 
     void startSweeping(ShmLink link) {

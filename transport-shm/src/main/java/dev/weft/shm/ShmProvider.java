@@ -27,8 +27,9 @@ public final class ShmProvider implements TransportProvider {
                     "shm.max-ring-size",
                     Ring.RESTING_SIZE,
                     Ring.LARGEST_SIZE,
-                    "The size to which each direction of a busy link may grow, rounded down to a power of two.")
-            .withDefault(512 * 1024L);
+                    "The size to which each direction of a busy link may grow, rounded down to a power of two."
+                            + " The dialler's value also bounds the listener's.")
+            .withDefault(4L << 20);
     static final Setting<Integer> MAX_LINKS = Setting.integer(
                     "shm.max-links",
                     1,

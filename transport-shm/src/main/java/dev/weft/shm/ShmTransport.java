@@ -9,6 +9,7 @@ import dev.weft.spi.Port;
 import dev.weft.spi.PortContext;
 import dev.weft.spi.Transport;
 import dev.weft.spi.TransportException;
+import java.io.File;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -44,7 +45,7 @@ final class ShmTransport implements Transport, MemoryAllocator {
         this.identity = identity;
         this.directory = directory;
         this.maxRingSize = maxRingSize;
-        this.ringBudget = new RingBudget(maxRingSize);
+        this.ringBudget = new RingBudget(maxRingSize, () -> isMostlyFree(directory.toFile()));
         this.maxLinks = maxLinks;
         this.linkPermits = new Semaphore(maxLinks);
     }
@@ -66,6 +67,10 @@ final class ShmTransport implements Transport, MemoryAllocator {
                 (Long) Objects.requireNonNull(folder.get("ino")),
                 Libc.geteuid(),
                 "");
+    }
+
+    private static boolean isMostlyFree(File folder) {
+        return folder.getUsableSpace() >= folder.getTotalSpace() / 2;
     }
 
     static InterfaceDescription describe(Path directory, ShmAddress address) {

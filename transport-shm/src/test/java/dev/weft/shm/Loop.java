@@ -120,6 +120,8 @@ final class Loop implements PortContext, AutoCloseable {
         final ByteArrayOutputStream received = new ByteArrayOutputStream();
         StreamLink link;
         Runnable beforeReading = () -> {};
+        Runnable beforeTarget = () -> {};
+        ByteBuffer target;
         boolean connected;
         int writables;
         IOException failure;
@@ -135,6 +137,17 @@ final class Loop implements PortContext, AutoCloseable {
             byte[] copy = new byte[bytes.remaining()];
             bytes.get(copy);
             received.writeBytes(copy);
+        }
+
+        @Override
+        public ByteBuffer receiveTarget() {
+            beforeTarget.run();
+            return target == null ? null : target.clear();
+        }
+
+        @Override
+        public void onTargetFilled(int count) {
+            onBytes(target.flip());
         }
 
         @Override

@@ -143,7 +143,7 @@ class MappedWindowsTest {
 
     @Test
     void aDescriptorThatIsWrongOrStaleOpensNothing() throws IOException {
-        expose(8, 8, Access.READ).orElseThrow();
+        assertTrue(expose(8, 8, Access.READ).isPresent());
         assertThrows(IOException.class, () -> peer.attach(new byte[3], 8, Access.READ));
         assertThrows(IOException.class, () -> peer.attach(descriptor, Long.MAX_VALUE, Access.READ));
         assertEquals(Optional.empty(), peer.attach(descriptor, SIZE, Access.READ));

@@ -3,6 +3,7 @@ package dev.weft.shm;
 import static dev.weft.shm.RingBudget.FULL_SIZE_RINGS;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import java.io.IOException;
@@ -26,8 +27,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RingTest {
     private static final int MAX_SIZE = 128 * 1024;
 
-    private final RingBudget writerBudget = new RingBudget(MAX_SIZE);
-    private final RingBudget readerBudget = new RingBudget(MAX_SIZE);
+    private final RingBudget writerBudget = new RingBudget(MAX_SIZE, () -> true);
+    private final RingBudget readerBudget = new RingBudget(MAX_SIZE, () -> true);
     private Path file;
     private Segment segment;
     private RingWriter writer;
@@ -80,7 +81,11 @@ class RingTest {
             }
             for (int i = random.nextInt(20); i > 0 && !isBlocked; i--) {
                 source.limit(Math.min(bytes.length, source.position() + 1 + random.nextInt(largestWrite)));
+                int length = source.remaining();
                 isBlocked = !writer.write(source);
+                if (!isBlocked) {
+                    writer.prepare(length);
+                }
             }
             for (int i = random.nextInt(20); i > 0 && reader.hasRecord(); i--) {
                 ByteBuffer payload = reader.take();
@@ -102,8 +107,33 @@ class RingTest {
     }
 
     @Test
+    void smallMessagesThatAreReadAtOnceAreNeverSplitAtTheRingsEnd() throws IOException {
+        for (int i = 0; i < 1000; i++) {
+            writer.write(ByteBuffer.allocate(100));
+            writer.prepare(100);
+            assertEquals(100, reader.take().remaining());
+            reader.report();
+            if (reader.hasRecord()) {
+                assertNull(reader.take());
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aRingGetsLargeOnlyWithSpaceToSpare(boolean hasSpace) throws IOException {
+        int largest = 2 * RingBudget.MODEST_SIZE;
+        segment.close();
+        segment = Segment.create(file.resolveSibling("large"), largest, false);
+        RingBudget budget = new RingBudget(largest, () -> hasSpace);
+        writer = new RingWriter(segment, Segment.DIALLER, budget.newShare(() -> {}));
+        reader = new RingReader(segment, Segment.DIALLER, budget.newShare(() -> {}));
+        assertEquals(hasSpace ? largest : RingBudget.MODEST_SIZE, settledCapacity());
+    }
+
+    @Test
     void aRingGrowsOnlyToTheSmallerLimit() throws IOException {
-        writer = new RingWriter(segment, Segment.DIALLER, new RingBudget(MAX_SIZE / 2).newShare(() -> {}));
+        writer = new RingWriter(segment, Segment.DIALLER, new RingBudget(MAX_SIZE / 2, () -> true).newShare(() -> {}));
         assertEquals(MAX_SIZE / 2, settledCapacity());
     }
 
@@ -174,7 +204,7 @@ class RingTest {
 
     /** Returns what the ring took, rounded up to a power of two. */
     private int fillAndDrain() throws IOException {
-        ByteBuffer bytes = ByteBuffer.allocate(2 * MAX_SIZE);
+        ByteBuffer bytes = ByteBuffer.allocate(2 * segment.maxRingSize);
         assertFalse(writer.write(bytes));
         while (reader.hasRecord()) {
             reader.take();

@@ -173,6 +173,25 @@ class ShmPortTest {
     }
 
     @Test
+    void aBusyWorkerListensForDoorbellsOnlyWhileSomeLinkIsNotPolled() throws IOException {
+        for (int i = 0; i < 9; i++) {
+            connect();
+            server.now += ShmPort.SELECT_NANOS;
+            assertFalse(server.port.needsSelect());
+        }
+        until(
+                () -> {
+                    server.now += 1_000_000;
+                    return server.port.polledLinks() == 8;
+                },
+                server);
+        assertTrue(server.port.needsSelect());
+        assertFalse(server.port.needsSelect());
+        server.now += ShmPort.SELECT_NANOS;
+        assertTrue(server.port.needsSelect());
+    }
+
+    @Test
     void idleRingsGiveTheirMemoryBackWhereverTheyStopped() throws IOException {
         End end = connect();
         long resting = residentKiB();

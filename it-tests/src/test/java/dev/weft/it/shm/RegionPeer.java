@@ -53,7 +53,7 @@ public final class RegionPeer {
             switch (line) {
                 case "look" -> System.out.println("looks " + (isWhole(bytes) ? "whole " + bytes.get(0) : "torn"));
                 case "close" -> {
-                    var unused = region.close().thenRun(() -> {
+                    region.close().thenRun(() -> {
                         wasWhole.complete(isWhole(bytes));
                         bytes.put(0, new byte[SIZE]);
                         System.out.println("closed " + (wasWhole.join() ? "whole" : "torn"));
@@ -99,7 +99,7 @@ public final class RegionPeer {
     }
 
     private static void keepPutting(Connection to, long key, ByteBuffer value, CompletableFuture<Throwable> failure) {
-        var unused = to.put(key, 0, value).whenComplete((done, cause) -> {
+        to.put(key, 0, value).whenComplete((done, cause) -> {
             if (cause == null) {
                 keepPutting(to, key, value, failure);
             } else {
