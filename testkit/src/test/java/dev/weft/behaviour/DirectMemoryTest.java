@@ -168,6 +168,17 @@ class DirectMemoryTest extends RailsFixture {
     }
 
     @Test
+    void aPutThatLosesItsLinkDuringACloseSaysThatItMayHaveWritten() {
+        connect("max-lanes=1");
+        ByteBuffer memory = ByteBuffer.allocateDirect(LARGE);
+        CompletableFuture<Void> put = peer.put(share(memory, Access.WRITE).key(), 0, bytes(LARGE));
+        world.until(() -> rdma.moved > 0);
+        world.accepted().close();
+        cables.all.forEach(Cable::breakLinks);
+        world.failure(put, ErrorCode.ACCESS_DENIED, "may have written a part");
+    }
+
+    @Test
     void sharingAsTheConnectionEndsLeavesNoRegionOpen() {
         List<Region> regions = new ArrayList<>();
         MessageHandler renewing = new MessageHandler() {

@@ -1,5 +1,7 @@
 package dev.weft.core.session;
 
+import dev.weft.ErrorCode;
+import dev.weft.WeftException;
 import dev.weft.core.loop.EventLoop;
 import dev.weft.core.wire.OperationRecords;
 import dev.weft.spi.RemoteMemoryLink;
@@ -144,6 +146,7 @@ final class DirectAccesses {
     final class DirectAccess extends Request.OfBytes implements Runnable {
         private int handedOut;
         private int openPieces;
+        private boolean mayHaveWritten;
 
         // The range that holds all that has not moved.
         private int missingFrom = Integer.MAX_VALUE;
@@ -168,6 +171,17 @@ final class DirectAccesses {
                 session.wake();
             } catch (RuntimeException | Error e) {
                 session.onFault(e);
+            }
+        }
+
+        @Override
+        void fail(WeftException cause) {
+            if (mayHaveWritten && cause.code() == ErrorCode.CLOSED) {
+                // That code would promise that nothing was written.
+                String words = "the connection was closed during the put, which may have written a part";
+                super.fail(new WeftException(ErrorCode.ACCESS_DENIED, words, cause));
+            } else {
+                super.fail(cause);
             }
         }
 
@@ -270,6 +284,7 @@ final class DirectAccesses {
             ByteBuffer part = length == access.bytes.capacity() ? access.bytes : access.bytes.slice(from, length);
             long offset = access.offset() + from;
             access.handedOut += length;
+            access.mayHaveWritten = !access.isGet();
             access.openPieces++;
             piecesInLinks++;
             window.users++;

@@ -102,7 +102,7 @@ abstract class Request extends OperationRecord {
         }
 
         @Override
-        final void fail(WeftException cause) {
+        void fail(WeftException cause) {
             result.fail(cause);
         }
     }
