@@ -39,10 +39,10 @@ public final class JvmPair {
 
     private static final Duration LONGEST_WARM_UP_RUN = Duration.ofMillis(200);
 
-    /** The JVMs are warm after this many full runs in a row in which their compilers took under a tenth of a core. */
+    /** The JVMs are warm after this many full runs in a row in which their compilers took under a fifth of a core. The code that opens and closes a node keeps them from ever resting altogether. */
     private static final int QUIET_RUNS = 2;
 
-    private static final int QUIET_DIVISOR = 10;
+    private static final int QUIET_DIVISOR = 5;
     private static final int LEAD_IN_DIVISOR = 4;
 
     private final Lab lab;
