@@ -101,8 +101,7 @@ final class SendRing {
         boolean wouldOvertake = (ring.status(ring.previous(slot)) & TP_STATUS_SENDING) != 0;
         if (length <= LONGEST_COPIED
                 && !wouldOvertake
-                && Sockets.send(plainSocket, ring.addressOf(slot) + Ring.HEADER_SIZE, length, Sockets.MSG_DONTWAIT)
-                        >= 0) {
+                && Sockets.trySend(plainSocket, ring.addressOf(slot) + Ring.HEADER_SIZE, length)) {
             ring.setStatus(slot, 0);
             head = slot;
             queued = 0;

@@ -2,6 +2,9 @@ package dev.weft.raweth.packet;
 
 import dev.weft.linux.Bindings;
 import dev.weft.linux.Errno;
+import dev.weft.linux.HotCalls;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
@@ -66,6 +69,8 @@ final class Sockets {
         Bindings.toLibc(Sockets.class);
     }
 
+    private static final MethodHandle SEND = HotCalls.toLibc(MethodHandles.lookup(), "send");
+
     private Sockets() {}
 
     static native int bind(int socket, byte[] address, int length);
@@ -75,6 +80,15 @@ final class Sockets {
     static native int setsockopt(int socket, int level, int option, byte[] value, int length);
 
     static native int getsockopt(int socket, int level, int option, long value, long length);
+
+    /** Returns whether the socket took a frame at once. It is quicker than {@link #send}, and gives no cause. */
+    static boolean trySend(int socket, long address, long length) {
+        try {
+            return (long) SEND.invokeExact(socket, address, length, MSG_DONTWAIT) >= 0;
+        } catch (Throwable e) {
+            throw HotCalls.unchecked(e);
+        }
+    }
 
     static ByteBuffer struct(int size) {
         return ByteBuffer.allocate(size).order(ByteOrder.nativeOrder());

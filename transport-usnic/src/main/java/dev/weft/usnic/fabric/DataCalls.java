@@ -12,7 +12,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 
-/** A provider's data-path functions, direct-mapped. They allocate nothing, and take addresses as numbers. */
+/** A provider's data-path functions. They allocate nothing, and take addresses as numbers. */
 abstract class DataCalls {
     private static final Map<Map<String, Long>, DataCalls> BOUND = new HashMap<>();
 
@@ -28,7 +28,7 @@ abstract class DataCalls {
 
     /**
      * Returns calls to these functions, given by the names of {@link DirectCalls}'s native methods. JNA binds a native
-     * method once for its class, so each set of functions gets its own copy of that class.
+     * method once for its class, and a handle is quick only as a constant, so each set of functions gets its own copy of that class.
      */
     static synchronized DataCalls bind(Map<String, Long> functions) throws IOException {
         DataCalls calls = BOUND.get(functions);
@@ -43,7 +43,8 @@ abstract class DataCalls {
         SymbolProvider symbols = (handle, name, parent) -> functions.getOrDefault(name, 0L);
         try (InputStream template = DataCalls.class.getResourceAsStream(DirectCalls.class.getSimpleName() + ".class")) {
             Class<?> copy = MethodHandles.lookup()
-                    .defineHiddenClass(Objects.requireNonNull(template).readAllBytes(), true)
+                    .defineHiddenClassWithClassData(
+                            Objects.requireNonNull(template).readAllBytes(), functions, true)
                     .lookupClass();
             // JNA caches libraries by their options' text, which the addresses make unique.
             Map<String, ?> options = Map.of(Library.OPTION_SYMBOL_PROVIDER, symbols, "functions", functions);
