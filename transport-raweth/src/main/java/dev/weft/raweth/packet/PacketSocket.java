@@ -38,6 +38,10 @@ final class PacketSocket implements FrameSocket {
             ByteBuffer.allocateDirect(SIZEOF_TPACKET_STATS + Integer.BYTES).order(ByteOrder.nativeOrder());
     private final long optionAddress = Libc.addressOf(option);
     private int head;
+
+    /** Whether the slot before the head has been read, but not given back to the kernel. */
+    private boolean holdsSlot;
+
     private long receiveDrops;
     private boolean isBacklogged;
     private boolean receivedSinceArming;
@@ -140,22 +144,32 @@ final class PacketSocket implements FrameSocket {
     @Override
     public int poll(FrameHandler handler) throws IOException {
         requireOpen();
+        releaseSlot();
         // Looking for a second frame misses the cache, which would delay the answer to a lone one.
         int most = isBacklogged ? BATCH : 1;
         int count = 0;
         for (int status; count < most && ((status = received.status(head)) & TP_STATUS_USER) != 0; count++) {
             receivedSinceArming = true;
+            releaseSlot();
             received.fetch(head);
             try {
                 deliver(received.offsetOf(head), status, handler);
             } finally {
                 requireOpen();
-                received.setStatus(head, 0);
+                holdsSlot = true;
                 head = received.next(head);
             }
         }
         isBacklogged = count > 0;
         return count;
+    }
+
+    /** The last slot of a poll waits for the next, because this write misses the cache and would delay an answer. */
+    private void releaseSlot() {
+        if (holdsSlot) {
+            holdsSlot = false;
+            received.setStatus(received.previous(head), 0);
+        }
     }
 
     private void deliver(int slot, int status, FrameHandler handler) throws IOException {
@@ -183,6 +197,7 @@ final class PacketSocket implements FrameSocket {
     @Override
     public boolean arm() throws Errno {
         requireOpen();
+        releaseSlot();
         // A device that goes down leaves an error, which keeps the descriptor ready until it is read.
         // That shows as a sleep that ends without a frame.
         if (!receivedSinceArming) {
