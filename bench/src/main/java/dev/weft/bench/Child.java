@@ -32,11 +32,13 @@ public final class Child implements AutoCloseable {
         reader.start();
     }
 
-    /** Waits for a line of standard output that starts with {@code prefix}, and returns the rest of it. */
+    /** Waits for a line of standard output that holds {@code prefix}, and returns the rest of it. */
     public String awaitLine(String prefix) throws IOException, InterruptedException {
         for (Optional<String> line = next(); line.isPresent(); line = next()) {
-            if (line.get().startsWith(prefix)) {
-                return line.get().substring(prefix.length());
+            // A JVM's own output, such as that of -XX:+PrintCompilation, may have left a line unfinished.
+            int at = line.get().indexOf(prefix);
+            if (at >= 0) {
+                return line.get().substring(at + prefix.length());
             }
             System.err.println(name + ": " + line.get());
         }

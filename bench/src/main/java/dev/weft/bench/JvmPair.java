@@ -81,7 +81,11 @@ public final class JvmPair {
 
     /** Returns a trial that warms up with other work, because its own is slow or mostly setting up. */
     public Trial trial(String name, Work work, Work warmUp) {
-        return new Trial(() -> name, length -> warmUp(warmUp), length -> run(work, length));
+        return new Trial(() -> name, length -> warmUp(warmUp), length -> {
+            // Another trial's failure may have ended these JVMs since.
+            warmUp(warmUp);
+            return run(work, length);
+        });
     }
 
     /** Returns a trial in which new JVMs do {@code work} for {@code leadIn}, and are then measured for {@code length}. */
@@ -113,11 +117,13 @@ public final class JvmPair {
 
     private void warmUp(Work work) throws IOException, InterruptedException {
         Running jvms = start(QUICK_WARM_UP);
-        if (!warmFor.add(work)) {
+        if (!warmFor.add(work) || lab.warmUp().isZero()) {
             return;
         }
+        // The first run mostly loads classes and sets up, so it is not counted against the limit.
+        run(work, FIRST_WARM_UP_RUN);
         long deadline = System.nanoTime() + lab.warmUp().toNanos();
-        Duration length = FIRST_WARM_UP_RUN;
+        Duration length = FIRST_WARM_UP_RUN.multipliedBy(2);
         for (int quiet = 0; quiet < QUIET_RUNS && System.nanoTime() - deadline < 0; ) {
             long start = System.nanoTime();
             long compiledBefore = jvms.compilerNanos();

@@ -56,8 +56,8 @@ public final class Main implements Callable<Integer> {
     @Parameters(paramLabel = "SUITE[/ROW]", description = "What to run, with * for any text; by default, everything.")
     List<String> selection = new ArrayList<>();
 
-    @Option(names = "--pairs", paramLabel = "N", description = "How many rounds to run (default 7).")
-    int pairs = 7;
+    @Option(names = "--pairs", paramLabel = "N", description = "How many rounds to run (default 5).")
+    int pairs = Publisher.FEWEST_PAIRS;
 
     @Option(
             names = "--seconds",

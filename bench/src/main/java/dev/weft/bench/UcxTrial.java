@@ -7,13 +7,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** {@code ucx_perftest} on one UCX transport, with tagged or active messages, whichever is faster here. */
+/** {@code ucx_perftest} on one UCX transport, in whichever of its ways is fastest here. */
 final class UcxTrial {
     private static final String PROGRAM = System.getProperty("bench.ucx.program", "ucx_perftest");
     private static final String ORIGIN = System.getProperty("bench.ucx.origin", "PATH");
     private static final List<String> ON_LOOPBACK = List.of("env", "UCX_NET_DEVICES=lo");
     private static final int FEWEST_ITERATIONS = 40;
     private static final double TRYOUT_SECONDS = 0.1;
+
+    /** One of UCX's tests, and the variables that it runs with. */
+    private record Way(String test, String transports, List<String> moreVariables) {
+        Way(String test, String transports) {
+            this(test, transports, List.of());
+        }
+    }
 
     private final Lab lab;
     private final String transport;
@@ -22,10 +29,10 @@ final class UcxTrial {
     private List<String> serverLauncher = ON_LOOPBACK;
     private List<String> clientLauncher = ON_LOOPBACK;
     private String host = "127.0.0.1";
-    private List<String> tests;
+    private List<Way> ways;
     private boolean limitsWindow;
     private String version = "";
-    private String test = "";
+    private Way best;
     private double iterationsPerSecond;
 
     /** One run gives one percentile, so {@code percentile} says which. */
@@ -35,7 +42,8 @@ final class UcxTrial {
         this.work = work;
         this.percentile = percentile;
         String suffix = work.kind() == Work.Kind.ROUND_TRIPS ? "_lat" : "_bw";
-        tests = List.of("tag" + suffix, "ucp_am" + suffix);
+        ways = List.of(new Way("tag" + suffix, transport), new Way("ucp_am" + suffix, transport));
+        best = ways.get(0);
         limitsWindow = work.size() >= Reader.FROM_SIZE;
     }
 
@@ -53,17 +61,22 @@ final class UcxTrial {
 
     /** Runs a test of remote memory, with as many accesses under way as Weft has. */
     UcxTrial remoteMemory(String name) {
-        tests = List.of(name);
+        best = new Way(name, transport);
+        // Only when told to does UCX allocate memory that its peer maps, and then it may be much faster.
+        ways = transport.contains("posix")
+                ? List.of(best, new Way(name, "posix", List.of("UCX_ALLOC_PRIO=md:posix")))
+                : List.of(best);
         limitsWindow = true;
         return this;
     }
 
     Trial trial() {
-        return new Trial(() -> "UCX " + version + " (" + ORIGIN + ", " + test + ")", length -> chooseTest(), this::run);
+        return new Trial(
+                () -> "UCX " + version + " (" + ORIGIN + ", " + best.test() + ")", length -> chooseTest(), this::run);
     }
 
     private Map<Metric, Double> run(Duration length) throws IOException, InterruptedException {
-        Map<Metric, Double> figures = run(test, iterationsPerSecond * length.toNanos() / 1e9);
+        Map<Metric, Double> figures = run(best, iterationsPerSecond * length.toNanos() / 1e9);
         // Averaging keeps one slow or quick run from making the next much too short or long.
         iterationsPerSecond = Math.sqrt(iterationsPerSecond * rate(figures));
         return figures;
@@ -73,26 +86,28 @@ final class UcxTrial {
     private void chooseTest() throws IOException, InterruptedException {
         version = lab.run(PROGRAM.replaceFirst("ucx_perftest$", "ucx_info"), "-v")
                 .replaceFirst("(?s).*?(\\d+\\.\\d+\\.\\d+).*", "$1");
-        double iterations = TRYOUT_SECONDS * rate(run(tests.get(0), work.size() < Reader.FROM_SIZE ? 5_000 : 0));
+        double iterations = TRYOUT_SECONDS * rate(run(best, work.size() < Reader.FROM_SIZE ? 5_000 : 0));
         iterationsPerSecond = 0;
-        for (String candidate : tests) {
+        for (Way candidate : ways) {
             double rate = rate(run(candidate, iterations));
             if (rate > iterationsPerSecond) {
                 iterationsPerSecond = rate;
-                test = candidate;
+                best = candidate;
             }
         }
     }
 
-    private Map<Metric, Double> run(String test, double iterations) throws IOException, InterruptedException {
+    private Map<Metric, Double> run(Way way, double iterations) throws IOException, InterruptedException {
         int port = lab.freePort();
         long count = Math.max(FEWEST_ITERATIONS, Math.round(iterations));
-        List<String> program = List.of("env", "UCX_TLS=" + transport, PROGRAM, "-p", Integer.toString(port));
+        List<String> program = new ArrayList<>(List.of("env", "UCX_TLS=" + way.transports()));
+        program.addAll(way.moreVariables());
+        program.addAll(List.of(PROGRAM, "-p", Integer.toString(port)));
         List<String> server = new ArrayList<>(serverLauncher);
         server.addAll(program);
         List<String> client = new ArrayList<>(clientLauncher);
         client.addAll(program);
-        client.addAll(List.of(host, "-f", "-v", "-t", test, "-s", Integer.toString(work.size())));
+        client.addAll(List.of(host, "-f", "-v", "-t", way.test(), "-s", Integer.toString(work.size())));
         client.addAll(List.of("-n", Long.toString(count), "-w", Long.toString(count / 4)));
         client.addAll(List.of("-R", percentile == Metric.RTT_P99 ? "99" : "50"));
         if (limitsWindow) {

@@ -32,7 +32,7 @@ public final class WeftMemoryContender implements Contender {
     private static Row row(Lab lab, boolean puts, Work work, String ucxTransports) {
         String verb = puts ? "put" : "get";
         String size = Units.size(work.size());
-        return Row.of(
+        Row row = Row.of(
                 verb + "-" + size.replaceAll(" |iB", "").toLowerCase(Locale.ROOT),
                 size + " " + verb + "s, " + work.underWay() + " under way",
                 Metric.BANDWIDTH,
@@ -41,6 +41,8 @@ public final class WeftMemoryContender implements Contender {
                 new UcxTrial(lab, ucxTransports, work)
                         .remoteMemory(puts ? "ucp_put_bw" : "ucp_get")
                         .trial());
+        // The time of a large one is that of copying it.
+        return work.size() >= Reader.FROM_SIZE ? row.with(Row.Trait.ANY_JDK) : row;
     }
 
     @Override
