@@ -29,7 +29,7 @@ class HotCallsTest {
                     .expectStatus(0)
                     .out()
                     .strip()
-                    .split(" ");
+                    .split(" ", -1);
             assertEquals("5000000000", said[1], jdk::toString);
             assertEquals(Integer.parseInt(said[0]) >= 22 ? "A" : "a", said[2], jdk::toString);
         }
