@@ -49,7 +49,7 @@ final class BusySuite implements Suite {
                 "Netty on Weft",
                 NettyContender.pair(lab),
                 REQUESTS.with(Channels.TRANSPORT, "tcp"),
-                STREAM.with(Channels.TRANSPORT, "tcp"));
+                STREAM.with(Channels.TRANSPORT, "tcp").with(NettyContender.COMPOSITE, "true"));
         List<Way> ways = List.of(tcp, weft(lab, "shm"), adapter);
 
         List<Row> rows = new ArrayList<>();
@@ -79,11 +79,13 @@ final class BusySuite implements Suite {
                     .with(Row.Trait.SLOW));
         }
         for (int threads : List.of(2, 8)) {
-            Trial peer = epoll.streamBeside(threads);
+            Trial[] peers = NettyContender.largeStreams(epoll.jvms(), epoll.name(), STREAM)
+                    .map(trial -> beside(threads, trial))
+                    .toArray(Trial[]::new);
             for (Way way : ways) {
                 String id = threads + "-" + way.id() + "-stream";
                 String title = "1 MiB messages beside " + threads + " busy threads, " + way.words();
-                rows.add(Row.of(id, title, BANDWIDTH, atLeast(1), way.streamBeside(threads), peer)
+                rows.add(Row.of(id, title, BANDWIDTH, atLeast(1), way.streamBeside(threads), peers)
                         .on(way.id()));
             }
         }

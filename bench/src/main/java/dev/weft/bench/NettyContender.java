@@ -1,5 +1,6 @@
 package dev.weft.bench;
 
+import java.util.stream.Stream;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
@@ -36,6 +37,9 @@ public final class NettyContender implements Contender {
     /** The option that has TLS done by BoringSSL, and not by the JDK. */
     static final String BORING_SSL = "boringssl";
 
+    /** The option that keeps the pieces of a frame as they arrive, where the default copies them together. */
+    static final String COMPOSITE = "composite";
+
     private static final int MIB = 1 << 20;
 
     static List<String> jvmOptions() {
@@ -59,6 +63,11 @@ public final class NettyContender implements Contender {
 
     static JvmPair pair(Lab lab) {
         return lab.pair(NettyContender.class, jvmOptions());
+    }
+
+    /** Returns a trial of large messages for each way to collect a frame, since either may be the faster. */
+    static Stream<Trial> largeStreams(JvmPair jvms, String name, Work work) {
+        return Stream.of(jvms.trial(name, work), jvms.trial(name + ", composite", work.with(COMPOSITE, "true")));
     }
 
     @Override
@@ -105,8 +114,7 @@ public final class NettyContender implements Contender {
                                     .newHandler(channel.alloc()));
                 }
                 LengthFieldBasedFrameDecoder frames = new LengthFieldBasedFrameDecoder(64 * MIB, 0, Integer.BYTES);
-                if (work.size() >= Reader.FROM_SIZE) {
-                    // The default copies what has arrived of a frame into ever larger buffers.
+                if (work.has(COMPOSITE)) {
                     frames.setCumulator(ByteToMessageDecoder.COMPOSITE_CUMULATOR);
                 }
                 channel.pipeline().addLast(frames, last);

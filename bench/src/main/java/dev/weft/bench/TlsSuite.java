@@ -6,6 +6,7 @@ import static dev.weft.bench.Target.atLeast;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 
 /** TLS 1.3 over TCP on loopback, against Netty's {@code SslHandler} on the same JDK engine and on BoringSSL. */
 final class TlsSuite implements Suite {
@@ -24,37 +25,30 @@ final class TlsSuite implements Suite {
 
     @Override
     public List<Row> rows(Lab lab) {
-        JvmPair jdk = NettyContender.pair(lab);
-        JvmPair boring = NettyContender.pair(lab);
+        Map<String, String> jdk = Map.of(NettyContender.KEYS, TestKeys.file(lab));
+        Map<String, String> boring = Map.of(NettyContender.KEYS, TestKeys.file(lab), NettyContender.BORING_SSL, "true");
+        Peer onJdk = new Peer(NettyContender.pair(lab), NettyContender.name() + ", the JDK's engine", jdk);
+        Peer onBoring = new Peer(NettyContender.pair(lab), NettyContender.name() + ", BoringSSL", boring);
         Trial small = weft(lab, SMALL);
         Trial large = weft(lab, LARGE);
-        String rate = "64 B rate";
-        String bandwidth = "1 MiB messages";
         return List.of(
-                Row.of("rate", rate, RATE, atLeast(1), small, onJdk(lab, jdk, SMALL)),
-                Row.of("rate-boringssl", rate, RATE, atLeast(1), small, onBoringSsl(lab, boring, SMALL)),
-                Row.of("bandwidth", bandwidth, BANDWIDTH, atLeast(1), large, onJdk(lab, jdk, LARGE)),
-                Row.of(
-                        "bandwidth-boringssl",
-                        bandwidth,
-                        BANDWIDTH,
-                        Target.NONE,
-                        large,
-                        onBoringSsl(lab, boring, LARGE)));
+                Row.of("rate", "64 B rate", RATE, atLeast(1), small, onJdk.small()),
+                Row.of("rate-boringssl", "64 B rate", RATE, atLeast(1), small, onBoring.small()),
+                Row.of("bandwidth", "1 MiB messages", BANDWIDTH, atLeast(1), large, onJdk.large()),
+                Row.of("bandwidth-boringssl", "1 MiB messages", BANDWIDTH, Target.NONE, large, onBoring.large()));
     }
 
     private static Trial weft(Lab lab, Work work) {
         return lab.weftStreams().trial("Weft", work.with("transports", "tcp").with(TestKeys.weftSettings(lab)));
     }
 
-    private static Trial onJdk(Lab lab, JvmPair jvms, Work work) {
-        return jvms.trial(
-                NettyContender.name() + ", the JDK's engine", work.with(NettyContender.KEYS, TestKeys.file(lab)));
-    }
+    private record Peer(JvmPair jvms, String name, Map<String, String> options) {
+        Trial small() {
+            return jvms.trial(name, SMALL.with(options));
+        }
 
-    private static Trial onBoringSsl(Lab lab, JvmPair jvms, Work work) {
-        return jvms.trial(
-                NettyContender.name() + ", BoringSSL",
-                work.with(NettyContender.KEYS, TestKeys.file(lab)).with(NettyContender.BORING_SSL, "true"));
+        Trial[] large() {
+            return NettyContender.largeStreams(jvms, name, LARGE.with(options)).toArray(Trial[]::new);
+        }
     }
 }

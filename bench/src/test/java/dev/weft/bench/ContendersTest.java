@@ -83,6 +83,7 @@ class ContendersTest {
         assertMeasures(Metric.RTT_P50, inThisJvm(new NettyContender(), PING));
         assertMeasures(Metric.RATE, inThisJvm(new NettyContender(), STREAM.with(NettyContender.PACKED, "true")));
         assertMeasures(Metric.BANDWIDTH, inThisJvm(new NettyContender(), Work.stream(1 << 20)));
+        assertMeasures(Metric.BANDWIDTH, inThisJvm(new NettyContender(), LARGE.with(NettyContender.COMPOSITE, "true")));
     }
 
     @Test
