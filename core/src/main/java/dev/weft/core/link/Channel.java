@@ -1,5 +1,6 @@
 package dev.weft.core.link;
 
+import dev.weft.core.loop.NoInline;
 import dev.weft.core.loop.Timers.Timer;
 import dev.weft.core.tls.Tls;
 import dev.weft.core.tls.TlsLink;
@@ -19,6 +20,7 @@ import java.nio.channels.FileChannel;
 import java.security.cert.X509Certificate;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -32,6 +34,8 @@ public final class Channel implements LinkHandler {
     private static final long LAST_WORDS_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
     /** About what an idle link takes of the heap. */
     private static final int LINK_BYTES = 3 << 10;
+
+    private static final BiConsumer<Channel, ByteBuffer> SEND = NoInline.biConsumer(Channel::writeOrKeep);
 
     /** Takes a channel's events. None comes from inside a call that writes or closes. */
     public interface Owner extends FrameParser.Sink {
@@ -242,6 +246,10 @@ public final class Channel implements LinkHandler {
 
     /** Sends all of {@code bytes}, keeping a copy of what the link does not take now. */
     public void send(ByteBuffer bytes) {
+        SEND.accept(this, bytes);
+    }
+
+    private void writeOrKeep(ByteBuffer bytes) {
         ByteBuffer first = heldBack;
         if (first != null) {
             heldBack = null;

@@ -1,5 +1,6 @@
 package dev.weft.core.link;
 
+import dev.weft.core.loop.NoInline;
 import dev.weft.core.wire.FrameParser;
 import dev.weft.core.wire.Preamble;
 import dev.weft.spi.LinkHandler;
@@ -9,11 +10,13 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Stands between a plugin's link and its channel: it exchanges the preambles, and then puts TLS in between if that is on. */
 final class Opening implements LinkHandler {
     private static final int MOST_EARLY_BYTES = 20 << 10;
+    private static final BiConsumer<LinkHandler, ByteBuffer> PASS_UP = NoInline.biConsumer(LinkHandler::onBytes);
 
     private final OpenPort port;
     private final boolean dialler;
@@ -92,7 +95,7 @@ final class Opening implements LinkHandler {
             return;
         }
         if (early == null) {
-            above.onBytes(bytes);
+            PASS_UP.accept(above, bytes);
         } else {
             hold(early, bytes);
         }

@@ -11,8 +11,10 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
+import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -25,10 +27,14 @@ public final class EventLoop implements PortContext {
     private static final long LONGEST_SLEEP_NANOS = TimeUnit.HOURS.toNanos(1);
     private static final int TASKS_PER_PASS = 256;
     private static final int IDLE_PASSES_PER_CLOCK_READING = 32;
+    private static final ToIntFunction<EventLoop> WORK = NoInline.toInt(EventLoop::work);
+    private static final ToIntFunction<EventLoop> SELECT = NoInline.toInt(EventLoop::select);
+    private static final BiConsumer<EventLoop, SelectionKey> DISPATCH = NoInline.biConsumer(EventLoop::dispatch);
+    private static final Consumer<Runnable> RUN_STEP = NoInline.consumer(Runnable::run);
 
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private final AtomicBoolean wakeable = new AtomicBoolean();
-    private final Consumer<SelectionKey> dispatch = this::dispatch;
+    private final Consumer<SelectionKey> dispatch = key -> DISPATCH.accept(this, key);
     private final Selector selector;
     private final Executor blockingExecutor;
     private final LoopClock clock;
@@ -209,12 +215,12 @@ public final class EventLoop implements PortContext {
     /** Makes one pass, sleeping at most {@code sleepNanos} if there is nothing to do, and returns the number of events. */
     int pass(long sleepNanos) {
         try {
-            int events = work();
+            int events = WORK.applyAsInt(this);
             if (events == 0 && sleepNanos > 0) {
-                events = sleep(sleepNanos) + runSteps() + work();
+                events = sleep(sleepNanos) + runSteps() + WORK.applyAsInt(this);
             } else if (needsSelect()) {
                 lastSelect = clock.now();
-                events += selector.selectNow(dispatch) + runSteps();
+                events += SELECT.applyAsInt(this) + runSteps();
             }
             // The clock is read after the output has left, so that it adds nothing to a round trip.
             if (events > 0 || ++idlePasses == IDLE_PASSES_PER_CLOCK_READING) {
@@ -223,7 +229,7 @@ public final class EventLoop implements PortContext {
             }
             if (timers.nanosUntilDue() <= 0) {
                 // Input first: a deadline must not fire on an answer that is waiting to be read.
-                events += selector.selectNow(dispatch) + timers.runDue() + runSteps();
+                events += SELECT.applyAsInt(this) + timers.runDue() + runSteps();
             }
             return events;
         } catch (Throwable e) {
@@ -265,7 +271,7 @@ public final class EventLoop implements PortContext {
         return needed;
     }
 
-    private int sleep(long limitNanos) throws IOException {
+    private int sleep(long limitNanos) {
         clock.read(0);
         long nanos = Math.min(Math.min(limitNanos, LONGEST_SLEEP_NANOS), timers.nanosUntilDue());
         wakeable.set(true);
@@ -274,14 +280,22 @@ public final class EventLoop implements PortContext {
             nanos = Math.min(nanos, poller.arm());
         }
         try {
-            if (nanos <= 0 || wakeRequested || firstStep != null || !tasks.isEmpty()) {
-                plannedSleep = 0;
-                return selector.selectNow(dispatch);
-            }
-            plannedSleep = nanos;
-            return selector.select(dispatch, (nanos + MILLISECOND - 1) / MILLISECOND);
+            boolean hasWork = nanos <= 0 || wakeRequested || firstStep != null || !tasks.isEmpty();
+            plannedSleep = hasWork ? 0 : nanos;
+            return SELECT.applyAsInt(this);
         } finally {
             disarm();
+        }
+    }
+
+    /** Runs the actions of the channels that are ready. It waits for one only if a sleep is planned. */
+    private int select() {
+        try {
+            return plannedSleep > 0
+                    ? selector.select(dispatch, (plannedSleep + MILLISECOND - 1) / MILLISECOND)
+                    : selector.selectNow(dispatch);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 
@@ -293,6 +307,7 @@ public final class EventLoop implements PortContext {
             long before = clock.now();
             clock.read(plannedSleep);
             sleptNanos = plannedSleep > 0 ? clock.now() - before : 0;
+            plannedSleep = 0;
             lastSelect = clock.now();
             for (Poller poller : pollers) {
                 poller.disarm();
@@ -383,7 +398,7 @@ public final class EventLoop implements PortContext {
 
         private void run() {
             try {
-                action.run();
+                RUN_STEP.accept(action);
             } catch (OutOfMemoryError e) {
                 request();
             } catch (Throwable e) {

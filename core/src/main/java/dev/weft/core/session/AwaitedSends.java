@@ -1,8 +1,10 @@
 package dev.weft.core.session;
 
 import dev.weft.WeftException;
+import dev.weft.core.loop.NoInline;
 import dev.weft.core.wire.Records;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +18,8 @@ final class AwaitedSends {
     static final int UNWATCHED_AT_FIRST = 16;
     /** Large, since {@code allOf} and {@code anyOf} give no sign, and then wait for the peer's next tick. */
     static final int UNWATCHED_AFTER_WATCHER = 4096;
+
+    private static final Consumer<AwaitedSends> COMPLETE_FIRST = NoInline.consumer(AwaitedSends::completeFirst);
 
     private final Runnable wake;
     private @Nullable PendingSend first;
@@ -74,9 +78,7 @@ final class AwaitedSends {
     /** Completes the futures up to {@code offset}, which runs the application's code. */
     void complete(long offset) {
         while (first != null && first.end <= offset) {
-            PendingSend send = takeFirst();
-            unwatchedToGo = send.isWatched() ? UNWATCHED_AFTER_WATCHER : Math.max(0, unwatchedToGo - 1);
-            send.succeed();
+            COMPLETE_FIRST.accept(this);
         }
     }
 
@@ -84,6 +86,12 @@ final class AwaitedSends {
         while (first != null) {
             takeFirst().fail(failure);
         }
+    }
+
+    private void completeFirst() {
+            PendingSend send = takeFirst();
+            unwatchedToGo = send.isWatched() ? UNWATCHED_AFTER_WATCHER : Math.max(0, unwatchedToGo - 1);
+            send.succeed();
     }
 
     private PendingSend takeFirst() {

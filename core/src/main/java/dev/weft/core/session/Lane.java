@@ -3,6 +3,7 @@ package dev.weft.core.session;
 import dev.weft.ConnectionPath;
 import dev.weft.core.link.Channel;
 import dev.weft.core.loop.LoopClock;
+import dev.weft.core.loop.NoInline;
 import dev.weft.core.memory.ApplicationBuffers;
 import dev.weft.core.memory.BufferPool;
 import dev.weft.core.memory.Chunk;
@@ -11,6 +12,7 @@ import dev.weft.spi.RemoteMemoryLink;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +24,7 @@ final class Lane {
     static final int BATCH_SIZE = 1024;
 
     private static final long STREAM = -1;
+    private static final Consumer<Lane> WRITE_REST = NoInline.consumer(Lane::writeRest);
 
     final Channel channel;
     final ConnectionPath path;
@@ -231,7 +234,7 @@ final class Lane {
             writeWithHead(chunk, index - headSize, index, length, transfer.id);
         } else {
             keep(chunk, index, length, transfer.id);
-            writeRest();
+            WRITE_REST.accept(this);
         }
     }
 
@@ -241,7 +244,7 @@ final class Lane {
             if (rest.isBorrowed()) {
                 ApplicationBuffers.check(rest.data);
             }
-            writeRest();
+            WRITE_REST.accept(this);
         }
     }
 

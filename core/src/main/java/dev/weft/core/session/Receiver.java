@@ -1,11 +1,13 @@
 package dev.weft.core.session;
 
+import dev.weft.core.loop.NoInline;
 import dev.weft.core.memory.Chunk;
 import dev.weft.core.memory.ReceiveBudget;
 import dev.weft.core.session.InboundTransfer.Place;
 import dev.weft.core.wire.Records;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Receiver implements PieceSink {
     private static final int NONE = -1;
+    private static final Consumer<Receiver> DELIVER = NoInline.consumer(Receiver::deliverWaiting);
 
     /** Takes what belongs to calls and remote accesses. */
     interface OperationInput {
@@ -285,6 +288,10 @@ final class Receiver implements PieceSink {
 
     /** Delivers what it can, and finds memory for what comes next. */
     private void deliver() {
+        DELIVER.accept(this);
+    }
+
+    private void deliverWaiting() {
         InboundTransfer next = null;
         gate.refresh();
         while (!paused && operations.hasCompleteRequest() && passesGate()) {

@@ -17,6 +17,7 @@ import dev.weft.SendResult;
 import dev.weft.WeftException;
 import dev.weft.Worker;
 import dev.weft.core.loop.EventLoop;
+import dev.weft.core.loop.NoInline;
 import dev.weft.core.wire.Records;
 import dev.weft.spi.PeerText;
 import java.io.IOException;
@@ -27,11 +28,13 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The application's face of a session: it checks arguments and threads, and crosses to the worker where needed. */
 final class SessionConnection implements Connection {
     private static final long BARRED_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+    private static final Consumer<Session> TRANSMIT = NoInline.consumer(Session::transmit);
 
     private final Session session;
     private final WorkerContext worker;
@@ -250,7 +253,7 @@ final class SessionConnection implements Connection {
     private void review() {
         try {
             if (sender.review()) {
-                session.transmit();
+                TRANSMIT.accept(session);
             }
         } catch (RuntimeException | Error e) {
             session.onFault(e);
@@ -401,7 +404,7 @@ final class SessionConnection implements Connection {
         if (loop.isCurrentThread()) {
             try {
                 sender.admitQueued(false);
-                session.transmit();
+                TRANSMIT.accept(session);
             } catch (RuntimeException | Error e) {
                 session.onFault(e);
             }
