@@ -9,8 +9,12 @@ final class WorkerWait {
     private final SpinPolicy policy;
 
     WorkerWait(EventLoop loop) {
+        this(loop, new SpinPolicy(loop.spinNanos(), RunQueue::isCrowded));
+    }
+
+    WorkerWait(EventLoop loop, SpinPolicy policy) {
         this.loop = loop;
-        this.policy = new SpinPolicy(loop.spinNanos());
+        this.policy = policy;
     }
 
     /** Makes passes until one has events, the loop is woken or the time is up, and returns the number of events. */

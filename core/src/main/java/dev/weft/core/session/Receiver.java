@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class Receiver implements PieceSink {
     private static final int NONE = -1;
     private static final Consumer<Receiver> DELIVER = NoInline.consumer(Receiver::deliverWaiting);
+    private static final Consumer<Receiver> HAND_PROMPT = NoInline.consumer(receiver -> receiver.handOperation(true));
 
     /** Takes what belongs to calls and remote accesses. */
     interface OperationInput {
@@ -378,7 +379,7 @@ final class Receiver implements PieceSink {
             delivered = arrived;
             view.lend(payload, size);
             if (Records.isOperation(word)) {
-                handOperation(true);
+                HAND_PROMPT.accept(this);
             } else {
                 hand(size);
             }

@@ -14,7 +14,9 @@ class SpinPolicyTest {
     private static final long SPIN_TIME = 100 * MICRO;
     private static final long SOON = 20 * MICRO;
 
-    private SpinPolicy policy = new SpinPolicy(SPIN_TIME);
+    private boolean isCrowded;
+    private int looks;
+    private SpinPolicy policy = new SpinPolicy(SPIN_TIME, this::look);
     private long now = -SECOND;
     private long spun;
     private int sleeps;
@@ -102,8 +104,21 @@ class SpinPolicyTest {
     }
 
     @Test
+    void itNeverSpinsOnACrowdedMachineAndSeldomLooks() {
+        isCrowded = true;
+        repeatFor(SECOND, () -> await(SOON));
+        assertEquals(0, spun);
+        assertTrue(looks < 70, "looked " + looks + " times");
+
+        isCrowded = false;
+        repeatFor(SpinPolicy.CROWDED_PAUSE_NANOS + SOON, () -> await(SOON));
+
+        assertTrue(policy.spins());
+    }
+
+    @Test
     void aLongerSpinTimeCoversASlowerExchange() {
-        policy = new SpinPolicy(50 * MILLI);
+        policy = new SpinPolicy(50 * MILLI, this::look);
 
         repeatFor(SECOND, () -> await(5 * MILLI));
 
@@ -112,11 +127,16 @@ class SpinPolicyTest {
 
     @Test
     void aSpinTimeOfZeroNeverSpins() {
-        policy = new SpinPolicy(0);
+        policy = new SpinPolicy(0, this::look);
 
         repeatFor(MILLI, () -> await(MICRO));
 
         assertEquals(0, spun);
+    }
+
+    private boolean look() {
+        looks++;
+        return isCrowded;
     }
 
     private void repeatFor(long nanos, Runnable waits) {
