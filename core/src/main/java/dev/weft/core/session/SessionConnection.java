@@ -17,7 +17,6 @@ import dev.weft.SendResult;
 import dev.weft.WeftException;
 import dev.weft.Worker;
 import dev.weft.core.loop.EventLoop;
-import dev.weft.core.loop.NoInline;
 import dev.weft.core.wire.Records;
 import dev.weft.spi.PeerText;
 import java.io.IOException;
@@ -28,19 +27,14 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The application's face of a session: it checks arguments and threads, and crosses to the worker where needed. */
 final class SessionConnection implements Connection {
-    private static final long BARRED_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
-    private static final Consumer<Session> TRANSMIT = NoInline.consumer(Session::transmit);
-
     private final Session session;
     private final WorkerContext worker;
     private final EventLoop loop;
-    private final Sender sender;
-    /** Not read through the sender, whose cache line the worker writes for each message. */
+    private final Submitter submitter;
     private final SendQueue queue;
 
     private final SessionStats stats;
@@ -49,8 +43,6 @@ final class SessionConnection implements Connection {
     private final MessageSizes sizes;
     private final int maxMessageSize;
     private final int maxTrySendSize;
-    private final long sendTimeout;
-    private @Nullable SendClaim claim;
     private volatile boolean wantsPause;
     private volatile @Nullable Object attachment;
 
@@ -60,14 +52,13 @@ final class SessionConnection implements Connection {
         this.worker = worker;
         this.loop = worker.loop();
         this.data = data;
-        this.sender = data.sender;
-        this.queue = sender.queue();
+        this.submitter = new Submitter(session, worker, data.sender);
+        this.queue = data.sender.queue();
         this.stats = stats;
         this.closed = closed;
         this.sizes = data.sizes;
         this.maxMessageSize = sizes.largest();
         this.maxTrySendSize = Math.min(maxMessageSize, MAX_TRY_SEND_SIZE);
-        this.sendTimeout = worker.limits().sendTimeout();
     }
 
     @Override
@@ -95,7 +86,7 @@ final class SessionConnection implements Connection {
                             : "trySend takes at most " + MAX_TRY_SEND_SIZE + " bytes, not " + size
                                     + "; use offer, send or sendBorrowed");
         }
-        return offerOnWorker(source, from, size);
+        return submitter.offerOnWorker(source, from, size);
     }
 
     @Override
@@ -107,35 +98,12 @@ final class SessionConnection implements Connection {
                             ? sizes.tooLarge(size)
                             : "tryClaim takes 0 to " + MAX_CLAIM_SIZE + " bytes, not " + size);
         }
-        if (!sender.hasRoom(size) && !admits(size, false, false)) {
-            return null;
-        }
-        if (claim == null) {
-            claim = new SendClaim(loop, sender.buffer(), this::commit);
-        }
-        claim.open(size);
-        return claim;
-    }
-
-    private SendResult commit(int size) {
-        if (queue.isClosed()) {
-            return SendResult.CLOSED;
-        }
-        session.requestService();
-        sender.appendClaimed(size);
-        if (sender.needsReview()) {
-            review();
-        }
-        return SendResult.SENT;
+        return submitter.tryClaim(size);
     }
 
     @Override
     public SendResult offer(ByteBuffer message) {
-        int size = checked(message.remaining());
-        if (loop.isCurrentThread()) {
-            return offerOnWorker(message, message.position(), size);
-        }
-        return resultOf(queue.offer(new PendingSend(loop, size, false), message, message.position(), false));
+        return submitter.offer(message, checked(message.remaining()));
     }
 
     @Override
@@ -144,8 +112,7 @@ final class SessionConnection implements Connection {
             throw new IllegalStateException(
                     "waiting on a worker's thread would stop the worker; offer without a time-out, and use onWritable");
         }
-        PendingSend send = new PendingSend(loop, checked(message.remaining()), false);
-        return resultOf(queue.offer(send, message, message.position(), false, TimeUnit.NANOSECONDS.convert(timeout)));
+        return submitter.offer(message, checked(message.remaining()), TimeUnit.NANOSECONDS.convert(timeout));
     }
 
     @Override
@@ -181,150 +148,7 @@ final class SessionConnection implements Connection {
     }
 
     private CompletableFuture<Void> send(Object source, int from, int size, boolean borrowed) {
-        PendingSend send = new PendingSend(loop, checked(size), true);
-        if (!(loop.isCurrentThread()
-                ? sendOnWorker(send, source, from, borrowed)
-                : sendThroughQueue(send, source, from, borrowed))) {
-            send.fail(session.whyClosed());
-        }
-        return send;
-    }
-
-    private SendResult offerOnWorker(Object source, int from, int size) {
-        if (!sender.hasRoom(size) && !admits(size, false, false)) {
-            return queue.isClosed() ? SendResult.CLOSED : SendResult.BACK_PRESSURED;
-        }
-        if (!append(source, from, size, false)) {
-            return SendResult.CLOSED;
-        }
-        if (sender.needsReview()) {
-            review();
-        }
-        return SendResult.SENT;
-    }
-
-    private boolean sendOnWorker(PendingSend send, Object source, int from, boolean borrowed) {
-        if (!(sender.hasRoom(send.size) || admits(send.size, borrowed, true))
-                || !append(source, from, send.size, borrowed)) {
-            return false;
-        }
-        sender.await(send);
-        if (sender.needsReview()) {
-            review();
-        }
-        return true;
-    }
-
-    private boolean admits(int size, boolean borrowed, boolean mayOverdraw) {
-        session.requestService();
-        return sender.isBelowEveryLimit(size) || admitsByLimits(size, borrowed, mayOverdraw);
-    }
-
-    private boolean admitsByLimits(int size, boolean borrowed, boolean mayOverdraw) {
-        long cost = Sender.cost(size, borrowed);
-        try {
-            if (sender.admits(cost)) {
-                return true;
-            }
-            if (!mayOverdraw || queue.isClosed()) {
-                return false;
-            }
-            if (sender.overdraw(cost)) {
-                return true;
-            }
-            session.onFault(ignoredBackPressure());
-        } catch (RuntimeException | Error e) {
-            session.onFault(e);
-        }
-        return false;
-    }
-
-    /** A bad source throws, and so fails only this call. */
-    private boolean append(Object source, int from, int size, boolean borrowed) {
-        try {
-            sender.append(source, from, size, borrowed);
-            return true;
-        } catch (OutOfMemoryError e) {
-            session.onFault(e);
-            return false;
-        }
-    }
-
-    private void review() {
-        try {
-            if (sender.review()) {
-                TRANSMIT.accept(session);
-            }
-        } catch (RuntimeException | Error e) {
-            session.onFault(e);
-        }
-    }
-
-    private boolean sendThroughQueue(PendingSend send, Object source, int from, boolean borrowed) {
-        if (!loop.callerMustNotWait()) {
-            try {
-                SendResult result = sendTimeout == Long.MAX_VALUE
-                                && !borrowed
-                                && send.size > Records.MAX_INLINE
-                                && isLendable(source)
-                        ? copyOrLend(send, source, from)
-                        : queue.offer(send, source, from, borrowed, sendTimeout);
-                if (result == SendResult.BACK_PRESSURED) {
-                    failFromAnyThread(new WeftException(
-                            ErrorCode.QUEUE_FULL,
-                            "send found no room within send-timeout, " + Limits.readable(sendTimeout)
-                                    + ", because the peer reads slowly or not at all"));
-                }
-                return result == SendResult.SENT;
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-            }
-        }
-        SendResult result = queue.overdraw(send, source, from, borrowed);
-        if (result == SendResult.BACK_PRESSURED) {
-            failFromAnyThread(ignoredBackPressure());
-        }
-        return result == SendResult.SENT;
-    }
-
-    /** Where stalled peers hold all the memory, it sends from the caller's buffer and waits, as a blocking socket does. */
-    private SendResult copyOrLend(PendingSend send, Object source, int from) throws InterruptedException {
-        while (!queue.isCopyBarred(send.size)) {
-            SendResult result = queue.offer(send, source, from, false, BARRED_CHECK_NANOS);
-            if (result != SendResult.BACK_PRESSURED) {
-                return result;
-            }
-        }
-        ByteBuffer whole = source instanceof ByteBuffer buffer ? buffer.slice() : ByteBuffer.wrap((byte[]) source);
-        SendResult result = queue.offer(send, whole, 0, true, Long.MAX_VALUE);
-        if (result == SendResult.SENT) {
-            send.exceptionally(failure -> null).join();
-        }
-        return result;
-    }
-
-    private static boolean isLendable(Object source) {
-        return source instanceof ByteBuffer || source instanceof byte[];
-    }
-
-    private SendResult resultOf(SendResult result) {
-        if (result == SendResult.BACK_PRESSURED) {
-            queue.noteRefusal();
-        }
-        return result;
-    }
-
-    private WeftException ignoredBackPressure() {
-        return new WeftException(
-                ErrorCode.QUEUE_FULL,
-                "send went on without room until the node held max-buffered-bytes, "
-                        + worker.node().memory().limit()
-                        + "; on a thread that cannot wait, stop when isWritable is false, or use offer");
-    }
-
-    private void failFromAnyThread(WeftException cause) {
-        session.announceFault(cause);
-        loop.runOrOffer(() -> session.onFault(cause));
+        return submitter.send(source, from, checked(size), borrowed);
     }
 
     @Override
@@ -390,27 +214,12 @@ final class SessionConnection implements Connection {
     @Override
     public boolean isWritable() {
         requireWorker("isWritable");
-        session.requestService();
-        try {
-            return sender.isWritable();
-        } catch (RuntimeException | Error e) {
-            session.onFault(e);
-            return false;
-        }
+        return submitter.isWritable();
     }
 
     @Override
     public void flush() {
-        if (loop.isCurrentThread()) {
-            try {
-                sender.admitQueued(false);
-                TRANSMIT.accept(session);
-            } catch (RuntimeException | Error e) {
-                session.onFault(e);
-            }
-        } else {
-            loop.execute(session::requestService);
-        }
+        submitter.flush();
     }
 
     @Override
@@ -448,7 +257,7 @@ final class SessionConnection implements Connection {
 
     @Override
     public void abort(String reason) {
-        failFromAnyThread(new WeftException(ErrorCode.ABORTED, PeerText.escape("aborted: " + reason)));
+        submitter.failFromAnyThread(new WeftException(ErrorCode.ABORTED, PeerText.escape("aborted: " + reason)));
     }
 
     @Override
