@@ -36,6 +36,7 @@ public final class EventLoop implements PortContext {
     private final AtomicBoolean wakeable = new AtomicBoolean();
     private final Consumer<SelectionKey> dispatch = key -> DISPATCH.accept(this, key);
     private final Selector selector;
+    private final WakePipe wakePipe;
     private final Executor blockingExecutor;
     private final LoopClock clock;
     private final Timers timers;
@@ -49,6 +50,7 @@ public final class EventLoop implements PortContext {
     private int idlePasses;
     private boolean armed;
     private boolean dispatching;
+    private boolean wasWoken;
     private long plannedSleep;
     private long sleptNanos;
     private volatile boolean maySleep = true;
@@ -69,6 +71,12 @@ public final class EventLoop implements PortContext {
         this.clock = new LoopClock(nanoTime);
         this.timers = new Timers(clock);
         this.selector = Selector.open();
+        try {
+            this.wakePipe = new WakePipe(selector);
+        } catch (IOException | RuntimeException | Error e) {
+            selector.close();
+            throw e;
+        }
     }
 
     public LoopClock clock() {
@@ -248,7 +256,7 @@ public final class EventLoop implements PortContext {
         while (runTasks() + runSteps() > 0) {
             clock.read(0);
         }
-        try {
+        try (wakePipe) {
             selector.close();
         } catch (IOException e) {
             LOG.warn("Could not close a worker's selector", e);
@@ -291,9 +299,15 @@ public final class EventLoop implements PortContext {
     /** Runs the actions of the channels that are ready. It waits for one only if a sleep is planned. */
     private int select() {
         try {
-            return plannedSleep > 0
+            int ready = plannedSleep > 0
                     ? selector.select(dispatch, (plannedSleep + MILLISECOND - 1) / MILLISECOND)
                     : selector.selectNow(dispatch);
+            if (!wasWoken) {
+                return ready;
+            }
+            wasWoken = false;
+            wakePipe.drain();
+            return Math.max(0, ready - 1);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -317,13 +331,15 @@ public final class EventLoop implements PortContext {
 
     private void interruptSleep() {
         if (wakeable.get() && wakeable.compareAndSet(true, false)) {
-            selector.wakeup();
+            wakePipe.wake();
         }
     }
 
     private void dispatch(SelectionKey key) {
         disarm();
-        if (key.isValid()) {
+        if (wakePipe.owns(key)) {
+            wasWoken = true;
+        } else if (key.isValid()) {
             dispatching = true;
             try {
                 ((Ready) key.attachment()).action.accept(key);

@@ -38,6 +38,25 @@ class WaitingTest {
     }
 
     @Test
+    void anInterruptedThreadCanWakeASleepingWorkerAgainAndAgain() {
+        loop.remove(port);
+        loop.add(new Port() {
+            @Override
+            public long arm() {
+                Thread.currentThread().interrupt();
+                loop.wake();
+                assertTrue(Thread.interrupted());
+                loop.takeWake(); // So that only the pipe can end the sleep.
+                return HOUR;
+            }
+        });
+
+        for (int i = 0; i < 3; i++) {
+            assertEquals(0, loop.pass(HOUR));
+        }
+    }
+
+    @Test
     void theTimeOutEndsAWorkersSpin() {
         whileSpinning(() -> {}, TimeUnit.MICROSECONDS.toNanos(200), 0);
     }
@@ -74,7 +93,7 @@ class WaitingTest {
         }
     }
 
-    private static final class Port implements Poller {
+    private static class Port implements Poller {
         static final int POLLS_BEFORE_ACTION = 5;
 
         Runnable action = () -> {};
