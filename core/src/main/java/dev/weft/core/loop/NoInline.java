@@ -53,7 +53,7 @@ public final class NoInline<A, B> {
     }
 
     @SuppressWarnings("unchecked") // What the body throws passes unchanged, as from a plain call.
-    private static <T extends Throwable> T rethrow(Throwable thrown) throws T {
+    private static <T extends Throwable> RuntimeException rethrow(Throwable thrown) throws T {
         throw (T) thrown;
     }
 

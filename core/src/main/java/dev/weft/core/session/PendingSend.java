@@ -53,7 +53,7 @@ final class PendingSend extends ReadOnlyFuture<Void> {
     @Override
     public Void getNow(Void valueIfAbsent) {
         watch();
-        return super.getNow(valueIfAbsent);
+        return super.getNow(null);
     }
 
     /** Every stage that is chained on this one starts here. */
