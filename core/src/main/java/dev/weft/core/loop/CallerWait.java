@@ -12,7 +12,7 @@ final class CallerWait {
     private final SpinPolicy policy;
 
     CallerWait(long spinNanos) {
-        this.policy = new SpinPolicy(spinNanos, RunQueue::isCrowded);
+        this.policy = new SpinPolicy(spinNanos, RunQueue.IS_CROWDED);
     }
 
     /** Returns when {@code future} is done or the caller should park, and at the latest after {@code timeoutNanos}. */

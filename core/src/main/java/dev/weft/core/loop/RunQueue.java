@@ -4,16 +4,20 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
+import java.util.function.BooleanSupplier;
 
 /** Asks Linux whether threads are waiting for a core. Any thread. */
 final class RunQueue {
+    /** Reading this initialises the class as a node opens. Later, a full heap could make that fail for good. */
+    static final BooleanSupplier IS_CROWDED = RunQueue::isCrowded;
+
     /** The host's, whatever a container allows, since the count of threads is the host's too. 0 if unknown. */
     private static final int CORES = coresOfHost();
 
     private RunQueue() {}
 
     /** Returns whether more threads can run at this moment than there are cores; false if that cannot be known. */
-    static boolean isCrowded() {
+    private static boolean isCrowded() {
         try {
             return CORES > 0 && runnableIn(read("/proc/loadavg")) > CORES;
         } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException | OutOfMemoryError unknown) {

@@ -9,7 +9,7 @@ final class WorkerWait {
     private final SpinPolicy policy;
 
     WorkerWait(EventLoop loop) {
-        this(loop, new SpinPolicy(loop.spinNanos(), RunQueue::isCrowded));
+        this(loop, new SpinPolicy(loop.spinNanos(), RunQueue.IS_CROWDED));
     }
 
     WorkerWait(EventLoop loop, SpinPolicy policy) {
