@@ -40,7 +40,8 @@
           <forceCreation>true</forceCreation>
         </configuration>
       </plugin>
-      <!-- Bouncy Castle's jars take 9 MB, and their signatures would stop every application's fat jar from starting. -->
+      <!-- Bouncy Castle's jars take 9 MB, and their signatures would stop every application's fat jar from starting.
+           Lightbend Config is an automatic module, which jlink refuses. -->
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <version>3.6.1</version>
@@ -50,10 +51,10 @@
               <goal>shade</goal>
             </goals>
             <configuration>
-              <createDependencyReducedPom>false</createDependencyReducedPom>
               <artifactSet>
                 <includes>
                   <include>org.bouncycastle:*</include>
+                  <include>com.typesafe:config</include>
                 </includes>
               </artifactSet>
               <filters>
@@ -93,6 +94,10 @@
               </filters>
               <relocations>
                 <relocation>
+                  <pattern>com.typesafe.config</pattern>
+                  <shadedPattern>dev.weft.shaded.config</shadedPattern>
+                </relocation>
+                <relocation>
                   <pattern>org.bouncycastle</pattern>
                   <shadedPattern>dev.weft.shaded.bouncycastle</shadedPattern>
                 </relocation>
@@ -103,6 +108,11 @@
                 </relocation>
               </relocations>
               <transformers>
+                <!-- Lightbend Config's jar has no copy of its licence, which is the same as ours. -->
+                <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
+                  <resource>META-INF/LICENSE</resource>
+                  <file>${project.basedir}/../LICENSE</file>
+                </transformer>
                 <!-- The plugin drops it. -->
                 <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
                   <resource>module-info.class</resource>

@@ -7,10 +7,10 @@ module dev.weft.core {
     requires jdk.jfr;
     requires jdk.management;
     requires org.slf4j;
-    requires typesafe.config;
     // The jar holds a relocated copy of what it uses from these.
     requires static org.bouncycastle.pkix;
     requires static org.bouncycastle.provider;
+    requires static typesafe.config;
 
     uses dev.weft.spi.TransportProvider;
 

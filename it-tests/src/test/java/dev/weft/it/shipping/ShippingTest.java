@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.weft.it.harness.Child;
 import dev.weft.it.harness.Command;
 import dev.weft.it.harness.Jdks;
+import dev.weft.it.harness.Keys;
 import dev.weft.it.harness.Result;
 import dev.weft.spi.TransportProvider;
 import java.io.File;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.jar.JarFile;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -144,6 +146,31 @@ class ShippingTest {
                 }
             });
         }
+    }
+
+    @Test
+    void theGuidesModulesLinkIntoARuntimeThatReadsSettingsAndSpeaksTls() throws IOException {
+        Matcher modules = Pattern.compile("--add-modules (\\S+)").matcher(read(Checkout.ROOT.resolve("docs/guide.md")));
+        assertTrue(modules.find(), "the guide has no jlink command");
+        Path image = folder.resolve("image");
+        String libraries = Checkout.files(installation.home().resolve("lib"), ".jar").stream()
+                .filter(jar -> jar.getFileName().toString().matches("(weft-(?!cli)|slf4j-api|jspecify|jna).*"))
+                .map(Path::toString)
+                .collect(Collectors.joining(File.pathSeparator));
+        Command.of(Path.of(System.getProperty("java.home"), "bin", "jlink").toString(), "-J-XX:TieredStopAtLevel=1")
+                .with("--module-path", libraries, "--add-modules", modules.group(1), "--output", image.toString())
+                .run()
+                .expectStatus(0);
+
+        StringBuilder settings = new StringBuilder();
+        Keys.settings(folder).forEach((key, value) -> settings.append("weft.%s = \"%s\"%n".formatted(key, value)));
+        Files.writeString(folder.resolve("weft.conf"), settings);
+        String tests = Checkout.ROOT.resolve("it-tests/target/test-classes").toString();
+        patient(Command.of(image.resolve("bin/java").toString(), "-cp", tests, LinkedProgram.class.getName()))
+                .inFolder(folder)
+                .run()
+                .expectStatus(0)
+                .expectText("CN=alpha over shm");
     }
 
     @Test
