@@ -66,4 +66,29 @@
       </exclusions>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- For scripts/soak. -->
+    <profile>
+      <id>oldest-netty</id>
+      <activation>
+        <property>
+          <name>netty.version</name>
+          <value>4.2.7.Final</value>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <testExcludes>
+                <testExclude>**/NettySocketSuiteConnectTest.java</testExclude>
+              </testExcludes>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -17,7 +17,6 @@ import io.netty.testsuite.transport.socket.SocketCancelWriteTest;
 import io.netty.testsuite.transport.socket.SocketChannelNotYetConnectedTest;
 import io.netty.testsuite.transport.socket.SocketCloseForciblyTest;
 import io.netty.testsuite.transport.socket.SocketConditionalWritabilityTest;
-import io.netty.testsuite.transport.socket.SocketConnectTest;
 import io.netty.testsuite.transport.socket.SocketDataReadInitialStateTest;
 import io.netty.testsuite.transport.socket.SocketEchoTest;
 import io.netty.testsuite.transport.socket.SocketExceptionHandlingTest;
@@ -40,7 +39,6 @@ import java.net.SocketAddress;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInfo;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -147,62 +145,6 @@ class NettySocketSuiteTest {
         @Override
         protected List<ByteBufAllocator> newAllocators() {
             return List.of(ByteBufAllocator.DEFAULT);
-        }
-    }
-
-    @Nested
-    class Connect extends SocketConnectTest {
-        @Override
-        protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return LOOPS.pairs();
-        }
-
-        @Override
-        protected List<ByteBufAllocator> newAllocators() {
-            return List.of(ByteBufAllocator.DEFAULT);
-        }
-
-        // Netty gives each of these only three seconds.
-        @Override
-        @Test
-        public void testChannelEventsFiredWhenClosedDirectly(TestInfo test) throws Throwable {
-            super.testChannelEventsFiredWhenClosedDirectly(test);
-        }
-
-        @Override
-        @Test
-        public void testWriteWithFastOpenBeforeConnect(TestInfo test) throws Throwable {
-            super.testWriteWithFastOpenBeforeConnect(test);
-        }
-
-        @Override
-        @Test
-        public void testWriteWithFastOpenBeforeConnectDirectBufferReaderIndex(TestInfo test) throws Throwable {
-            super.testWriteWithFastOpenBeforeConnectDirectBufferReaderIndex(test);
-        }
-
-        @Override
-        @Test
-        public void testWriteWithFastOpenBeforeConnectCompositeBuffer(TestInfo test) throws Throwable {
-            super.testWriteWithFastOpenBeforeConnectCompositeBuffer(test);
-        }
-
-        @Override
-        @Test
-        public void testWriteWithFastOpenBeforeConnectCompositeBufferReaderIndex(TestInfo test) throws Throwable {
-            super.testWriteWithFastOpenBeforeConnectCompositeBufferReaderIndex(test);
-        }
-
-        @Override
-        @Test
-        public void testWriteFromFastOpenInitialDataListener(TestInfo test) throws Throwable {
-            super.testWriteFromFastOpenInitialDataListener(test);
-        }
-
-        @Override
-        @Test
-        public void testShutdownOutputFromFastOpenConnectListener(TestInfo test) throws Throwable {
-            super.testShutdownOutputFromFastOpenConnectListener(test);
         }
     }
 
