@@ -5,6 +5,7 @@ import dev.weft.NodeBuilder;
 import dev.weft.Setting;
 import dev.weft.Weft;
 import dev.weft.Worker;
+import io.netty.channel.ChannelException;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerContext;
@@ -110,9 +111,13 @@ public final class WeftIoHandler implements IoHandler {
     }
 
     @Override
-    public IoRegistration register(IoHandle handle) throws IOException {
+    public IoRegistration register(IoHandle handle) {
         if (handle instanceof NioIoHandle nio) {
-            return new NioSlot(this, nio);
+            try {
+                return new NioSlot(this, nio);
+            } catch (IOException e) {
+                throw new ChannelException("cannot register " + handle, e);
+            }
         }
         if (!(handle instanceof Slot slot)) {
             throw new IllegalArgumentException("only Weft's and NIO's channels run on this event loop, not " + handle);
