@@ -104,7 +104,10 @@ class SparkSoakTest {
 
     @Test
     void sparksOwnShuffleSuitePasses() throws Exception {
-        String report = new Cluster(folder, "4").option("--with", "suite").output();
+        Cluster cluster = new Cluster(folder, "4").option("--with", "suite");
+        String report = cluster.output();
+        assertNotEquals(List.of(), cluster.log("weft", "Shuffle path to executor"));
+        assertEquals(List.of(), cluster.log("weft", "no Weft listener"));
         assertTrue(report.matches("(?s).*Tests: succeeded [1-9]\\d+, failed 0, canceled 0.*"), report);
     }
 }

@@ -31,6 +31,7 @@ final class NodeSettings {
     private final Map<String, String> weft = new HashMap<>();
     private final boolean isSecured;
     private final InetAddress bindAddress;
+    private final String host;
     private final boolean namesNetworks;
     private final int port;
     private final int cores;
@@ -39,10 +40,13 @@ final class NodeSettings {
      * Reads all of Spark's settings.
      *
      * @param bindAddress where Spark's own block server listens
+     * @param host the name by which Spark's executors dial this one
      * @param timeout how long Spark waits for a silent peer
      */
-    NodeSettings(Map<String, String> spark, String bindAddress, Duration timeout) throws UnknownHostException {
+    NodeSettings(Map<String, String> spark, String bindAddress, String host, Duration timeout)
+            throws UnknownHostException {
         this.bindAddress = InetAddress.getByName(bindAddress);
+        this.host = host;
         isSecured = SECURITY.stream()
                 .anyMatch(
                         key -> Boolean.parseBoolean(spark.getOrDefault(key, "").strip()));
@@ -67,9 +71,10 @@ final class NodeSettings {
         namesNetworks = Arrays.stream(interfaces.split(","))
                 .map(entry -> entry.replace("\"", "").strip())
                 .anyMatch(entry -> !entry.isEmpty() && !entry.startsWith("!"));
-        if (namesNetworks && !this.bindAddress.isAnyLocalAddress()) {
+        if (namesNetworks) {
+            InetAddress own = this.bindAddress.isAnyLocalAddress() ? InetAddress.getByName(host) : this.bindAddress;
             // Optional, since a name such as 127.0.1.1 can be bound without being an interface's.
-            weft.put("interfaces", interfaces + "," + this.bindAddress.getHostAddress() + "?");
+            weft.put("interfaces", interfaces + "," + own.getHostAddress() + "?");
         }
     }
 
@@ -103,11 +108,11 @@ final class NodeSettings {
 
     /** Listens on the first free port, of as many further ones as Spark would try. */
     Listener listen(Node node, MessageHandler server, int retries) {
-        String host = namesNetworks ? "0.0.0.0" : bindAddress.getHostAddress();
+        String bound = namesNetworks ? "0.0.0.0" : bindAddress.getHostAddress();
         int last = port == 0 ? 0 : Math.min(0xFFFF, port + retries);
         for (int next = port; ; next++) {
             try {
-                return node.listen(uri(host, next), server);
+                return node.listen(uri(bound, next), server);
             } catch (WeftException e) {
                 if (next >= last) {
                     throw e;
@@ -120,7 +125,7 @@ final class NodeSettings {
      * Returns what peers dial. Spark's name for this executor keeps them on Spark's route, through any tunnel or proxy. A node
      * address works while any of the named networks does.
      */
-    String address(Listener listener, String host) {
+    String address(Listener listener) {
         return namesNetworks
                 ? listener.address().toString()
                 : uri(host, listener.uri().getPort());

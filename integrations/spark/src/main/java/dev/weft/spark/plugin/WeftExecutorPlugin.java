@@ -41,7 +41,7 @@ public final class WeftExecutorPlugin implements ExecutorPlugin {
             start(context, driver);
         } catch (ReflectiveOperationException | LinkageError | ClassCastException e) {
             decline(driver, "this Spark's internals are not those of 3.5 and 4.x: " + e);
-        } catch (IOException | GeneralSecurityException | RuntimeException e) {
+        } catch (Exception e) {
             decline(driver, e.toString());
         }
     }
@@ -53,6 +53,7 @@ public final class WeftExecutorPlugin implements ExecutorPlugin {
         NodeSettings settings = new NodeSettings(
                 Arrays.stream(context.conf().getAll()).collect(Collectors.toMap(Tuple2::_1, Tuple2::_2)),
                 spark.bindAddress(),
+                spark.host(),
                 ShuffleClient.timeout(conf));
 
         // Apart, so that a full or slow disk for downloads does not stop this executor from serving.
@@ -66,7 +67,7 @@ public final class WeftExecutorPlugin implements ExecutorPlugin {
 
         ShuffleServer server = new ShuffleServer(node, spark::shuffleBlock, reads, context.metricRegistry());
         Listener listener = settings.listen(node, server, conf.portMaxRetries());
-        driver.register(new Directory.Entry(settings.address(listener, spark.host()), server.token()));
+        driver.register(new Directory.Entry(settings.address(listener), server.token()));
         spark.replaceClient(client);
         LOG.info("Serving shuffle blocks at {}{}", listener.uri(), settings.needsCertificates() ? ", with TLS" : "");
         // A JVM's first connection is slow, since it loads classes. This one has no task waiting for it.

@@ -4,7 +4,6 @@ import dev.weft.Connection;
 import dev.weft.Payload;
 import dev.weft.spark.shuffle.Protocol.Piece;
 import io.netty.buffer.ByteBuf;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -136,7 +135,7 @@ final class Fetch {
                 assembler.end();
                 peer.execute(this::stop);
             }
-        } catch (IOException | RuntimeException | Error e) {
+        } catch (Throwable e) {
             report(e);
             peer.execute(this::stop);
         }

@@ -111,7 +111,8 @@ final class ServedPeer {
                 if (!call.isCancelled()) {
                     answer.give();
                 }
-            } catch (IOException | RuntimeException | LinkageError e) {
+            } catch (Exception | LinkageError e) {
+                // Scala throws checked exceptions undeclared, and one that ends a thread ends the executor.
                 call.fail(e.toString());
             }
         });

@@ -23,7 +23,7 @@ class NodeSettingsTest {
     private static final MessageHandler DEAF = (from, message) -> {};
 
     private static NodeSettings settings(Map<String, String> spark) throws Exception {
-        return new NodeSettings(spark, "127.0.0.1", Duration.ofMinutes(2));
+        return new NodeSettings(spark, "127.0.0.1", "127.0.0.1", Duration.ofMinutes(2));
     }
 
     private static SSLContext signedBy(Certificates driver) throws Exception {
@@ -55,7 +55,7 @@ class NodeSettingsTest {
                 Node peer = settings.open(signedBy(driver));
                 Node otherApplication = settings.open(signedBy(new Certificates()));
                 Node plain = settings.open(null)) {
-            String address = settings.address(settings.listen(server, DEAF, 0), "127.0.0.1");
+            String address = settings.address(settings.listen(server, DEAF, 0));
             assertEquals(
                     Certificates.EXECUTOR,
                     peer.connect(address, DEAF).join().peer().identity().orElseThrow());
@@ -76,6 +76,16 @@ class NodeSettingsTest {
             assertEquals("127.0.0.1", next.uri().getHost());
             assertNotEquals(taken, next.uri().getPort());
             assertTrue(next.uri().getPort() <= taken + 16);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"127.0.0.1", "0.0.0.0"})
+    void sparksNetworkIsAddedToTheNamedOnes(String bindAddress) throws Exception {
+        Map<String, String> spark = Map.of("spark.weft.transports", "tcp", "spark.weft.interfaces", "[absent0?]");
+        try (Node node = new NodeSettings(spark, bindAddress, "127.0.0.1", Duration.ofMinutes(2)).open(null)) {
+            String address = node.listen("tcp://127.0.0.1:0", DEAF).peer();
+            assertEquals("lo", node.connect(address, DEAF).join().path().localDevice());
         }
     }
 

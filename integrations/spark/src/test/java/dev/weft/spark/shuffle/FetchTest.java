@@ -248,6 +248,15 @@ class FetchTest {
     }
 
     @Test
+    void anUndeclaredExceptionOfSparksIsLeftToSparkToo() throws IOException {
+        open();
+        String[] names = rig.add(100);
+        rig.blocks.clear();
+        assertComplete(rig.fetch(names, null), names);
+        assertEquals(List.of(names), rig.leftToSpark);
+    }
+
+    @Test
     void aWrongTokenGetsNothing() throws IOException {
         open();
         String[] names = rig.add(100, PIECE);

@@ -73,10 +73,19 @@ final class Rig implements Directory, AutoCloseable {
             beforeRead.run();
             task.run();
         });
-        server = new ShuffleServer(serverNode, blocks::get, reads, metrics);
+        server = new ShuffleServer(serverNode, this::<RuntimeException>block, reads, metrics);
         listener = serverNode.listen("tcp://127.0.0.1:0", server);
         entry = new Entry(listener.peer(), server.token());
         client = new ShuffleClient(clientNode, new Stock(), conf, this, threads, metrics);
+    }
+
+    /** Throws as Scala does: a checked exception that is not declared. */
+    @SuppressWarnings("unchecked")
+    private <E extends Exception> ManagedBuffer block(String name) throws E {
+        if (!blocks.containsKey(name)) {
+            throw (E) new Exception("there is no block " + name);
+        }
+        return blocks.get(name);
     }
 
     static Node node(String transport) {
