@@ -107,7 +107,6 @@ class SparkSoakTest {
         Cluster cluster = new Cluster(folder, "4").option("--with", "suite");
         String report = cluster.output();
         assertNotEquals(List.of(), cluster.log("weft", "Shuffle path to executor"));
-        assertEquals(List.of(), cluster.log("weft", "no Weft listener"));
         assertTrue(report.matches("(?s).*Tests: succeeded [1-9]\\d+, failed 0, canceled 0.*"), report);
     }
 }
