@@ -60,7 +60,7 @@ static struct qp *pairs[TABLE];
 static unsigned serial;
 static int objects, datagrams_to_drop, datagrams_to_fail, has_work, registrations, stalls, last_path_mtu;
 static int binds_to_fail, fork_guards;
-static long bytes_read, bytes_written, bytes_sent, bytes_locked, most_locked = -1;
+static long bytes_read, bytes_unflushed, bytes_sent, bytes_locked, most_locked = -1;
 static unsigned largest_transfer = -1;
 
 static void unlock(int *unused) { pthread_mutex_unlock(&lock); }
@@ -225,7 +225,7 @@ static int execute(struct qp *qp, struct request *request) {
     if (wr->opcode == IBV_WR_RDMA_WRITE) {
         if (!opens(peer, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr, sge.length, IBV_ACCESS_REMOTE_WRITE)) return refuse(peer);
         carry((void *) wr->wr.rdma.remote_addr, is_inline ? request->copy : (char *) sge.addr, sge.length);
-        bytes_written += sge.length;
+        bytes_unflushed += sge.length;
         return IBV_WC_SUCCESS;
     }
     if (wr->opcode == IBV_WR_RDMA_READ) {
@@ -233,6 +233,7 @@ static int execute(struct qp *qp, struct request *request) {
         if (reads_until_cut && !--reads_until_cut) sge.length = (sge.length - 1) / 1024 * 1024;
         carry((void *) sge.addr, (void *) wr->wr.rdma.remote_addr, sge.length);
         bytes_read += sge.length;
+        bytes_unflushed = 0;
         return IBV_WC_SUCCESS;
     }
 
@@ -583,7 +584,7 @@ int double_lookups_waiting(void) { LOCKED; return lookups_waiting; }
 void double_time_lookups_out(int is_on) { LOCKED; lookups_time_out = is_on; pthread_cond_broadcast(&time_is_up); }
 int double_secrets_seen(void) { LOCKED; return secrets_seen; }
 long double_bytes_read(void) { LOCKED; return bytes_read; }
-long double_bytes_written(void) { LOCKED; return bytes_written; }
+long double_bytes_unflushed(void) { LOCKED; return bytes_unflushed; }
 long double_bytes_sent(void) { LOCKED; return bytes_sent; }
 long double_bytes_locked(void) { LOCKED; return bytes_locked; }
 void double_limit_locked(long bytes) { LOCKED; most_locked = bytes; }

@@ -136,8 +136,9 @@ final class InfinibandDouble {
         return control("double_bytes_read").invokeLong(new Object[0]);
     }
 
-    static long bytesWritten() {
-        return control("double_bytes_written").invokeLong(new Object[0]);
+    /** Returns the bytes written since the last read. A real adapter might still hold those. */
+    static long bytesUnflushed() {
+        return control("double_bytes_unflushed").invokeLong(new Object[0]);
     }
 
     /** Returns the bytes of all messages, which leaves out reads and writes. */

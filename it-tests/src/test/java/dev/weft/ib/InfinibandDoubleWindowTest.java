@@ -131,6 +131,7 @@ class InfinibandDoubleWindowTest extends WindowChecks {
 
         assertEquals(Outcome.DONE, sharing.await(put));
         assertEquals(from, memory);
+        assertEquals(0, InfinibandDouble.bytesUnflushed(), "written with no read behind them");
         rig.until(() -> InfinibandDouble.bytesLocked() == locked + (isInBlock ? 200_000 : 0));
     }
 

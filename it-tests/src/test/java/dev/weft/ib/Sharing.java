@@ -42,12 +42,14 @@ final class Sharing {
     final RemoteMemoryLink.Exposure exposure;
     final byte[] descriptor;
     private final LinkRig rig;
+    private final Access access;
     private final long size;
     private End user;
     private RemoteMemoryLink.Window window;
 
     Sharing(LinkRig rig, End owner, Access access, ByteBuffer... segments) throws IOException {
         this.rig = rig;
+        this.access = access;
         MemoryRange range = range(segments);
         size = range.size();
         CompletableFuture<byte[]> ready = new CompletableFuture<>();
@@ -69,14 +71,14 @@ final class Sharing {
 
     /** Makes the user believe that the region's one window is longer. */
     void overstate(int extra) throws IOException {
-        RemoteRegion.Part real = RemoteRegion.unpack(descriptor, size).partAt(0);
+        RemoteRegion.Part real = RemoteRegion.unpack(descriptor, size, access).partAt(0);
         RemoteRegion.Part longer = new RemoteRegion.Part(0, real.address(), real.key(), real.length() + extra);
         attach(user, new RemoteRegion(List.of(longer)).pack(), size + extra);
     }
 
     private void attach(End end, byte[] bytes, long length) throws IOException {
         user = end;
-        window = end.link.attach(bytes, length, Access.READ_WRITE).orElseThrow();
+        window = end.link.attach(bytes, length, access).orElseThrow();
     }
 
     Result startGet(long offset, ByteBuffer into) {

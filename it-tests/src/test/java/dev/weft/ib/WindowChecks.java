@@ -78,7 +78,9 @@ abstract class WindowChecks {
         assertPutIsRefused(shared, 0);
 
         assertPutIsRefused(new Sharing(rig, connect(), Access.READ, memory), 0);
-        assertGetIsRefused(new Sharing(rig, connect(), Access.WRITE, memory), 0);
+        Sharing writable = new Sharing(rig, connect(), Access.WRITE, memory);
+        writable.put(0, random(1000));
+        assertGetIsRefused(writable, 0);
 
         Sharing revoked = new Sharing(rig, connect(), Access.READ_WRITE, memory);
         revoked.revoke();

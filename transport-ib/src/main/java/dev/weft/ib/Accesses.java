@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * One link's gets and puts, as RDMA reads and writes. They take turns a piece at a time, and only a few pieces are under
  * way, because messages wait behind them in the same send queue. A buffer that is not registered is copied through a
  * bounce buffer.
+ *
+ * <p>An adapter may acknowledge a write that has not reached memory yet, and a message through another adapter could then
+ * overtake it. So a put ends with a read of one byte, which is answered only after the writes before it have landed.
  */
 final class Accesses implements SendWindow.Waiter {
     static final int PIECE_SIZE = Buffers.BOUNCE_SIZE;
@@ -35,6 +38,7 @@ final class Accesses implements SendWindow.Waiter {
 
         int requested;
         int piecesUnderWay;
+        boolean isProbed;
         boolean isDeclined;
 
         Access(RemoteRegion remote, long offset, ByteBuffer bytes, boolean isRead, Completion completion) {
@@ -46,7 +50,11 @@ final class Accesses implements SendWindow.Waiter {
         }
 
         boolean hasMore() {
-            return !isDeclined && requested < bytes.capacity();
+            return !isDeclined && (requested < bytes.capacity() || needsProbe());
+        }
+
+        boolean needsProbe() {
+            return !isRead && !isProbed && requested == bytes.capacity();
         }
 
         void unpin() {
@@ -59,7 +67,7 @@ final class Accesses implements SendWindow.Waiter {
 
     /**
      * One request, for {@code length} bytes at {@code index} of the access's buffer. A bounced read may be wider: it then
-     * moves {@code moved} bytes, and those that are wanted start at {@code skip}.
+     * moves {@code moved} bytes, and those that are wanted start at {@code skip}. The read that ends a put has no length.
      */
     private record Piece(Access access, int index, int length, int bounce, int skip, int moved, long mark) {}
 
@@ -172,11 +180,15 @@ final class Accesses implements SendWindow.Waiter {
         return sends.hasFreeSlot()
                 && underWay.size() < mostPieces
                 && bytesUnderWay < MOST_BYTES_UNDER_WAY
-                && (!access.isRead || readsUnderWay < mostReads);
+                && (readsUnderWay < mostReads || !(access.isRead || access.needsProbe()));
     }
 
     /** Returns false if it must wait for a bounce buffer. */
     private boolean addPiece(Access access) {
+        if (access.needsProbe()) {
+            addProbe(access);
+            return true;
+        }
         long offset = access.offset + access.requested;
         RemoteRegion.Part part = access.remote.partAt(offset);
         int at = (int) (offset - part.start());
@@ -191,6 +203,15 @@ final class Accesses implements SendWindow.Waiter {
             addBounced(access, part, at, fit(access, left, room));
         }
         return room > 0;
+    }
+
+    private void addProbe(Access access) {
+        RemoteRegion.Part part = access.remote.readable();
+        sends.probe(part.address(), part.key(), this);
+        underWay.add(new Piece(access, 0, 0, Share.NONE, 0, 0, 0));
+        readsUnderWay++;
+        access.isProbed = true;
+        access.piecesUnderWay++;
     }
 
     private static int fit(Access access, int left, int room) {
@@ -254,6 +275,8 @@ final class Accesses implements SendWindow.Waiter {
         boolean wasDeclined = access.isDeclined;
         if (access.isRead) {
             land(piece);
+        }
+        if (access.isRead || piece.length == 0) {
             readsUnderWay--;
         }
         underWay.remove();

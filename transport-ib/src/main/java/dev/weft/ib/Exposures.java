@@ -24,7 +24,10 @@ import java.util.function.Consumer;
  * link's queue pair. Windows are made and closed in the background, and bound through the send queue.
  */
 final class Exposures {
-    private static final int MOST_SEGMENTS = RemoteMemoryLink.MAX_DESCRIPTOR_SIZE / RemoteRegion.PART_SIZE;
+    private static final int MOST_SEGMENTS = RemoteMemoryLink.MAX_DESCRIPTOR_SIZE / RemoteRegion.PART_SIZE - 1;
+
+    /** What the peer of a region that may only be written reads to finish a put. It is always zero. */
+    private static final ByteBuffer READABLE = ByteBuffer.allocateDirect(1).asReadOnlyBuffer();
 
     private final Adapter adapter;
     private final SendWindow sends;
@@ -51,16 +54,22 @@ final class Exposures {
                 || memory.segments().stream().anyMatch(BufferKinds::isInArena)) {
             return Optional.empty();
         }
-        Exposed exposed = new Exposed(memory.segments().stream().map(this::pin).toList(), access, onReady);
+        List<Segment> segments = new ArrayList<>();
+        memory.segments().forEach(bytes -> segments.add(pin(bytes, access)));
+        if (access == Access.WRITE) {
+            segments.add(pin(READABLE, Access.READ));
+        }
+        Exposed exposed = new Exposed(segments, onReady);
         all.add(exposed);
         exposed.prepare();
         return Optional.of(exposed);
     }
 
-    private Segment pin(ByteBuffer bytes) {
+    private Segment pin(ByteBuffer bytes, Access access) {
         long address = Libc.addressOf(bytes);
         Registration ofBlock = adapter.blocks.find(address, bytes.capacity(), !adapter.limits.checksWindowBounds());
-        return new Segment(ofBlock != null ? ofBlock : new Registration(adapter, bytes), address, bytes.capacity());
+        return new Segment(
+                ofBlock != null ? ofBlock : new Registration(adapter, bytes), address, bytes.capacity(), access);
     }
 
     /** Adds the binds that there is room for, and returns whether some are left. */
@@ -96,11 +105,10 @@ final class Exposures {
         List.copyOf(all).forEach(Exposed::end);
     }
 
-    private record Segment(Registration registration, long address, int length) {}
+    private record Segment(Registration registration, long address, int length, Access access) {}
 
     private final class Exposed implements RemoteMemoryLink.Exposure, SendWindow.Waiter {
         private final List<Segment> segments;
-        private final Access access;
         private final Consumer<byte[]> onReady;
         private final CompletableFuture<Void> revoked = new CompletableFuture<>();
         // Guarded by this, since the background makes and closes windows.
@@ -112,9 +120,8 @@ final class Exposures {
         private boolean isRevoking;
         private boolean hasEnded;
 
-        Exposed(List<Segment> segments, Access access, Consumer<byte[]> onReady) {
+        Exposed(List<Segment> segments, Consumer<byte[]> onReady) {
             this.segments = segments;
-            this.access = access;
             this.onReady = onReady;
         }
 
@@ -160,7 +167,7 @@ final class Exposures {
         synchronized boolean bindNext() {
             Segment segment = segments.get(posted);
             int offset = (int) (segment.address - segment.registration.address);
-            sends.bind(windows.get(posted), offset, segment.length, access, this);
+            sends.bind(windows.get(posted), offset, segment.length, segment.access, this);
             bindsUnderWay++;
             return ++posted == segments.size();
         }

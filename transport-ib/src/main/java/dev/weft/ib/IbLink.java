@@ -212,7 +212,7 @@ final class IbLink implements RemoteMemoryLink {
 
     @Override
     public Optional<Window> attach(byte[] descriptor, long size, Access access) throws IOException {
-        RemoteRegion region = RemoteRegion.unpack(descriptor, size);
+        RemoteRegion region = RemoteRegion.unpack(descriptor, size, access);
         return hasRemoteMemory()
                 ? Optional.of(Objects.requireNonNull(halves).accesses().open(region))
                 : Optional.empty();

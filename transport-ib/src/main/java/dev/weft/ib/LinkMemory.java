@@ -16,13 +16,17 @@ final class LinkMemory implements AutoCloseable {
 
     final MemoryRegion region;
     final int slotSize;
+    /** Where a byte can be read to that nobody wants. */
+    final int sinkOffset;
+
     private final ByteBuffer bytes;
     private final ByteBuffer view;
 
     LinkMemory(Adapter adapter, int depth) throws IOException {
         slotSize = adapter.environment.settings().get(IbSettings.INLINE_SIZE);
+        sinkOffset = FIRST_SLOT + depth * slotSize;
         try {
-            bytes = ByteBuffer.allocateDirect(FIRST_SLOT + depth * slotSize);
+            bytes = ByteBuffer.allocateDirect(sinkOffset + 1);
             region = adapter.device.domain.register(bytes, MemoryRegion.Access.LOCAL);
         } catch (VerbsException e) {
             throw adapter.environment.hardware().explain(e);

@@ -1,11 +1,15 @@
 package dev.weft.ib;
 
+import dev.weft.Access;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Where a region lies in its owner's memory: one window for each segment. It travels as the exposure's descriptor. */
+/**
+ * Where a region lies in its owner's memory: one window for each segment. It travels as the exposure's descriptor. Every
+ * put ends with a read, so a region that may only be written has a last window of one readable byte.
+ */
 record RemoteRegion(List<Part> parts) {
     /** An address, a key and a length. */
     static final int PART_SIZE = 16;
@@ -13,7 +17,7 @@ record RemoteRegion(List<Part> parts) {
     /** The {@code length} bytes from offset {@code start} of the region. */
     record Part(long start, long address, int key, int length) {}
 
-    static RemoteRegion unpack(byte[] descriptor, long size) throws ProtocolException {
+    static RemoteRegion unpack(byte[] descriptor, long size, Access access) throws ProtocolException {
         if (descriptor.length % PART_SIZE != 0) {
             throw new ProtocolException("its descriptor has " + descriptor.length + " bytes");
         }
@@ -27,8 +31,9 @@ record RemoteRegion(List<Part> parts) {
             parts.add(part);
             start += part.length;
         }
-        if (start != size) {
-            throw new ProtocolException("its windows have " + start + " bytes, not " + size);
+        long expected = access == Access.WRITE ? size + 1 : size;
+        if (start != expected) {
+            throw new ProtocolException("its windows have " + start + " bytes, not " + expected);
         }
         return new RemoteRegion(parts);
     }
@@ -37,6 +42,11 @@ record RemoteRegion(List<Part> parts) {
         ByteBuffer out = ByteBuffer.allocate(parts.size() * PART_SIZE);
         parts.forEach(part -> out.putLong(part.address).putInt(part.key).putInt(part.length));
         return out.array();
+    }
+
+    /** Returns a part that may be read, if the region may be written. */
+    Part readable() {
+        return parts.get(parts.size() - 1);
     }
 
     /** Returns the part that holds an offset of the region. */

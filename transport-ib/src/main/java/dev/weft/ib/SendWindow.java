@@ -110,6 +110,11 @@ final class SendWindow {
         record(Share.NONE, waiter);
     }
 
+    /** Adds a read of one byte, and drops the byte. */
+    void probe(long address, int key, Waiter waiter) {
+        read(own.region, own.sinkOffset, 1, address, key, waiter);
+    }
+
     void write(MemoryRegion from, int offset, int length, long address, int key, Waiter waiter) {
         batch.write(nextId(), from, offset, length, address, key);
         record(Share.NONE, waiter);
