@@ -26,13 +26,11 @@ public final class JvmPair {
             "--enable-native-access=ALL-UNNAMED",
             "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
 
-    /** Where the user may raise priorities, the compilers need not share two cores with two spinning threads. */
-    private static final List<String> QUICK_WARM_UP = List.of(
-            "-XX:+AlwaysPreTouch",
-            "-XX:-PrintWarnings",
-            "-XX:ThreadPriorityPolicy=1",
-            "-XX:CompilerThreadPriority=-10",
-            "-XX:-UseDynamicNumberOfCompilerThreads");
+    private static final List<String> STEADY_OPTIONS =
+            List.of("-XX:+AlwaysPreTouch", "-XX:-UseDynamicNumberOfCompilerThreads");
+
+    /** During a warm-up, and only then, the compilers need not share two cores evenly with two spinning threads. */
+    private static final int WARM_UP_NICE = -10;
 
     /** Short runs come first, so that the compiler sees connections begin and end before it settles on its code. */
     private static final Duration FIRST_WARM_UP_RUN = Duration.ofMillis(25);
@@ -55,6 +53,11 @@ public final class JvmPair {
     private @Nullable Running running;
 
     private record Running(Child server, Child client) {
+        void reniceCompilers(int nice) throws IOException, InterruptedException {
+            ProcessorTime.reniceCompilers(server.pid(), nice);
+            ProcessorTime.reniceCompilers(client.pid(), nice);
+        }
+
         long compilerNanos() throws IOException {
             return ProcessorTime.ofCompilers(server.pid()) + ProcessorTime.ofCompilers(client.pid());
         }
@@ -116,12 +119,13 @@ public final class JvmPair {
     }
 
     private void warmUp(Work work) throws IOException, InterruptedException {
-        Running jvms = start(QUICK_WARM_UP);
+        Running jvms = start(STEADY_OPTIONS);
         if (!warmFor.add(work) || lab.warmUp().isZero()) {
             return;
         }
         // The first run mostly loads classes and sets up, so it is not counted against the limit.
         run(work, FIRST_WARM_UP_RUN);
+        jvms.reniceCompilers(WARM_UP_NICE);
         long deadline = System.nanoTime() + lab.warmUp().toNanos();
         Duration length = FIRST_WARM_UP_RUN.multipliedBy(2);
         for (int quiet = 0; quiet < QUIET_RUNS && System.nanoTime() - deadline < 0; ) {
@@ -135,11 +139,12 @@ public final class JvmPair {
                 quiet = isQuiet ? quiet + 1 : 0;
             }
         }
+        jvms.reniceCompilers(0);
     }
 
     private Map<Metric, Double> run(Work work, Duration leadIn, Duration length)
             throws IOException, InterruptedException {
-        Running jvms = start(QUICK_WARM_UP);
+        Running jvms = start(STEADY_OPTIONS);
         Work ordered = work.with(Work.CONTENDER, work.option(Work.CONTENDER, contender.getName()))
                 .with(ProcessorTime.SERVER, Long.toString(jvms.server().pid()));
         try {

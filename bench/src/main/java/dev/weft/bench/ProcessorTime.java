@@ -3,6 +3,8 @@ package dev.weft.bench;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.Stream;
 
 /** A JVM's processor time in nanoseconds, from the scheduler's accounts of its living threads. */
@@ -23,22 +25,47 @@ final class ProcessorTime {
                 + sum(ProcessHandle.current().pid(), false);
     }
 
+    /** Sets the nice value of the compilers. Without the right to lower it, it stays as it is. */
+    static void reniceCompilers(long pid, int nice) throws IOException, InterruptedException {
+        List<String> command = new ArrayList<>(List.of("renice", "--priority", Integer.toString(nice), "-p"));
+        threads(pid, true).forEach(thread -> command.add(thread.getFileName().toString()));
+        new ProcessBuilder(command)
+                .redirectErrorStream(true)
+                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                .start()
+                .waitFor();
+    }
+
     private static long sum(long pid, boolean compilers) throws IOException {
         long nanos = 0;
+        for (Path thread : threads(pid, compilers)) {
+            String times = read(thread, "schedstat");
+            nanos += times.isEmpty() ? 0 : Long.parseLong(times.substring(0, times.indexOf(' ')));
+        }
+        return nanos;
+    }
+
+    private static List<Path> threads(long pid, boolean compilers) throws IOException {
+        List<Path> found = new ArrayList<>();
         try (Stream<Path> threads = Files.list(Path.of("/proc", Long.toString(pid), "task"))) {
             for (Path thread : threads.toList()) {
-                try {
-                    if (Files.readString(thread.resolve("comm")).contains(" Compiler") == compilers) {
-                        String times = Files.readString(thread.resolve("schedstat"));
-                        nanos += Long.parseLong(times.substring(0, times.indexOf(' ')));
-                    }
-                } catch (IOException e) {
-                    if (Files.exists(thread)) {
-                        throw e;
-                    }
+                if (read(thread, "comm").contains(" Compiler") == compilers) {
+                    found.add(thread);
                 }
             }
         }
-        return nanos;
+        return found;
+    }
+
+    /** Returns nothing if the thread has ended. */
+    private static String read(Path thread, String file) throws IOException {
+        try {
+            return Files.readString(thread.resolve(file));
+        } catch (IOException e) {
+            if (Files.exists(thread)) {
+                throw e;
+            }
+            return "";
+        }
     }
 }
