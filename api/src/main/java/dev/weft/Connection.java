@@ -164,7 +164,8 @@ public interface Connection {
     /**
      * Fills the remaining bytes of {@code into} from a region that the peer has shared. Any thread. The buffer is Weft's
      * until the future completes, and its position does not move. It waits for room as {@link #call} does, without a limit.
-     * Remote accesses that are under way together happen in any order.
+     * Remote accesses that are under way together happen in any order. The worker must be able to use the buffer, which rules
+     * out a confined arena; if it goes bad, the access or the connection fails with {@link ErrorCode#BAD_BUFFER}.
      *
      * @return a future that fails with {@link ErrorCode#ACCESS_DENIED}, or as that of a call does
      */

@@ -3,7 +3,6 @@ package dev.weft.core.session;
 import dev.weft.core.loop.EventLoop;
 import dev.weft.core.wire.Expose;
 import dev.weft.core.wire.Frame;
-import dev.weft.core.wire.FrameParser;
 import dev.weft.core.wire.Subject;
 import dev.weft.spi.RemoteMemoryLink;
 import java.net.ProtocolException;
@@ -69,7 +68,8 @@ final class DirectLanes {
         adoptNew();
         DirectLane direct = find(lane);
         if (direct == null) {
-            throw FrameParser.unexpected(type);
+            // Only the peer's plugin reaches memory, so this end uses frames.
+            return;
         }
         switch (type) {
             case Frame.EXPOSE -> direct.windows.onExposed(Expose.decode(body));
