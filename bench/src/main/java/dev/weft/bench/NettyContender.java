@@ -1,6 +1,5 @@
 package dev.weft.bench;
 
-import java.util.stream.Stream;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
@@ -25,6 +24,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.stream.Stream;
 
 /** Netty with messages framed by their length. It takes the options of {@link Channels} and {@link Exchanges}. */
 public final class NettyContender implements Contender {

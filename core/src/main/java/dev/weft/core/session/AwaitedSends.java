@@ -89,9 +89,9 @@ final class AwaitedSends {
     }
 
     private void completeFirst() {
-            PendingSend send = takeFirst();
-            unwatchedToGo = send.isWatched() ? UNWATCHED_AFTER_WATCHER : Math.max(0, unwatchedToGo - 1);
-            send.succeed();
+        PendingSend send = takeFirst();
+        unwatchedToGo = send.isWatched() ? UNWATCHED_AFTER_WATCHER : Math.max(0, unwatchedToGo - 1);
+        send.succeed();
     }
 
     private PendingSend takeFirst() {
