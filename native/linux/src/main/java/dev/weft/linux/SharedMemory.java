@@ -1,10 +1,5 @@
 package dev.weft.linux;
 
-import com.sun.jna.Native;
-import com.sun.jna.NativeLibrary;
-import com.sun.jna.Platform;
-import java.util.Map;
-
 /** The calls that reach another process's memory, in the manner of {@link Libc}. They need glibc 2.27, or musl. */
 public final class SharedMemory {
     public static final int MFD_CLOEXEC = 1;
@@ -17,10 +12,7 @@ public final class SharedMemory {
     public static final int O_PATH = 0x200000;
 
     static {
-        // A library that stays open would keep JNA's cleaner thread, and with it this class's loader.
-        try (NativeLibrary c = NativeLibrary.getInstance(Platform.C_LIBRARY_NAME, Map.of("owner", new Object()))) {
-            Native.register(SharedMemory.class, c);
-        }
+        Bindings.toLibc(SharedMemory.class);
     }
 
     private SharedMemory() {}
