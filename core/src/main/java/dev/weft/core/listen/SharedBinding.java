@@ -1,5 +1,6 @@
 package dev.weft.core.listen;
 
+import dev.weft.SocketFilter;
 import dev.weft.spi.Address;
 import dev.weft.spi.Binding;
 import dev.weft.spi.InterfaceDescription;
@@ -41,6 +42,12 @@ record SharedBinding(
     /** Does nothing: the first worker updates the real one, and shares it anew. */
     @Override
     public boolean update(List<InterfaceDescription> interfaces) {
+        return true;
+    }
+
+    /** Does nothing: the real one, on the first worker, passes its sockets to the filter. */
+    @Override
+    public boolean filter(SocketFilter filter) {
         return true;
     }
 

@@ -34,7 +34,10 @@ public final class EventLoop implements PortContext {
 
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private final AtomicBoolean wakeable = new AtomicBoolean();
+
+    @SuppressWarnings("UnnecessaryLambda") // A method reference would be allocated in each pass.
     private final Consumer<SelectionKey> dispatch = key -> DISPATCH.accept(this, key);
+
     private final Selector selector;
     private final WakePipe wakePipe;
     private final Executor blockingExecutor;
