@@ -1,5 +1,9 @@
 package dev.weft.shm;
 
+import dev.weft.Access;
+import java.util.concurrent.CompletableFuture;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -46,6 +50,32 @@ class BlockMessagesTest {
                         .anyMatch(line -> line.contains(" r--s ") && line.contains("memfd:weft-"));
             }
             assertTrue(wasMapped, "the receiver never mapped the block");
+        }
+    }
+
+    @Test
+    void accessesCrossTheSegmentsOfABlock() {
+        byte[] content = new byte[SIZE];
+        new SplittableRandom(2).nextBytes(content);
+        try (Node server = open();
+                Node client = open();
+                Block block = server.allocate((long) Block.SEGMENT_SIZE + SIZE)) {
+            String peer = server.listen("shm:///", (from, message) -> {
+                        long key = from.share(block, Access.READ_WRITE).key();
+                        from.send(ByteBuffer.allocate(Long.BYTES).putLong(0, key));
+                    })
+                    .peer();
+            CompletableFuture<Long> key = new CompletableFuture<>();
+            Connection connection = client.connect(peer, (from, message) -> key.complete(message.getLong(0))).join();
+            connection.send(new byte[0]);
+            int before = 1001;
+            connection.put(key.join(), Block.SEGMENT_SIZE - before, ByteBuffer.wrap(content)).join();
+            assertEquals(ByteBuffer.wrap(content, 0, before), block.slice(Block.SEGMENT_SIZE - before, before));
+            assertEquals(ByteBuffer.wrap(content, before, SIZE - before), block.slice(Block.SEGMENT_SIZE, SIZE - before));
+            ByteBuffer back = ByteBuffer.allocateDirect(SIZE);
+            connection.get(key.join(), Block.SEGMENT_SIZE - before, back).join();
+            assertEquals(ByteBuffer.wrap(content), back);
+            assertTrue(server.connections().iterator().next().counters().bytesReceived() < SIZE, "the put went by frames");
         }
     }
 

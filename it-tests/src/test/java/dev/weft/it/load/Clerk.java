@@ -1,5 +1,7 @@
 package dev.weft.it.load;
 
+import dev.weft.Block;
+
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
@@ -20,7 +22,7 @@ import java.util.concurrent.Executors;
 import java.util.stream.Stream;
 
 /**
- * Adds, calls and puts at the {@link Ledger} of its first argument, until its connection has failed over as often as the
+ * Adds, calls, puts and sends to the {@link Ledger} of its first argument, until its connection has failed over as often as the
  * second says. It ends with 0 if each happened once. On shm it breaks its own links.
  */
 public final class Clerk {
@@ -47,7 +49,9 @@ public final class Clerk {
                 Executor threads = Executors.newCachedThreadPool();
                 CompletableFuture<Long> adds = CompletableFuture.supplyAsync(clerk::add, threads);
                 CompletableFuture<Integer> calls = CompletableFuture.supplyAsync(clerk::call, threads);
+                CompletableFuture<Void> sends = CompletableFuture.runAsync(() -> clerk.lend(node), threads);
                 int puts = clerk.put();
+                sends.join();
                 System.out.println(adds.join() + " adds, " + calls.join() + " calls and " + puts + " puts across "
                         + ledger.counters().failovers() + " failovers");
             }
@@ -89,6 +93,15 @@ public final class Clerk {
         }
         assertEquals(count, ask(Ledger.COUNT, 0), "the calls that were handled");
         return count;
+    }
+
+    /** On shm the owner reads these from the block itself, which is rewritten as soon as it comes back. */
+    private void lend(Node node) {
+        try (Block block = node.allocate(Ledger.PAGE)) {
+            for (int count = 0; goesOn(); count++) {
+                ledger.sendBorrowed(block.slice(0, Ledger.PAGE).put(Ledger.bytesOf(count)).flip()).join();
+            }
+        }
     }
 
     /** The owner clears a page after each put, and it must stay so while the other pages have their turns. */

@@ -29,6 +29,7 @@ public final class Ledger implements MessageHandler {
     private final BitSet handled = new BitSet();
     private final Block block;
     private int calls;
+    private int messages;
 
     private Ledger(Block block) {
         this.block = block;
@@ -43,7 +44,7 @@ public final class Ledger implements MessageHandler {
         });
     }
 
-    /** Returns where the put of this number goes. The counter lies before the pages. */
+    /** The counter lies before the pages. */
     static long offsetOf(int page) {
         return Long.BYTES + (long) page * PAGE;
     }
@@ -76,7 +77,9 @@ public final class Ledger implements MessageHandler {
     }
 
     @Override
-    public void onMessage(Connection from, Message message) {}
+    public void onMessage(Connection from, Message message) {
+        assertEquals(bytesOf(messages++), ByteBuffer.wrap(message.toByteArray()), "a message");
+    }
 
     private static ByteBuffer answer(long value) {
         return ByteBuffer.allocate(Long.BYTES).putLong(0, value);
