@@ -1,5 +1,6 @@
 package dev.weft.spark.plugin;
 
+import dev.weft.spark.shuffle.ShuffleClient;
 import io.netty.buffer.ByteBuf;
 import java.lang.reflect.Field;
 import java.util.List;
@@ -54,7 +55,8 @@ final class SparkInternals {
         return client;
     }
 
-    void replaceClient(BlockStoreClient replacement) throws IllegalAccessException {
+    /** If this took Spark's type, verifying the caller would load that, before the caller could catch its absence. */
+    void replaceClient(ShuffleClient replacement) throws IllegalAccessException {
         clientField.set(blocks, replacement);
     }
 
