@@ -66,6 +66,9 @@ final class NodeSettings {
         });
         port = parsePort(weft.getOrDefault("port", "0"));
         weft.remove("port");
+        if (weft.getOrDefault("progress", "").replace("\"", "").strip().equalsIgnoreCase("manual")) {
+            throw new SettingsException(PREFIX + "progress cannot be manual, since nothing in Spark polls the node");
+        }
 
         String interfaces = weft.getOrDefault("interfaces", "").strip().replaceAll("^\\[|]$", "");
         namesNetworks = Arrays.stream(interfaces.split(","))

@@ -95,4 +95,11 @@ class NodeSettingsTest {
         var error = assertThrows(SettingsException.class, () -> settings(Map.of("spark.weft.port", port)));
         assertTrue(error.getMessage().contains("spark.weft.port"));
     }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"manual", " Manual ", "\"manual\""})
+    void aNodeThatNobodyWouldPollIsRefused(String progress) {
+        var error = assertThrows(SettingsException.class, () -> settings(Map.of("spark.weft.progress", progress)));
+        assertTrue(error.getMessage().contains("spark.weft.progress"));
+    }
 }
