@@ -3,6 +3,7 @@ package dev.weft.behaviour;
 import static dev.weft.behaviour.World.message;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import dev.weft.ErrorCode;
 import java.io.IOException;
@@ -36,6 +37,20 @@ class BorrowedFileTest extends RailsFixture {
         assertEquals(1, peer.counters().failovers());
         assertEquals(1, world.atServer.messages.size());
         assertArrayEquals(content, world.atServer.messages.get(0));
+    }
+
+    @Test
+    void anAbortGivesItBackOnlyOnceThePeerHasReadWhatWasSent() throws IOException {
+        world.stopped.add(world.server);
+        CompletableFuture<Void> sent = peer.sendBorrowed(file, 0, 100_000);
+        world.run(5);
+        peer.abort("enough");
+        world.run(100);
+        assertFalse(sent.isDone(), "sendfile would still be using the file's pages");
+        world.stopped.clear();
+        world.failure(sent, ErrorCode.ABORTED, "enough");
+        file.close();
+        peer = world.await(world.client.connect(Cables.EVERYWHERE, world.atClient)); // The fixture closes it.
     }
 
     @Test

@@ -64,6 +64,11 @@ public final class MessageBuffer {
         return borrowed == null ? null : borrowed.data;
     }
 
+    /** Returns whether it uses a range of the application's file. */
+    public boolean borrowsFile() {
+        return borrowed != null && borrowed.file != null;
+    }
+
     /** Returns the chunk that holds, or will hold, the byte at {@code offset}. */
     public Chunk chunkAt(int offset) {
         Chunk lent = borrowed;

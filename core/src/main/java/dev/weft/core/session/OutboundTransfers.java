@@ -134,11 +134,11 @@ final class OutboundTransfers {
         }
     }
 
-    /** Returns whether a link could be reading a buffer of the application's. */
+    /** Returns whether a link could be reading a buffer of the application's, or the kernel the pages of its file. */
     boolean holdsBorrowed() {
         for (OutboundTransfer transfer = first; transfer != null; transfer = transfer.next) {
             ByteBuffer lent = transfer.bytes.borrowed();
-            if (lent != null && lent.isDirect()) {
+            if ((lent != null && lent.isDirect()) || transfer.bytes.borrowsFile()) {
                 return true;
             }
         }
