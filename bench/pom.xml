@@ -13,6 +13,8 @@
 
   <properties>
     <unpublished>true</unpublished>
+    <!-- JMH does not mark what it generates. -->
+    <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.* -Xep:FutureReturnValueIgnored:OFF</errorprone>
     <jmh.version>1.37</jmh.version>
   </properties>
 

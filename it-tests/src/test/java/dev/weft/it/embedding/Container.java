@@ -50,7 +50,7 @@ public final class Container {
     @SuppressWarnings("unchecked")
     private static Reference<ClassLoader> deploy(Layout layout) throws Exception {
         List<URL> path = new ArrayList<>();
-        for (String entry : System.getProperty("java.class.path").split(File.pathSeparator)) {
+        for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
             path.add(Path.of(entry).toUri().toURL());
         }
         ClassLoader own = Container.class.getClassLoader();

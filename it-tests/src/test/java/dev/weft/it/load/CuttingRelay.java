@@ -27,7 +27,7 @@ final class CuttingRelay implements AutoCloseable {
                 Socket back = new Socket(server.getHost(), server.getPort());
                 // The first link must last until the connect has completed.
                 AtomicLong left = new AtomicLong(2_000 + random.nextInt(MOST_BYTES >> random.nextInt(6)));
-                Duration lateness = Duration.ofMillis(random.nextInt(2) * random.nextInt(40));
+                Duration lateness = Duration.ofMillis(random.nextBoolean() ? random.nextInt(40) : 0);
                 threads.submit(() -> copy(client, back, left, lateness));
                 threads.submit(() -> copy(back, client, left, Duration.ZERO));
             }

@@ -1,5 +1,7 @@
 package dev.weft.examples.netty;
 
+import java.net.InetAddress;
+
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -60,7 +62,7 @@ public class GrpcInteropSuite {
 
         @Override
         protected ServerBuilder<?> getServerBuilder() {
-            NettyServerBuilder server = NettyServerBuilder.forAddress(new InetSocketAddress("127.0.0.1", 0))
+            NettyServerBuilder server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
                     .channelFactory(() -> listening)
                     .withOption(WeftServerSocketChannel.ACCEPT_PLAIN_CLIENTS, isClientPlain)
                     .bossEventLoopGroup(serverLoops)
