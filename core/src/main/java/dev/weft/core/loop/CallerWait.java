@@ -12,7 +12,7 @@ final class CallerWait {
     private final SpinPolicy policy;
 
     CallerWait(long spinNanos) {
-        this.policy = new SpinPolicy(spinNanos, RunQueue.IS_CROWDED);
+        this.policy = new SpinPolicy(spinNanos);
     }
 
     /** Returns when {@code future} is done or the caller should park, and at the latest after {@code timeoutNanos}. */
@@ -43,12 +43,9 @@ final class CallerWait {
     /** Notes the end of a wait that {@link #spin} began. */
     void ended(long began) {
         if (take()) {
-            try {
-                long now = System.nanoTime();
-                policy.slept(now - began, now);
-            } finally {
-                isTaken.setRelease(false);
-            }
+            long now = System.nanoTime();
+            policy.slept(now - began, now);
+            isTaken.setRelease(false);
         }
     }
 

@@ -1,13 +1,11 @@
 package dev.weft.core.loop;
 
 import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
 
 /**
  * Decides whether a thread that has to wait spins first. A spin that finds work saves a wake-up. One that finds none has
  * wasted a core, and may have kept the very thread that it waited for from running. So the thread spins only while that
- * pays, and otherwise tries again after a pause that grows with each failure. It does not even try while threads wait
- * for a core: the scheduler would take the time back, in stalls of a whole slice.
+ * pays, and otherwise tries again after a pause that grows with each failure.
  *
  * <p>It never yields: beside a busy thread, that gives away a whole time slice. Times are nanoseconds of any one clock.
  * One thread at a time.
@@ -28,13 +26,9 @@ final class SpinPolicy {
     static final long SHORTEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
     static final long LONGEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(256);
 
-    /** Asking whether the machine is crowded takes a few system calls. */
-    static final long CROWDED_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(16);
-
     private static final long STALL_NANOS_PER_POINT = 4_000;
 
     private final long spinNanos;
-    private final BooleanSupplier isCrowded;
     /** Spinning stops when this is used up. Its cap keeps a good past from paying for a bad present. */
     private int credit;
     /** What spinning has gained since it last started. */
@@ -42,13 +36,12 @@ final class SpinPolicy {
 
     private int shortSleeps;
     private long pauseNanos;
-    private long nextTry;
+    private long stoppedAt;
     private long began;
     private long lastReading;
 
     /** No spin lasts longer than {@code spinNanos}. */
-    SpinPolicy(long spinNanos, BooleanSupplier isCrowded) {
-        this.isCrowded = isCrowded;
+    SpinPolicy(long spinNanos) {
         this.spinNanos = spinNanos;
     }
 
@@ -93,12 +86,7 @@ final class SpinPolicy {
         }
         // A sleep also holds the wake-ups, which spinning would save.
         shortSleeps = nanos < 2 * spinNanos ? Math.min(shortSleeps + 1, SHORT_SLEEPS_TO_TRY) : 0;
-        if (shortSleeps < SHORT_SLEEPS_TO_TRY || (pauseNanos > 0 && now - nextTry < 0)) {
-            return;
-        }
-        if (isCrowded.getAsBoolean()) {
-            pause(now, Math.max(pauseNanos, Math.min(2 * pauseNanos, CROWDED_PAUSE_NANOS)));
-        } else {
+        if (shortSleeps == SHORT_SLEEPS_TO_TRY && (pauseNanos == 0 || now - stoppedAt >= pauseNanos)) {
             credit = FIRST_CREDIT;
             score = 0;
         }
@@ -118,11 +106,8 @@ final class SpinPolicy {
     private void stop(long now) {
         credit = 0;
         shortSleeps = 0;
-        pause(now, score > 0 ? pauseNanos / 4 : pauseNanos * 2);
-    }
-
-    private void pause(long now, long nanos) {
-        pauseNanos = Math.max(SHORTEST_PAUSE_NANOS, Math.min(nanos, LONGEST_PAUSE_NANOS));
-        nextTry = now + pauseNanos;
+        stoppedAt = now;
+        long next = score > 0 ? pauseNanos / 4 : pauseNanos * 2;
+        pauseNanos = Math.max(SHORTEST_PAUSE_NANOS, Math.min(next, LONGEST_PAUSE_NANOS));
     }
 }

@@ -9,12 +9,8 @@ final class WorkerWait {
     private final SpinPolicy policy;
 
     WorkerWait(EventLoop loop) {
-        this(loop, new SpinPolicy(loop.spinNanos(), RunQueue.IS_CROWDED));
-    }
-
-    WorkerWait(EventLoop loop, SpinPolicy policy) {
         this.loop = loop;
-        this.policy = policy;
+        this.policy = new SpinPolicy(loop.spinNanos());
     }
 
     /** Makes passes until one has events, the loop is woken or the time is up, and returns the number of events. */

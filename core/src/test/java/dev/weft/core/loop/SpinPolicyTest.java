@@ -14,9 +14,7 @@ class SpinPolicyTest {
     private static final long SPIN_TIME = 100 * MICRO;
     private static final long SOON = 20 * MICRO;
 
-    private boolean isCrowded;
-    private int looks;
-    private SpinPolicy policy = new SpinPolicy(SPIN_TIME, this::look);
+    private SpinPolicy policy = new SpinPolicy(SPIN_TIME);
     private long now = -SECOND;
     private long spun;
     private int sleeps;
@@ -104,21 +102,8 @@ class SpinPolicyTest {
     }
 
     @Test
-    void itNeverSpinsOnACrowdedMachineAndSeldomLooks() {
-        isCrowded = true;
-        repeatFor(SECOND, () -> await(SOON));
-        assertEquals(0, spun);
-        assertTrue(looks < 70, "looked " + looks + " times");
-
-        isCrowded = false;
-        repeatFor(SpinPolicy.CROWDED_PAUSE_NANOS + SOON, () -> await(SOON));
-
-        assertTrue(policy.spins());
-    }
-
-    @Test
     void aLongerSpinTimeCoversASlowerExchange() {
-        policy = new SpinPolicy(50 * MILLI, this::look);
+        policy = new SpinPolicy(50 * MILLI);
 
         repeatFor(SECOND, () -> await(5 * MILLI));
 
@@ -127,16 +112,11 @@ class SpinPolicyTest {
 
     @Test
     void aSpinTimeOfZeroNeverSpins() {
-        policy = new SpinPolicy(0, this::look);
+        policy = new SpinPolicy(0);
 
         repeatFor(MILLI, () -> await(MICRO));
 
         assertEquals(0, spun);
-    }
-
-    private boolean look() {
-        looks++;
-        return isCrowded;
     }
 
     private void repeatFor(long nanos, Runnable waits) {

@@ -15,7 +15,7 @@ class WaitingTest {
     private static final long HOUR = TimeUnit.HOURS.toNanos(1);
 
     private final EventLoop loop = new EventLoop(System::nanoTime, Runnable::run, HOUR);
-    private final WorkerWait wait = new WorkerWait(loop, new SpinPolicy(HOUR, () -> false));
+    private final WorkerWait wait = new WorkerWait(loop);
     private final Port port = new Port();
 
     WaitingTest() throws IOException {
