@@ -26,6 +26,15 @@ final class SpinPolicy {
     static final long SHORTEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
     static final long LONGEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(256);
 
+    /**
+     * A try that loses the core costs a time slice. On a busy machine an exchange is held up every few milliseconds, so the
+     * next try waits until it has run this long without that.
+     */
+    static final long CALM_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
+    /** Traffic in short bursts is never calm for so long, and still gets a try now and then. */
+    static final long LONGEST_WAIT_FOR_CALM_NANOS = TimeUnit.SECONDS.toNanos(2);
+
     private static final long STALL_NANOS_PER_POINT = 4_000;
 
     private final long spinNanos;
@@ -37,6 +46,8 @@ final class SpinPolicy {
     private int shortSleeps;
     private long pauseNanos;
     private long stoppedAt;
+    private boolean awaitsCalm;
+    private long calmSince;
     private long began;
     private long lastReading;
 
@@ -86,7 +97,11 @@ final class SpinPolicy {
         }
         // A sleep also holds the wake-ups, which spinning would save.
         shortSleeps = nanos < 2 * spinNanos ? Math.min(shortSleeps + 1, SHORT_SLEEPS_TO_TRY) : 0;
-        if (shortSleeps == SHORT_SLEEPS_TO_TRY && (pauseNanos == 0 || now - stoppedAt >= pauseNanos)) {
+        if (nanos >= Math.max(STALL_NANOS, 2 * spinNanos)) {
+            calmSince = now;
+        }
+        boolean isCalm = !awaitsCalm || now - calmSince >= CALM_NANOS || now - stoppedAt >= LONGEST_WAIT_FOR_CALM_NANOS;
+        if (shortSleeps == SHORT_SLEEPS_TO_TRY && isCalm && (pauseNanos == 0 || now - stoppedAt >= pauseNanos)) {
             credit = FIRST_CREDIT;
             score = 0;
         }
@@ -100,6 +115,7 @@ final class SpinPolicy {
         }
         score -= gap / STALL_NANOS_PER_POINT;
         stop(now);
+        awaitsCalm = score <= 0;
         return true;
     }
 
@@ -107,6 +123,8 @@ final class SpinPolicy {
         credit = 0;
         shortSleeps = 0;
         stoppedAt = now;
+        calmSince = now;
+        awaitsCalm &= score <= 0;
         long next = score > 0 ? pauseNanos / 4 : pauseNanos * 2;
         pauseNanos = Math.max(SHORTEST_PAUSE_NANOS, Math.min(next, LONGEST_PAUSE_NANOS));
     }

@@ -91,6 +91,22 @@ class SpinPolicyTest {
     }
 
     @Test
+    void afterATryHasLostTheCoreTheNextWaitsForCalm() {
+        repeatFor(MILLI, () -> await(SOON));
+        loseCore();
+        spun = 0;
+
+        repeatFor(SECOND, () -> {
+            repeatFor(5 * MILLI, () -> await(SOON));
+            await(3 * MILLI);
+        });
+        assertEquals(0, spun);
+
+        repeatFor(SpinPolicy.CALM_NANOS + MILLI, () -> await(SOON));
+        assertTrue(policy.spins());
+    }
+
+    @Test
     void losingTheCoreOnceCostsOnlyTheShortestPause() {
         repeatFor(SECOND, () -> await(SOON));
 
