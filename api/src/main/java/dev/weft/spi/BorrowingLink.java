@@ -3,7 +3,7 @@ package dev.weft.spi;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** A link that can send a large buffer without copying it, by a gathering write or by remote memory access. */
+/** A link that can send a large buffer without copying it, such as by a gathering write. */
 public interface BorrowingLink extends StreamLink {
     /**
      * Like {@link #write} for {@code head} and then {@code body}. The bytes taken from {@code body}, a direct buffer,

@@ -1,5 +1,9 @@
 package dev.weft.it.raweth;
 
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import java.util.stream.Stream;
+
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -96,12 +100,21 @@ class RawEthSoakTest extends RawEthFixture {
     }
 
     @ParameterizedTest
-    @CsvSource({"KILL, true", "KILL, false", "STOP, true", "STOP, false"})
+    @MethodSource("deaths")
     void theSurvivorNamesAPeerThatIsGone(String signal, boolean listenerGoes) {
         stream("4s");
         (listenerGoes ? server : client).signal(signal);
         String end = (listenerGoes ? client : server).await(ENDED).group();
         assertTrue(end.contains("failed: PEER_TIMEOUT") && end.contains(listenerGoes ? MAC_B : MAC_A), end);
+    }
+
+    static Stream<Arguments> deaths() {
+        return Stream.of(
+                        Arguments.of("KILL", true),
+                        Arguments.of("STOP", false),
+                        Arguments.of("KILL", false),
+                        Arguments.of("STOP", true))
+                .limit(Soak.count(2, 4));
     }
 
     @Test

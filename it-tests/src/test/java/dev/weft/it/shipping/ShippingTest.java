@@ -51,7 +51,7 @@ class ShippingTest {
         Path link = Files.createSymbolicLink(
                 folder.resolve("weft"), installation.home().resolve("bin/weft"));
         for (Path jdk : Jdks.all()) {
-            Result demo = patient(Command.of(link.toString(), "demo"))
+            Result demo = patient(Command.of(link.toString(), "demo", "--seconds", "0.2"))
                     .env("JAVA_HOME", jdk.toString())
                     .inFolder(folder)
                     .run()

@@ -1,5 +1,9 @@
 package dev.weft.it.raweth;
 
+import org.junit.jupiter.params.provider.MethodSource;
+import dev.weft.it.harness.Soak;
+import java.util.stream.Stream;
+
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
@@ -11,15 +15,15 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs {@link RawEthContract} and {@link SocketChecks} between two namespaces that have no IP addresses. */
-class RawEthContractTest extends RawEthFixture {
+class RawEthContractSoakTest extends RawEthFixture {
     @ParameterizedTest
-    @ValueSource(strings = {"packet", "verbs"})
+    @MethodSource("cleanBackends")
     void theContractHoldsOnACleanLink(String backend) {
         passes(RawEthContract.class, backend, 0);
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"packet", "verbs"})
+    @MethodSource("lossyBackends")
     void theContractHoldsUnderFivePercentLoss(String backend) {
         // An adapter takes frames before the host's firewall, so a switch between the hosts loses them.
         Namespace between = host();
@@ -35,6 +39,15 @@ class RawEthContractTest extends RawEthFixture {
     @Test
     void socketsDeliverWhatTheirRulesSelect() {
         passes(SocketChecks.class, "verbs", 0);
+    }
+
+    /** Outside the soak, each back end runs the contract once. */
+    static Stream<String> cleanBackends() {
+        return Stream.of("verbs", "packet").limit(Soak.count(1, 2));
+    }
+
+    static Stream<String> lossyBackends() {
+        return Stream.of("packet", "verbs").limit(Soak.count(1, 2));
     }
 
     private void passes(Class<?> checks, String backend, int link) {

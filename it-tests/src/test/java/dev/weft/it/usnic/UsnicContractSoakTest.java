@@ -1,5 +1,9 @@
 package dev.weft.it.usnic;
 
+import java.util.Comparator;
+import dev.weft.it.harness.Soak;
+import java.util.stream.Stream;
+
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import dev.weft.it.harness.Command;
@@ -10,21 +14,21 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Runs {@link UsnicContract} through each build of libfabric. */
-class UsnicContractTest {
+/** Runs {@link UsnicContract} through each build of libfabric. Only the soak tries every build in every setting. */
+class UsnicContractSoakTest {
     private static final String BUILDS = "dev.weft.it.usnic.LibfabricBuild#available";
 
     @RegisterExtension
     final Network network = new Network();
 
     @ParameterizedTest
-    @MethodSource(BUILDS)
+    @MethodSource("newest")
     void onUdp(LibfabricBuild build) {
         passes(build.use(contract()).env("WEFT_USNIC_PROVIDER", "udp").on(network.host()));
     }
 
     @ParameterizedTest
-    @MethodSource(BUILDS)
+    @MethodSource("oldest")
     void onUdpWithFivePercentLoss(LibfabricBuild build) {
         Namespace host = network.host();
         host.filter("lo", "numgen random mod 100 lt 5 counter drop");
@@ -48,6 +52,14 @@ class UsnicContractTest {
         passes(build.useWithTestProvider(contract())
                 .env("FAKE_USNIC_NAME", "usnicp6s0")
                 .on(host));
+    }
+
+    static Stream<LibfabricBuild> oldest() {
+        return LibfabricBuild.available().limit(Soak.count(1, Integer.MAX_VALUE));
+    }
+
+    static Stream<LibfabricBuild> newest() {
+        return LibfabricBuild.available().sorted(Comparator.reverseOrder()).limit(Soak.count(1, Integer.MAX_VALUE));
     }
 
     private static Command contract() {
