@@ -1,12 +1,10 @@
 package dev.weft.shm;
 
-import dev.weft.Access;
-import java.util.concurrent.CompletableFuture;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.weft.Access;
 import dev.weft.Block;
 import dev.weft.Connection;
 import dev.weft.Node;
@@ -17,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.SplittableRandom;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -66,16 +65,21 @@ class BlockMessagesTest {
                     })
                     .peer();
             CompletableFuture<Long> key = new CompletableFuture<>();
-            Connection connection = client.connect(peer, (from, message) -> key.complete(message.getLong(0))).join();
+            Connection connection = client.connect(peer, (from, message) -> key.complete(message.getLong(0)))
+                    .join();
             connection.send(new byte[0]);
             int before = 1001;
-            connection.put(key.join(), Block.SEGMENT_SIZE - before, ByteBuffer.wrap(content)).join();
+            connection
+                    .put(key.join(), Block.SEGMENT_SIZE - before, ByteBuffer.wrap(content))
+                    .join();
             assertEquals(ByteBuffer.wrap(content, 0, before), block.slice(Block.SEGMENT_SIZE - before, before));
-            assertEquals(ByteBuffer.wrap(content, before, SIZE - before), block.slice(Block.SEGMENT_SIZE, SIZE - before));
+            assertEquals(
+                    ByteBuffer.wrap(content, before, SIZE - before), block.slice(Block.SEGMENT_SIZE, SIZE - before));
             ByteBuffer back = ByteBuffer.allocateDirect(SIZE);
             connection.get(key.join(), Block.SEGMENT_SIZE - before, back).join();
             assertEquals(ByteBuffer.wrap(content), back);
-            assertTrue(server.connections().iterator().next().counters().bytesReceived() < SIZE, "the put went by frames");
+            assertTrue(
+                    server.connections().iterator().next().counters().bytesReceived() < SIZE, "the put went by frames");
         }
     }
 

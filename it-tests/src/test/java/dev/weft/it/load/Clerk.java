@@ -1,10 +1,9 @@
 package dev.weft.it.load;
 
-import dev.weft.Block;
-
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.weft.Block;
 import dev.weft.Connection;
 import dev.weft.Node;
 import dev.weft.NodeBuilder;
@@ -99,7 +98,10 @@ public final class Clerk {
     private void lend(Node node) {
         try (Block block = node.allocate(Ledger.PAGE)) {
             for (int count = 0; goesOn(); count++) {
-                ledger.sendBorrowed(block.slice(0, Ledger.PAGE).put(Ledger.bytesOf(count)).flip()).join();
+                ledger.sendBorrowed(block.slice(0, Ledger.PAGE)
+                                .put(Ledger.bytesOf(count))
+                                .flip())
+                        .join();
             }
         }
     }

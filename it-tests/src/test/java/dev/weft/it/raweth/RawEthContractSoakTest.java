@@ -1,18 +1,16 @@
 package dev.weft.it.raweth;
 
-import org.junit.jupiter.params.provider.MethodSource;
-import dev.weft.it.harness.Soak;
-import java.util.stream.Stream;
-
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import dev.weft.it.harness.Command;
 import dev.weft.it.harness.Namespace;
+import dev.weft.it.harness.Soak;
 import java.time.Duration;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Runs {@link RawEthContract} and {@link SocketChecks} between two namespaces that have no IP addresses. */
 class RawEthContractSoakTest extends RawEthFixture {

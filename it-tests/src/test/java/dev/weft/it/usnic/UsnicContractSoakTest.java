@@ -1,15 +1,14 @@
 package dev.weft.it.usnic;
 
-import java.util.Comparator;
-import dev.weft.it.harness.Soak;
-import java.util.stream.Stream;
-
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import dev.weft.it.harness.Command;
 import dev.weft.it.harness.Namespace;
 import dev.weft.it.harness.Network;
+import dev.weft.it.harness.Soak;
 import java.time.Duration;
+import java.util.Comparator;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;

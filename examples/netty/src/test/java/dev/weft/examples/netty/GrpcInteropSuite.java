@@ -1,7 +1,5 @@
 package dev.weft.examples.netty;
 
-import java.net.InetAddress;
-
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -19,6 +17,7 @@ import io.grpc.testing.integration.AbstractInteropTest;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.socket.nio.NioSocketChannel;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -62,7 +61,8 @@ public class GrpcInteropSuite {
 
         @Override
         protected ServerBuilder<?> getServerBuilder() {
-            NettyServerBuilder server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
+            NettyServerBuilder server = NettyServerBuilder.forAddress(
+                            new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
                     .channelFactory(() -> listening)
                     .withOption(WeftServerSocketChannel.ACCEPT_PLAIN_CLIENTS, isClientPlain)
                     .bossEventLoopGroup(serverLoops)
