@@ -14,6 +14,10 @@
 
   <dependencies>
     <dependency>
+      <groupId>dev.weft</groupId>
+      <artifactId>weft-native-linux</artifactId>
+    </dependency>
+    <dependency>
       <groupId>net.java.dev.jna</groupId>
       <artifactId>jna-jpms</artifactId>
     </dependency>

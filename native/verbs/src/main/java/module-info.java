@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 @SuppressWarnings("module") // The modules that it exports to are built later.
 module dev.weft.verbs {
     requires com.sun.jna;
+    requires dev.weft.linux;
     requires transitive org.jspecify;
 
     exports dev.weft.verbs.umad to

@@ -77,7 +77,7 @@ record MemoryFile(int descriptor, long id) {
         } finally {
             Libc.close(handle);
         }
-        int seals = SharedMemory.fcntl(opened, SharedMemory.F_GET_SEALS, 0);
+        int seals = Libc.fcntl(opened, SharedMemory.F_GET_SEALS, 0);
         if (seals < 0 || (seals & SharedMemory.F_SEAL_SHRINK) == 0 || Libc.lseek(opened, 0, SEEK_END) < size) {
             Libc.close(opened);
             throw new IOException(path + " is too short, or could shrink");
@@ -101,7 +101,7 @@ record MemoryFile(int descriptor, long id) {
             }
         }
         int seals = SharedMemory.F_SEAL_SHRINK | SharedMemory.F_SEAL_GROW | SharedMemory.F_SEAL_SEAL;
-        Errno.check(SharedMemory.fcntl(descriptor, SharedMemory.F_ADD_SEALS, seals), "cannot seal a memfd");
+        Errno.check(Libc.fcntl(descriptor, SharedMemory.F_ADD_SEALS, seals), "cannot seal a memfd");
     }
 
     private static String name(long id) {

@@ -1,5 +1,7 @@
 package dev.weft.it.embedding;
 
+import static org.junit.jupiter.api.Assertions.assertFalse;
+
 import io.netty.buffer.ByteBufAllocator;
 import java.io.File;
 import java.lang.ref.Reference;
@@ -7,17 +9,24 @@ import java.lang.ref.WeakReference;
 import java.lang.reflect.Field;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
-/** Runs a {@link Tenant} in a class loader of its own, on a thread that outlives it, and waits for that loader to go. */
+/**
+ * Runs an application, such as {@link Tenant}, in a class loader of its own and on a thread that outlives it, waits for that
+ * loader to go, and runs it once more. Its arguments are the layout, whether to wait for JNA, and the application's class.
+ */
 public final class Container {
     enum Layout {
-        /** The application brings Weft along, and uses only TCP: JNA never lets go of a class that it has bound. */
+        /** The application brings Weft and JNA along. */
         BUNDLED,
+        /** The application brings Weft along. JNA is the container's, and stays. */
+        JNA_SHARED,
         /** Weft, JNA and Netty are the container's, and stay. */
         SHARED
     }
@@ -30,7 +39,8 @@ public final class Container {
             // Otherwise JNA runs ldconfig, and the JDK's thread that waits for processes stays for a minute.
             System.setProperty("jna.platform.library.path", "/usr/lib");
         }
-        Reference<ClassLoader> loader = deploy(Layout.valueOf(arguments[0]));
+        Layout layout = Layout.valueOf(arguments[0]);
+        Reference<ClassLoader> loader = deploy(layout, arguments[2]);
         forgetLastRecord();
         long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(waitsForJna ? 120 : 20);
         while (!loader.refersTo(null)) {
@@ -44,11 +54,16 @@ public final class Container {
             System.gc();
             Thread.sleep(waitsForJna ? 1000 : 100);
         }
+        if (layout != Layout.SHARED) {
+            // A cleaner unmaps blocks after their node has closed, and needs the application's classes for that.
+            assertFalse(Files.readString(Path.of("/proc/self/maps")).contains("memfd:weft"), "a block is still mapped");
+            deploy(layout, arguments[2]);
+        }
         System.out.println("unloaded");
     }
 
     @SuppressWarnings("unchecked")
-    private static Reference<ClassLoader> deploy(Layout layout) throws Exception {
+    private static Reference<ClassLoader> deploy(Layout layout, String application) throws Exception {
         List<URL> path = new ArrayList<>();
         for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
             path.add(Path.of(entry).toUri().toURL());
@@ -58,11 +73,15 @@ public final class Container {
             // Netty's allocator keeps the class loader of its first user, on any transport.
             ByteBufAllocator.DEFAULT.directBuffer().release();
         }
-        ClassLoader parent = layout == Layout.BUNDLED ? own.getParent() : new WithoutTenant(own);
+        ClassLoader parent = switch (layout) {
+            case BUNDLED -> own.getParent();
+            case JNA_SHARED -> new Sharing(own, name -> name.startsWith("com.sun.jna."));
+            case SHARED -> new Sharing(own, name -> !name.startsWith(application));
+        };
         try (URLClassLoader loader = new URLClassLoader(path.toArray(URL[]::new), parent)) {
             Thread.currentThread().setContextClassLoader(loader);
             Object tenant =
-                    loader.loadClass(WithoutTenant.TENANT).getConstructor().newInstance();
+                    loader.loadClass(application).getConstructor().newInstance();
             ((Consumer<Boolean>) tenant).accept(layout == Layout.SHARED);
             Thread.currentThread().setContextClassLoader(own);
             return new WeakReference<>(loader);
@@ -97,19 +116,20 @@ public final class Container {
         return field;
     }
 
-    private static final class WithoutTenant extends ClassLoader {
-        static final String TENANT = Container.class.getPackageName() + ".Tenant";
+    /** Shows an application some of the container's classes. */
+    private static final class Sharing extends ClassLoader {
+        private final Predicate<String> isShared;
 
-        WithoutTenant(ClassLoader parent) {
-            super(parent);
+        Sharing(ClassLoader container, Predicate<String> isShared) {
+            super(container);
+            this.isShared = isShared;
         }
 
         @Override
         protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
-            if (name.startsWith(TENANT)) {
-                throw new ClassNotFoundException(name);
-            }
-            return super.loadClass(name, resolve);
+            return isShared.test(name)
+                    ? super.loadClass(name, resolve)
+                    : ClassLoader.getPlatformClassLoader().loadClass(name);
         }
     }
 }

@@ -27,14 +27,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** An application that polls a worker on its caller's thread, and closes. It uses TCP, or else every plugin and Netty too. */
+/** An application that polls a worker on its caller's thread, and closes. It uses TCP and shared memory, and on request Netty. */
 public final class Tenant implements Consumer<Boolean> {
     @Override
-    public void accept(Boolean usesEverything) {
-        for (String transport : usesEverything ? List.of("tcp", "shm") : List.of("tcp")) {
-            try (Node server = Weft.builder()
-                            .set("transports", usesEverything ? "auto" : "tcp")
-                            .open();
+    public void accept(Boolean usesNetty) {
+        for (String transport : List.of("tcp", "shm")) {
+            try (Node server = Weft.open();
                     Node client = Weft.builder()
                             .set("transports", transport)
                             .set("progress", "manual")
@@ -47,9 +45,12 @@ public final class Tenant implements Consumer<Boolean> {
                 try (Payload key = await(client, peer.call(new byte[1 << 20], Duration.ofMinutes(1)))) {
                     await(client, peer.get(key.getLong(0), 0, ByteBuffer.allocateDirect(1 << 20)));
                 }
+                if (!peer.path().transport().equals(transport)) {
+                    throw new AssertionError("the path is " + peer.path());
+                }
             }
         }
-        if (usesEverything) {
+        if (usesNetty) {
             useNetty();
         }
     }

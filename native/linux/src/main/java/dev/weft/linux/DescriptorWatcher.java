@@ -1,5 +1,6 @@
 package dev.weft.linux;
 
+import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -17,9 +18,13 @@ public final class DescriptorWatcher implements AutoCloseable {
     private static final int EPOLL_CTL_ADD = 1;
     private static final int EPOLL_CTL_DEL = 2;
     private static final long LINGER_NANOS = 10_000_000;
+    private static final HotCall EPOLL_WAIT = HotCall.inLibc("epoll_wait");
 
     private final AtomicBoolean armed = new AtomicBoolean();
     private final Set<Integer> descriptors = new HashSet<>();
+    /** Room for one event, which nobody reads. */
+    private final ByteBuffer ready = ByteBuffer.allocateDirect(16);
+
     private final Runnable onReadable;
     private final int epoll;
     private final int stop;
@@ -107,14 +112,14 @@ public final class DescriptorWatcher implements AutoCloseable {
     }
 
     private void watch() {
-        int[] event = new int[4];
+        long event = Libc.addressOf(ready);
         while (!closed) {
             if (!armed.get()) {
                 awaitArming();
                 continue;
             }
             // If the kernel has no room to watch them, a needless callback is better than a missing one.
-            boolean mayBeReadable = !registerAll() || Libc.epoll_wait(epoll, event, 1, -1) > 0;
+            boolean mayBeReadable = !registerAll() || (int) EPOLL_WAIT.call(epoll, event, 1, -1) > 0;
             if (mayBeReadable && !closed && armed.getAndSet(false)) {
                 onReadable.run();
             }

@@ -5,7 +5,7 @@ import com.sun.jna.Pointer;
 import java.nio.ByteBuffer;
 
 /**
- * The C library, direct-mapped. Each native method behaves as its manual page says: a failure is -1, and {@link #errno}
+ * The C library, off the data path. Each function behaves as its manual page says: a failure is -1, and {@link #errno}
  * has the cause. Pointers are addresses. Any thread, once {@link Linux#problem} has found none.
  */
 public final class Libc {
@@ -29,57 +29,112 @@ public final class Libc {
     public static final int RLIMIT_NOFILE = 7;
     public static final int RLIMIT_MEMLOCK = 8;
 
-    static {
-        Bindings.toLibc(Libc.class);
-    }
+    private static final ColdCall OPEN = ColdCall.inLibc("open");
+    private static final ColdCall SOCKET = ColdCall.inLibc("socket");
+    private static final ColdCall CLOSE = ColdCall.inLibc("close");
+    private static final ColdCall READ = ColdCall.inLibc("read");
+    private static final ColdCall WRITE = ColdCall.inLibc("write");
+    private static final ColdCall LSEEK = ColdCall.inLibc("lseek");
+    private static final ColdCall MMAP = ColdCall.inLibc("mmap");
+    private static final ColdCall MUNMAP = ColdCall.inLibc("munmap");
+    private static final ColdCall FALLOCATE = ColdCall.inLibc("fallocate");
+    private static final ColdCall FTRUNCATE = ColdCall.inLibc("ftruncate");
+    private static final ColdCall FCNTL = ColdCall.inLibc("fcntl");
+    private static final ColdCall EVENTFD = ColdCall.inLibc("eventfd");
+    private static final ColdCall EVENTFD_WRITE = ColdCall.inLibc("eventfd_write");
+    private static final ColdCall SETENV = ColdCall.inLibc("setenv");
+    private static final ColdCall GETEUID = ColdCall.inLibc("geteuid");
+    private static final ColdCall STRERROR = ColdCall.inLibc("strerror");
+    private static final ColdCall GETRLIMIT = ColdCall.inLibc("getrlimit");
+    private static final ColdCall EPOLL_CREATE1 = ColdCall.inLibc("epoll_create1");
+    private static final ColdCall EPOLL_CTL = ColdCall.inLibc("epoll_ctl");
 
     private Libc() {}
 
-    public static native int open(String path, int flags, int mode);
+    public static int open(String path, int flags, int mode) {
+        return OPEN.forInt(Native.toByteArray(path), flags, mode);
+    }
 
-    public static native int socket(int family, int type, int protocol);
+    public static int socket(int family, int type, int protocol) {
+        return SOCKET.forInt(family, type, protocol);
+    }
 
-    public static native int close(int descriptor);
+    public static int close(int descriptor) {
+        return CLOSE.forInt(descriptor);
+    }
 
-    public static native long read(int descriptor, long address, long count);
+    public static long read(int descriptor, long address, long count) {
+        return READ.forLong(descriptor, address, count);
+    }
 
-    public static native long write(int descriptor, long address, long count);
+    public static long write(int descriptor, long address, long count) {
+        return WRITE.forLong(descriptor, address, count);
+    }
 
-    public static native long lseek(int descriptor, long offset, int whence);
+    public static long lseek(int descriptor, long offset, int whence) {
+        return LSEEK.forLong(descriptor, offset, whence);
+    }
 
-    public static native long mmap(long address, long length, int protection, int flags, int descriptor, long offset);
+    public static long mmap(long address, long length, int protection, int flags, int descriptor, long offset) {
+        return MMAP.forLong(address, length, protection, flags, descriptor, offset);
+    }
 
-    public static native int munmap(long address, long length);
+    public static int munmap(long address, long length) {
+        return MUNMAP.forInt(address, length);
+    }
 
-    public static native int fallocate(int descriptor, int mode, long offset, long length);
+    public static int fallocate(int descriptor, int mode, long offset, long length) {
+        return FALLOCATE.forInt(descriptor, mode, offset, length);
+    }
 
-    public static native int ftruncate(int descriptor, long length);
+    public static int ftruncate(int descriptor, long length) {
+        return FTRUNCATE.forInt(descriptor, length);
+    }
+
+    /** For the commands that take a number. */
+    public static int fcntl(int descriptor, int command, int argument) {
+        return FCNTL.forInt(descriptor, command, argument);
+    }
 
     /** For the commands that take a structure. */
-    public static native int fcntl(int descriptor, int command, long[] argument);
-
-    public static native int poll(long descriptors, long count, int timeoutMillis);
+    public static int fcntl(int descriptor, int command, long[] argument) {
+        return FCNTL.forInt(descriptor, command, argument);
+    }
 
     /** Its flags are {@link #O_NONBLOCK} and {@link #O_CLOEXEC}. */
-    public static native int eventfd(int initial, int flags);
+    public static int eventfd(int initial, int flags) {
+        return EVENTFD.forInt(initial, flags);
+    }
 
-    public static native int eventfd_write(int descriptor, long value);
+    public static int eventfd_write(int descriptor, long value) {
+        return EVENTFD_WRITE.forInt(descriptor, value);
+    }
 
-    public static native int setenv(String name, String value, int overwrite);
+    public static int setenv(String name, String value, int overwrite) {
+        return SETENV.forInt(Native.toByteArray(name), Native.toByteArray(value), overwrite);
+    }
 
-    public static native int geteuid();
+    public static int geteuid() {
+        return GETEUID.forInt();
+    }
 
-    public static native String strerror(int errno);
+    public static String strerror(int errno) {
+        return STRERROR.forString(errno);
+    }
 
-    private static native int getrlimit(int resource, long[] limits);
+    private static int getrlimit(int resource, long[] limits) {
+        return GETRLIMIT.forInt(resource, limits);
+    }
 
-    static native int epoll_create1(int flags);
+    static int epoll_create1(int flags) {
+        return EPOLL_CREATE1.forInt(flags);
+    }
 
-    static native int epoll_ctl(int epoll, int operation, int descriptor, int[] event);
+    static int epoll_ctl(int epoll, int operation, int descriptor, int[] event) {
+        return EPOLL_CTL.forInt(epoll, operation, descriptor, event);
+    }
 
-    static native int epoll_wait(int epoll, int[] events, int count, int timeoutMillis);
-
-    /** Returns the error number that this thread's latest native call left. */
+    /** Returns the error number that this thread's latest {@link ColdCall} left. */
     public static int errno() {
         return Native.getLastError();
     }

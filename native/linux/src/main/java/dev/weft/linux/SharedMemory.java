@@ -1,5 +1,7 @@
 package dev.weft.linux;
 
+import com.sun.jna.Native;
+
 /** The calls that reach another process's memory, in the manner of {@link Libc}. They need glibc 2.27, or musl. */
 public final class SharedMemory {
     public static final int MFD_CLOEXEC = 1;
@@ -11,14 +13,11 @@ public final class SharedMemory {
     public static final int F_SEAL_GROW = 4;
     public static final int O_PATH = 0x200000;
 
-    static {
-        Bindings.toLibc(SharedMemory.class);
-    }
+    private static final ColdCall MEMFD_CREATE = ColdCall.inLibc("memfd_create");
 
     private SharedMemory() {}
 
-    public static native int memfd_create(String name, int flags);
-
-    /** For the commands that take a number. */
-    public static native int fcntl(int descriptor, int command, int argument);
+    public static int memfd_create(String name, int flags) {
+        return MEMFD_CREATE.forInt(Native.toByteArray(name), flags);
+    }
 }

@@ -410,12 +410,6 @@ final class Abi {
     @InC("O_NONBLOCK")
     static final int O_NONBLOCK = 0x800;
 
-    @InC("RTLD_LAZY")
-    static final int RTLD_LAZY = 1;
-
-    @InC("RTLD_NODELETE")
-    static final int RTLD_NODELETE = 0x1000;
-
     private Abi() {}
 
     /** Converts between the host's byte order and the network's. */

@@ -37,7 +37,7 @@ public final class CompletionQueue extends Resource {
         device.calls.polls++;
         int count = device.driver.pollCq(pointer(), batch, entries.address);
         if (count < 0) {
-            verbs.check(count, "ibv_poll_cq");
+            verbs.checkHot(count, "ibv_poll_cq");
         }
         return count;
     }
@@ -85,7 +85,7 @@ public final class CompletionQueue extends Resource {
     /** Asks for one event. Entries that are already there raise none, so poll once more before sleeping. */
     public void arm() throws VerbsException {
         device.calls.notifications++;
-        verbs.check(device.driver.requestNotifyCq(pointer(), 0), "ibv_req_notify_cq");
+        verbs.checkHot(device.driver.requestNotifyCq(pointer(), 0), "ibv_req_notify_cq");
     }
 
     /** Takes one event from the descriptor, and returns whether there was one. Never blocks. */

@@ -1,7 +1,6 @@
 package dev.weft.verbs;
 
 import java.nio.ByteBuffer;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** An open adapter. */
@@ -9,26 +8,11 @@ public final class Device extends Resource {
     final DriverCalls driver;
     final CallCounts calls = new CallCounts();
     private final String name;
-    private final boolean hasFlowCalls;
-    private final boolean hasWindowCalls;
 
     Device(Verbs verbs, String name, long context) {
         super(verbs, context);
         this.name = name;
-        long createFlow = ContextExtensions.slot(context, Abi.BEFORE_CONTEXT_CREATE_FLOW);
-        long destroyFlow = ContextExtensions.slot(context, Abi.BEFORE_CONTEXT_DESTROY_FLOW);
-        hasFlowCalls = createFlow != 0 && destroyFlow != 0;
-        long allocMw = Struct.longAt(context + Abi.CONTEXT_ALLOC_MW);
-        hasWindowCalls = allocMw != 0;
-        driver = verbs.driver(Map.of(
-                "pollCq", Struct.longAt(context + Abi.CONTEXT_POLL_CQ),
-                "requestNotifyCq", Struct.longAt(context + Abi.CONTEXT_REQ_NOTIFY_CQ),
-                "postSend", Struct.longAt(context + Abi.CONTEXT_POST_SEND),
-                "postRecv", Struct.longAt(context + Abi.CONTEXT_POST_RECV),
-                "allocMw", allocMw,
-                "deallocMw", Struct.longAt(context + Abi.CONTEXT_DEALLOC_MW),
-                "createFlow", createFlow,
-                "destroyFlow", destroyFlow));
+        driver = new DriverCalls(context);
         verbs.makeNonBlocking(eventDescriptor());
     }
 
@@ -103,13 +87,13 @@ public final class Device extends Resource {
     }
 
     void requireWindowCalls() throws VerbsException {
-        if (!hasWindowCalls) {
+        if (!driver.hasWindows()) {
             throw verbs.failure("ibv_alloc_mw", VerbsException.EOPNOTSUPP);
         }
     }
 
     void requireFlowCalls() throws VerbsException {
-        if (!hasFlowCalls) {
+        if (!driver.hasFlows()) {
             throw verbs.failure("ibv_create_flow", VerbsException.EOPNOTSUPP);
         }
     }

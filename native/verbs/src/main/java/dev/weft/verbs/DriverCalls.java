@@ -1,47 +1,73 @@
 package dev.weft.verbs;
 
+import dev.weft.linux.ColdCall;
+import dev.weft.linux.HotCall;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
 /** The functions that the headers reach through a driver's tables. Pointers are longs. */
-interface DriverCalls {
-    int pollCq(long queue, int most, long completions);
+final class DriverCalls {
+    private final HotCall pollCq;
+    private final HotCall requestNotifyCq;
+    private final HotCall postSend;
+    private final HotCall postRecv;
+    private final @Nullable ColdCall allocMw;
+    private final @Nullable ColdCall deallocMw;
+    private final @Nullable ColdCall createFlow;
+    private final @Nullable ColdCall destroyFlow;
 
-    int requestNotifyCq(long queue, int solicitedOnly);
+    DriverCalls(long context) {
+        pollCq = HotCall.at(Struct.longAt(context + Abi.CONTEXT_POLL_CQ));
+        requestNotifyCq = HotCall.at(Struct.longAt(context + Abi.CONTEXT_REQ_NOTIFY_CQ));
+        postSend = HotCall.at(Struct.longAt(context + Abi.CONTEXT_POST_SEND));
+        postRecv = HotCall.at(Struct.longAt(context + Abi.CONTEXT_POST_RECV));
+        allocMw = optional(Struct.longAt(context + Abi.CONTEXT_ALLOC_MW));
+        deallocMw = optional(Struct.longAt(context + Abi.CONTEXT_DEALLOC_MW));
+        createFlow = optional(ContextExtensions.slot(context, Abi.BEFORE_CONTEXT_CREATE_FLOW));
+        destroyFlow = optional(ContextExtensions.slot(context, Abi.BEFORE_CONTEXT_DESTROY_FLOW));
+    }
 
-    int postSend(long pair, long request, long badRequest);
+    private static @Nullable ColdCall optional(long address) {
+        return address == 0 ? null : ColdCall.at(address);
+    }
 
-    int postRecv(long pair, long request, long badRequest);
+    boolean hasWindows() {
+        return allocMw != null && deallocMw != null;
+    }
 
-    long allocMw(long domain, int type);
+    boolean hasFlows() {
+        return createFlow != null && destroyFlow != null;
+    }
 
-    int deallocMw(long window);
+    int pollCq(long queue, int most, long completions) {
+        return (int) pollCq.call(queue, most, completions);
+    }
 
-    long createFlow(long pair, long rule);
+    int requestNotifyCq(long queue, int solicitedOnly) {
+        return (int) requestNotifyCq.call(queue, solicitedOnly);
+    }
 
-    int destroyFlow(long flow);
+    int postSend(long pair, long request, long badRequest) {
+        return (int) postSend.call(pair, request, badRequest);
+    }
 
-    /** The class that {@link DirectMapping} copies. */
-    final class Template implements DriverCalls {
-        @Override
-        public native int pollCq(long queue, int most, long completions);
+    int postRecv(long pair, long request, long badRequest) {
+        return (int) postRecv.call(pair, request, badRequest);
+    }
 
-        @Override
-        public native int requestNotifyCq(long queue, int solicitedOnly);
+    long allocMw(long domain, int type) {
+        return Objects.requireNonNull(allocMw).forLong(domain, type);
+    }
 
-        @Override
-        public native int postSend(long pair, long request, long badRequest);
+    int deallocMw(long window) {
+        return Objects.requireNonNull(deallocMw).forInt(window);
+    }
 
-        @Override
-        public native int postRecv(long pair, long request, long badRequest);
+    long createFlow(long pair, long rule) {
+        return Objects.requireNonNull(createFlow).forLong(pair, rule);
+    }
 
-        @Override
-        public native long allocMw(long domain, int type);
-
-        @Override
-        public native int deallocMw(long window);
-
-        @Override
-        public native long createFlow(long pair, long rule);
-
-        @Override
-        public native int destroyFlow(long flow);
+    int destroyFlow(long flow) {
+        return Objects.requireNonNull(destroyFlow).forInt(flow);
     }
 }

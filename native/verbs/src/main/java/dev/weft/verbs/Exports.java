@@ -1,142 +1,163 @@
 package dev.weft.verbs;
 
+import dev.weft.linux.Bindings;
+import dev.weft.linux.ColdCall;
+import dev.weft.linux.HotCall;
+
 /** The functions that the library exports. Pointers are longs. */
-interface Exports {
-    int ibv_fork_init();
+final class Exports {
+    private final ColdCall forkInit;
+    private final ColdCall getDeviceList;
+    private final ColdCall freeDeviceList;
+    private final ColdCall getDeviceName;
+    private final ColdCall openDevice;
+    private final ColdCall closeDevice;
+    private final ColdCall queryDevice;
+    private final ColdCall queryPort;
+    private final HotCall getAsyncEvent;
+    private final ColdCall ackAsyncEvent;
+    private final ColdCall allocPd;
+    private final ColdCall deallocPd;
+    private final ColdCall regMr;
+    private final ColdCall deregMr;
+    private final ColdCall createCompChannel;
+    private final ColdCall destroyCompChannel;
+    private final ColdCall createCq;
+    private final ColdCall destroyCq;
+    private final HotCall getCqEvent;
+    private final ColdCall ackCqEvents;
+    private final ColdCall createQp;
+    private final ColdCall modifyQp;
+    private final ColdCall destroyQp;
+    private final ColdCall createAh;
+    private final ColdCall destroyAh;
 
-    long ibv_get_device_list(long count);
+    /** Throws {@link UnsatisfiedLinkError} if the library or a function is missing. */
+    Exports(String library) {
+        forkInit = ColdCall.at(Bindings.address(library, "ibv_fork_init"));
+        getDeviceList = ColdCall.at(Bindings.address(library, "ibv_get_device_list"));
+        freeDeviceList = ColdCall.at(Bindings.address(library, "ibv_free_device_list"));
+        getDeviceName = ColdCall.at(Bindings.address(library, "ibv_get_device_name"));
+        openDevice = ColdCall.at(Bindings.address(library, "ibv_open_device"));
+        closeDevice = ColdCall.at(Bindings.address(library, "ibv_close_device"));
+        queryDevice = ColdCall.at(Bindings.address(library, "ibv_query_device"));
+        queryPort = ColdCall.at(Bindings.address(library, "ibv_query_port"));
+        getAsyncEvent = HotCall.at(Bindings.address(library, "ibv_get_async_event"));
+        ackAsyncEvent = ColdCall.at(Bindings.address(library, "ibv_ack_async_event"));
+        allocPd = ColdCall.at(Bindings.address(library, "ibv_alloc_pd"));
+        deallocPd = ColdCall.at(Bindings.address(library, "ibv_dealloc_pd"));
+        regMr = ColdCall.at(Bindings.address(library, "ibv_reg_mr"));
+        deregMr = ColdCall.at(Bindings.address(library, "ibv_dereg_mr"));
+        createCompChannel = ColdCall.at(Bindings.address(library, "ibv_create_comp_channel"));
+        destroyCompChannel = ColdCall.at(Bindings.address(library, "ibv_destroy_comp_channel"));
+        createCq = ColdCall.at(Bindings.address(library, "ibv_create_cq"));
+        destroyCq = ColdCall.at(Bindings.address(library, "ibv_destroy_cq"));
+        getCqEvent = HotCall.at(Bindings.address(library, "ibv_get_cq_event"));
+        ackCqEvents = ColdCall.at(Bindings.address(library, "ibv_ack_cq_events"));
+        createQp = ColdCall.at(Bindings.address(library, "ibv_create_qp"));
+        modifyQp = ColdCall.at(Bindings.address(library, "ibv_modify_qp"));
+        destroyQp = ColdCall.at(Bindings.address(library, "ibv_destroy_qp"));
+        createAh = ColdCall.at(Bindings.address(library, "ibv_create_ah"));
+        destroyAh = ColdCall.at(Bindings.address(library, "ibv_destroy_ah"));
+    }
 
-    void ibv_free_device_list(long list);
+    int ibv_fork_init() {
+        return forkInit.forInt();
+    }
 
-    String ibv_get_device_name(long device);
+    long ibv_get_device_list(long count) {
+        return getDeviceList.forLong(count);
+    }
 
-    long ibv_open_device(long device);
+    void ibv_free_device_list(long list) {
+        freeDeviceList.run(list);
+    }
 
-    int ibv_close_device(long context);
+    String ibv_get_device_name(long device) {
+        return getDeviceName.forString(device);
+    }
 
-    int ibv_query_device(long context, long attributes);
+    long ibv_open_device(long device) {
+        return openDevice.forLong(device);
+    }
 
-    int ibv_query_port(long context, int port, long attributes);
+    int ibv_close_device(long context) {
+        return closeDevice.forInt(context);
+    }
 
-    int ibv_get_async_event(long context, long event);
+    int ibv_query_device(long context, long attributes) {
+        return queryDevice.forInt(context, attributes);
+    }
 
-    void ibv_ack_async_event(long event);
+    int ibv_query_port(long context, int port, long attributes) {
+        return queryPort.forInt(context, port, attributes);
+    }
 
-    long ibv_alloc_pd(long context);
+    int ibv_get_async_event(long context, long event) {
+        return (int) getAsyncEvent.call(context, event);
+    }
 
-    int ibv_dealloc_pd(long domain);
+    void ibv_ack_async_event(long event) {
+        ackAsyncEvent.run(event);
+    }
 
-    long ibv_reg_mr(long domain, long address, long length, int access);
+    long ibv_alloc_pd(long context) {
+        return allocPd.forLong(context);
+    }
 
-    int ibv_dereg_mr(long region);
+    int ibv_dealloc_pd(long domain) {
+        return deallocPd.forInt(domain);
+    }
 
-    long ibv_create_comp_channel(long context);
+    long ibv_reg_mr(long domain, long address, long length, int access) {
+        return regMr.forLong(domain, address, length, access);
+    }
 
-    int ibv_destroy_comp_channel(long channel);
+    int ibv_dereg_mr(long region) {
+        return deregMr.forInt(region);
+    }
 
-    long ibv_create_cq(long context, int entries, long userData, long channel, int vector);
+    long ibv_create_comp_channel(long context) {
+        return createCompChannel.forLong(context);
+    }
 
-    int ibv_destroy_cq(long queue);
+    int ibv_destroy_comp_channel(long channel) {
+        return destroyCompChannel.forInt(channel);
+    }
 
-    int ibv_get_cq_event(long channel, long queue, long userData);
+    long ibv_create_cq(long context, int entries, long userData, long channel, int vector) {
+        return createCq.forLong(context, entries, userData, channel, vector);
+    }
 
-    void ibv_ack_cq_events(long queue, int count);
+    int ibv_destroy_cq(long queue) {
+        return destroyCq.forInt(queue);
+    }
 
-    long ibv_create_qp(long domain, long attributes);
+    int ibv_get_cq_event(long channel, long queue, long userData) {
+        return (int) getCqEvent.call(channel, queue, userData);
+    }
 
-    int ibv_modify_qp(long pair, long attributes, int mask);
+    void ibv_ack_cq_events(long queue, int count) {
+        ackCqEvents.run(queue, count);
+    }
 
-    int ibv_destroy_qp(long pair);
+    long ibv_create_qp(long domain, long attributes) {
+        return createQp.forLong(domain, attributes);
+    }
 
-    long ibv_create_ah(long domain, long attributes);
+    int ibv_modify_qp(long pair, long attributes, int mask) {
+        return modifyQp.forInt(pair, attributes, mask);
+    }
 
-    int ibv_destroy_ah(long handle);
+    int ibv_destroy_qp(long pair) {
+        return destroyQp.forInt(pair);
+    }
 
-    int fcntl(int descriptor, int command, int argument);
+    long ibv_create_ah(long domain, long attributes) {
+        return createAh.forLong(domain, attributes);
+    }
 
-    String strerror(int errno);
-
-    /** The class that {@link DirectMapping} copies. */
-    final class Template implements Exports {
-        @Override
-        public native int ibv_fork_init();
-
-        @Override
-        public native long ibv_get_device_list(long count);
-
-        @Override
-        public native void ibv_free_device_list(long list);
-
-        @Override
-        public native String ibv_get_device_name(long device);
-
-        @Override
-        public native long ibv_open_device(long device);
-
-        @Override
-        public native int ibv_close_device(long context);
-
-        @Override
-        public native int ibv_query_device(long context, long attributes);
-
-        @Override
-        public native int ibv_query_port(long context, int port, long attributes);
-
-        @Override
-        public native int ibv_get_async_event(long context, long event);
-
-        @Override
-        public native void ibv_ack_async_event(long event);
-
-        @Override
-        public native long ibv_alloc_pd(long context);
-
-        @Override
-        public native int ibv_dealloc_pd(long domain);
-
-        @Override
-        public native long ibv_reg_mr(long domain, long address, long length, int access);
-
-        @Override
-        public native int ibv_dereg_mr(long region);
-
-        @Override
-        public native long ibv_create_comp_channel(long context);
-
-        @Override
-        public native int ibv_destroy_comp_channel(long channel);
-
-        @Override
-        public native long ibv_create_cq(long context, int entries, long userData, long channel, int vector);
-
-        @Override
-        public native int ibv_destroy_cq(long queue);
-
-        @Override
-        public native int ibv_get_cq_event(long channel, long queue, long userData);
-
-        @Override
-        public native void ibv_ack_cq_events(long queue, int count);
-
-        @Override
-        public native long ibv_create_qp(long domain, long attributes);
-
-        @Override
-        public native int ibv_modify_qp(long pair, long attributes, int mask);
-
-        @Override
-        public native int ibv_destroy_qp(long pair);
-
-        @Override
-        public native long ibv_create_ah(long domain, long attributes);
-
-        @Override
-        public native int ibv_destroy_ah(long handle);
-
-        @Override
-        public native int fcntl(int descriptor, int command, int argument);
-
-        @Override
-        public native String strerror(int errno);
+    int ibv_destroy_ah(long handle) {
+        return destroyAh.forInt(handle);
     }
 }

@@ -25,6 +25,6 @@ public final class ReceiveBatch extends RequestChain {
     void submit(long pointer, long first, long refused) throws VerbsException {
         Device device = domain.device;
         device.calls.receivePosts++;
-        device.verbs.check(device.driver.postRecv(pointer, first, refused), "ibv_post_recv");
+        device.verbs.checkHot(device.driver.postRecv(pointer, first, refused), "ibv_post_recv");
     }
 }

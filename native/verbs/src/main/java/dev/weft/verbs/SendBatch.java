@@ -114,6 +114,6 @@ public final class SendBatch extends RequestChain {
     void submit(long pointer, long first, long refused) throws VerbsException {
         Device device = domain.device;
         device.calls.sendPosts++;
-        device.verbs.check(device.driver.postSend(pointer, first, refused), "ibv_post_send");
+        device.verbs.checkHot(device.driver.postSend(pointer, first, refused), "ibv_post_send");
     }
 }

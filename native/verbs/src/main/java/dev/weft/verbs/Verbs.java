@@ -1,15 +1,15 @@
 package dev.weft.verbs;
 
-import com.sun.jna.Library;
-import com.sun.jna.Native;
-import com.sun.jna.NativeLibrary;
 import com.sun.jna.Platform;
+import dev.weft.linux.Bindings;
+import dev.weft.linux.ColdCall;
+import dev.weft.linux.HotCall;
+import dev.weft.linux.Libc;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 
 /** One loaded copy of libibverbs, which stays loaded. Any thread may use it. */
 public final class Verbs {
@@ -20,18 +20,11 @@ public final class Verbs {
 
     final Exports exports;
 
-    private final Map<Map<String, Long>, DriverCalls> drivers = new ConcurrentHashMap<>();
-
-    private Verbs(String name) {
-        // Local symbols, so that a second copy of the library cannot take over the first one's.
-        // It stays loaded. An open handle would keep JNA's cleaner thread, which keeps an application's class loader.
-        Map<String, ?> options = Map.of(Library.OPTION_OPEN_FLAGS, Abi.RTLD_LAZY | Abi.RTLD_NODELETE);
-        try (NativeLibrary library = NativeLibrary.getInstance(name, options)) {
-            exports = DirectMapping.bind(Exports.class, Exports.Template.class, library);
-            if (needsForkGuard(library)) {
-                // Fails harmlessly if other code has registered memory.
-                exports.ibv_fork_init();
-            }
+    private Verbs(String library) {
+        exports = new Exports(library);
+        if (needsForkGuard(library)) {
+            // Fails harmlessly if other code has registered memory.
+            exports.ibv_fork_init();
         }
     }
 
@@ -39,9 +32,9 @@ public final class Verbs {
      * Since Linux 5.12 a fork cannot take pinned pages from their process. The library's guard then only adds a lock and
      * a system call to each registration, and splits the mappings of the application's buffers.
      */
-    private static boolean needsForkGuard(NativeLibrary library) {
+    private static boolean needsForkGuard(String library) {
         try {
-            return library.getFunction("ibv_is_fork_initialized").invokeInt(new Object[0]) != Abi.FORK_UNNEEDED;
+            return ColdCall.at(Bindings.address(library, "ibv_is_fork_initialized")).forInt() != Abi.FORK_UNNEEDED;
         } catch (UnsatisfiedLinkError beforeRelease35) {
             return true;
         }
@@ -103,15 +96,10 @@ public final class Verbs {
         return devices;
     }
 
-    DriverCalls driver(Map<String, Long> addresses) {
-        return drivers.computeIfAbsent(
-                addresses, key -> DirectMapping.bind(DriverCalls.class, DriverCalls.Template.class, key));
-    }
-
     /** Checks the result of a call that returns null and sets errno. */
     long made(long pointer, String call) throws VerbsException {
         if (pointer == 0) {
-            throw failure(call, Native.getLastError());
+            throw failure(call, Libc.errno());
         }
         return pointer;
     }
@@ -119,15 +107,22 @@ public final class Verbs {
     /** Checks the result of a call that returns an error number. Some drivers negate it, or return -1 and set errno. */
     void check(int result, String call) throws VerbsException {
         if (result != 0) {
-            throw failure(call, result == -1 ? Native.getLastError() : Math.abs(result));
+            throw failure(call, result == -1 ? Libc.errno() : Math.abs(result));
+        }
+    }
+
+    /** Like {@link #check}, for a {@link HotCall}. */
+    void checkHot(int result, String call) throws VerbsException {
+        if (result != 0) {
+            throw failure(call, result == -1 ? HotCall.likelyErrno() : Math.abs(result));
         }
     }
 
     VerbsException failure(String call, int errno) {
-        return new VerbsException(call + " failed: " + exports.strerror(errno), errno);
+        return new VerbsException(call + " failed: " + Libc.strerror(errno), errno);
     }
 
     void makeNonBlocking(int descriptor) {
-        exports.fcntl(descriptor, Abi.F_SETFL, exports.fcntl(descriptor, Abi.F_GETFL, 0) | Abi.O_NONBLOCK);
+        Libc.fcntl(descriptor, Abi.F_SETFL, Libc.fcntl(descriptor, Abi.F_GETFL, 0) | Abi.O_NONBLOCK);
     }
 }

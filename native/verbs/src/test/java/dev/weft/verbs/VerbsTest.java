@@ -1,17 +1,13 @@
 package dev.weft.verbs;
 
-import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import com.sun.jna.NativeLibrary;
 import com.sun.jna.Platform;
-import com.sun.jna.Pointer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -41,18 +37,5 @@ class VerbsTest {
         VerbsException failure = assertThrows(VerbsException.class, () -> verbs.open("absent0"));
         int enosys = 38;
         assertTrue(Set.of(enosys, VerbsException.ENODEV).contains(failure.errno()), failure.getMessage());
-    }
-
-    @Test
-    void keepsTwoDriversApart() {
-        DriverCalls upper = driverWhoseDestroyFlowIs("toupper");
-        DriverCalls lower = driverWhoseDestroyFlowIs("tolower");
-        assertEquals('A', upper.destroyFlow('a'));
-        assertEquals('a', lower.destroyFlow('A'));
-    }
-
-    private static DriverCalls driverWhoseDestroyFlowIs(String function) {
-        long address = Pointer.nativeValue(NativeLibrary.getInstance("c").getFunction(function));
-        return DirectMapping.bind(DriverCalls.class, DriverCalls.Template.class, Map.of("destroyFlow", address));
     }
 }

@@ -1,5 +1,6 @@
 package dev.weft.raweth.io;
 
+import dev.weft.linux.HotCall;
 import dev.weft.linux.Libc;
 import java.io.IOException;
 import java.lang.ref.Reference;
@@ -8,6 +9,8 @@ import java.nio.ByteOrder;
 
 /** Lets a thread that has nothing else to wait for sleep on one socket. For one thread at a time. */
 public final class Sleep {
+    private static final HotCall POLL = HotCall.inLibc("poll");
+
     private final FrameSocket socket;
     private final ByteBuffer pollDescriptor =
             ByteBuffer.allocateDirect(Libc.SIZEOF_POLLFD).order(ByteOrder.nativeOrder());
@@ -24,7 +27,7 @@ public final class Sleep {
             pollDescriptor.putInt(Libc.POLLFD__FD, socket.descriptor()).putShort(Libc.POLLFD__EVENTS, (short)
                     Libc.POLLIN);
             try {
-                Libc.poll(address, 1, millis);
+                POLL.call(address, 1, millis);
             } finally {
                 Reference.reachabilityFence(pollDescriptor);
             }

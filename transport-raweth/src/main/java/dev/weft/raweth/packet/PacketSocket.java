@@ -3,6 +3,7 @@ package dev.weft.raweth.packet;
 import static dev.weft.raweth.packet.Sockets.*;
 
 import dev.weft.linux.Errno;
+import dev.weft.linux.HotCall;
 import dev.weft.linux.Libc;
 import dev.weft.linux.Region;
 import dev.weft.raweth.flow.FlowRule;
@@ -228,9 +229,9 @@ final class PacketSocket implements FrameSocket {
 
     private void readOption(int level, int name) throws Errno {
         option.putInt(SIZEOF_TPACKET_STATS, SIZEOF_TPACKET_STATS);
-        Errno.check(
-                getsockopt(socket, level, name, optionAddress, optionAddress + SIZEOF_TPACKET_STATS),
-                "cannot read a socket option");
+        if (!tryGet(socket, level, name, optionAddress, optionAddress + SIZEOF_TPACKET_STATS)) {
+            throw new Errno("cannot read a socket option", HotCall.likelyErrno());
+        }
     }
 
     private void requireOpen() {

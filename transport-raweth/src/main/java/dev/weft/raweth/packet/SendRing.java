@@ -4,6 +4,7 @@ import static dev.weft.raweth.packet.Sockets.TP_STATUS_SENDING;
 import static dev.weft.raweth.packet.Sockets.TP_STATUS_SEND_REQUEST;
 
 import dev.weft.linux.Errno;
+import dev.weft.linux.HotCall;
 import dev.weft.linux.Libc;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -66,7 +67,7 @@ final class SendRing {
             trySendLoneFrame();
         }
         while (queued > 0) {
-            int errno = Sockets.send(socket, 0, 0, Sockets.MSG_DONTWAIT) < 0 ? Libc.errno() : 0;
+            int errno = sendQueued();
             while (queued > 0 && (ring.status(oldestQueued) & TP_STATUS_SEND_REQUEST) == 0) {
                 oldestQueued = ring.next(oldestQueued);
                 queued--;
@@ -92,6 +93,19 @@ final class SendRing {
             }
         }
         return true;
+    }
+
+    /** Has the kernel send from the ring, and returns the error number, or 0. */
+    private int sendQueued() {
+        if (Sockets.trySend(socket, 0, 0)) {
+            return 0;
+        }
+        // The JVM's own calls never leave ENOBUFS, and a wrong EAGAIN only puts the frames off until the next flush.
+        int likely = HotCall.likelyErrno();
+        if (likely == Errno.EAGAIN || likely == Errno.ENOBUFS) {
+            return likely;
+        }
+        return Sockets.send(socket, 0, 0, Sockets.MSG_DONTWAIT) < 0 ? Libc.errno() : 0;
     }
 
     /** Takes a small frame back out of the ring if a plain send accepts it. The ring deals with every failure. */

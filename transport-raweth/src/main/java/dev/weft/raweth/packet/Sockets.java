@@ -1,15 +1,13 @@
 package dev.weft.raweth.packet;
 
-import dev.weft.linux.Bindings;
+import dev.weft.linux.ColdCall;
 import dev.weft.linux.Errno;
-import dev.weft.linux.HotCalls;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
+import dev.weft.linux.HotCall;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
 /**
- * The socket calls of the C library, direct-mapped, and the numbers of {@code linux/if_packet.h}. {@code A__B} is the
+ * The socket calls of the C library, and the numbers of {@code linux/if_packet.h}. {@code A__B} is the
  * offset of member {@code b} in {@code struct a}, and {@code SIZEOF_A} is that struct's size. A test compiles them all.
  */
 final class Sockets {
@@ -65,29 +63,34 @@ final class Sockets {
     static final int ENXIO = 6;
     static final int EAFNOSUPPORT = 97;
 
-    static {
-        Bindings.toLibc(Sockets.class);
-    }
-
-    private static final MethodHandle SEND = HotCalls.toLibc(MethodHandles.lookup(), "send");
+    private static final ColdCall BIND = ColdCall.inLibc("bind");
+    private static final ColdCall SEND = ColdCall.inLibc("send");
+    private static final ColdCall SETSOCKOPT = ColdCall.inLibc("setsockopt");
+    private static final HotCall GETSOCKOPT = HotCall.inLibc("getsockopt");
+    private static final HotCall QUICK_SEND = HotCall.inLibc("send");
 
     private Sockets() {}
 
-    static native int bind(int socket, byte[] address, int length);
+    static int bind(int socket, byte[] address, int length) {
+        return BIND.forInt(socket, address, length);
+    }
 
-    static native long send(int socket, long address, long length, int flags);
+    static long send(int socket, long address, long length, int flags) {
+        return SEND.forLong(socket, address, length, flags);
+    }
 
-    static native int setsockopt(int socket, int level, int option, byte[] value, int length);
+    static int setsockopt(int socket, int level, int option, byte[] value, int length) {
+        return SETSOCKOPT.forInt(socket, level, option, value, length);
+    }
 
-    static native int getsockopt(int socket, int level, int option, long value, long length);
+    /** Returns whether it succeeded. If not, {@link HotCall#likelyErrno} has the cause. */
+    static boolean tryGet(int socket, int level, int option, long value, long length) {
+        return (int) GETSOCKOPT.call(socket, level, option, value, length) >= 0;
+    }
 
-    /** Returns whether the socket took a frame at once. It is quicker than {@link #send}, and gives no cause. */
+    /** Returns whether the socket took a frame at once. It is quicker than {@link #send}, and gives no certain cause. */
     static boolean trySend(int socket, long address, long length) {
-        try {
-            return (long) SEND.invokeExact(socket, address, length, MSG_DONTWAIT) >= 0;
-        } catch (Throwable e) {
-            throw HotCalls.unchecked(e);
-        }
+        return QUICK_SEND.call(socket, address, length, MSG_DONTWAIT) >= 0;
     }
 
     static ByteBuffer struct(int size) {

@@ -1,59 +1,41 @@
 package dev.weft.usnic.fabric;
 
-import com.sun.jna.Library;
-import com.sun.jna.Native;
-import com.sun.jna.NativeLibrary;
-import com.sun.jna.Platform;
-import com.sun.jna.SymbolProvider;
-import java.io.IOException;
-import java.io.InputStream;
-import java.lang.invoke.MethodHandles;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.Objects;
+import dev.weft.linux.HotCall;
 
 /** A provider's data-path functions. They allocate nothing, and take addresses as numbers. */
-abstract class DataCalls {
-    private static final Map<Map<String, Long>, DataCalls> BOUND = new HashMap<>();
+final class DataCalls {
+    private final HotCall send;
+    private final HotCall receive;
+    private final HotCall readSent;
+    private final HotCall readReceived;
+    private final HotCall tryWait;
 
-    abstract long send(long endpoint, long buffer, long length, long descriptor, long destination, long context);
-
-    abstract long receive(long endpoint, long buffer, long length, long descriptor, long context);
-
-    abstract long readSent(long queue, long entries, long count);
-
-    abstract long readReceived(long queue, long entries, long count);
-
-    abstract int tryWait(long fabric, long objects);
-
-    /**
-     * Returns calls to these functions, given by the names of {@link DirectCalls}'s native methods. JNA binds a native
-     * method once for its class, and a handle is quick only as a constant, so each set of functions gets its own copy of that class.
-     */
-    static synchronized DataCalls bind(Map<String, Long> functions) throws IOException {
-        DataCalls calls = BOUND.get(functions);
-        if (calls == null) {
-            calls = bindCopy(functions);
-            BOUND.put(functions, calls);
-        }
-        return calls;
+    /** Takes the functions' addresses. */
+    DataCalls(long send, long receive, long readSent, long readReceived, long tryWait) {
+        this.send = HotCall.at(send);
+        this.receive = HotCall.at(receive);
+        this.readSent = HotCall.at(readSent);
+        this.readReceived = HotCall.at(readReceived);
+        this.tryWait = HotCall.at(tryWait);
     }
 
-    private static DataCalls bindCopy(Map<String, Long> functions) throws IOException {
-        SymbolProvider symbols = (handle, name, parent) -> functions.getOrDefault(name, 0L);
-        try (InputStream template = DataCalls.class.getResourceAsStream(DirectCalls.class.getSimpleName() + ".class")) {
-            Class<?> copy = MethodHandles.lookup()
-                    .defineHiddenClassWithClassData(
-                            Objects.requireNonNull(template).readAllBytes(), functions, true)
-                    .lookupClass();
-            // JNA caches libraries by their options' text, which the addresses make unique.
-            Map<String, ?> options = Map.of(Library.OPTION_SYMBOL_PROVIDER, symbols, "functions", functions);
-            try (NativeLibrary library = NativeLibrary.getInstance(Platform.C_LIBRARY_NAME, options)) {
-                Native.register(copy, library);
-            }
-            return (DataCalls) copy.getDeclaredConstructor().newInstance();
-        } catch (ReflectiveOperationException e) {
-            throw new IOException("cannot bind libfabric's data path", e);
-        }
+    long send(long endpoint, long buffer, long length, long descriptor, long destination, long context) {
+        return send.call(endpoint, buffer, length, descriptor, destination, context);
+    }
+
+    long receive(long endpoint, long buffer, long length, long descriptor, long context) {
+        return receive.call(endpoint, buffer, length, descriptor, Abi.FI_ADDR_UNSPEC, context);
+    }
+
+    long readSent(long queue, long entries, long count) {
+        return readSent.call(queue, entries, count);
+    }
+
+    long readReceived(long queue, long entries, long count) {
+        return readReceived.call(queue, entries, count);
+    }
+
+    int tryWait(long fabric, long objects) {
+        return (int) tryWait.call(fabric, objects, 1);
     }
 }

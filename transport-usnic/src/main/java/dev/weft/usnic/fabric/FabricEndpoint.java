@@ -12,7 +12,6 @@ import dev.weft.spi.TransportException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
-import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
@@ -124,12 +123,12 @@ public final class FabricEndpoint {
             waitDescriptor = waitable.isPresent() ? descriptorOf(received) : OptionalInt.empty();
             waitList.setLong(0, received.address());
 
-            calls = DataCalls.bind(Map.of(
-                    "fiSend", endpoint.function(FID_EP__MSG, FI_OPS_MSG__SEND),
-                    "fiRecv", endpoint.function(FID_EP__MSG, FI_OPS_MSG__RECV),
-                    "fiCqReadSent", sent.function(FID_CQ__OPS, FI_OPS_CQ__READ),
-                    "fiCqReadReceived", received.function(FID_CQ__OPS, FI_OPS_CQ__READ),
-                    "fiTrywait", domain.fabric.function(FID_FABRIC__OPS, FI_OPS_FABRIC__TRYWAIT)));
+            calls = new DataCalls(
+                    endpoint.function(FID_EP__MSG, FI_OPS_MSG__SEND),
+                    endpoint.function(FID_EP__MSG, FI_OPS_MSG__RECV),
+                    sent.function(FID_CQ__OPS, FI_OPS_CQ__READ),
+                    received.function(FID_CQ__OPS, FI_OPS_CQ__READ),
+                    domain.fabric.function(FID_FABRIC__OPS, FI_OPS_FABRIC__TRYWAIT));
             Slots sendSlots = new Slots(region.buffer(), region.address(), sendDepth, offer.prefix(), maxPayload);
             Slots receiveSlots = new Slots(
                     region.buffer().slice(sendSize, receiveSize),
