@@ -57,8 +57,8 @@ final class Operations {
         inbound = new InboundPayloads(worker, session::wake);
         outbox = new Outbox(worker, sender, gate, outbound, session);
         answers = new Answers(worker, slots, outbox, inbound, outbound, gate, stats, session);
-        regions = new Regions(worker, lanes, stats.counters, session);
-        directLanes = regions.directLanes;
+        regions = new Regions(worker, this::offer, session);
+        directLanes = new DirectLanes(worker.loop(), lanes, regions.all(), stats.counters, session);
         direct = new DirectAccesses(worker.loop(), directLanes, slots, outbox, answers, stats.counters, session);
         requester = new Requester(worker.loop(), slots, outbox, requestBudget, answers, direct, session);
         served = new ServedSlots(outbox);
@@ -204,6 +204,10 @@ final class Operations {
         regions.discard();
         requestBudget.close();
         replyBudget.close();
+    }
+
+    private void offer(SharedRegion region) {
+        directLanes.offer(region);
     }
 
     private void onCall(int slot, @Nullable Announcement large) {

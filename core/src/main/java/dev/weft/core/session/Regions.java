@@ -14,6 +14,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.NonReadableChannelException;
 import java.nio.channels.NonWritableChannelException;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -24,15 +25,20 @@ import java.util.function.Consumer;
 final class Regions {
     private final Map<Long, SharedRegion> byKey = new ConcurrentHashMap<>();
     private final WorkerContext worker;
-    final DirectLanes directLanes;
-
+    private final Consumer<SharedRegion> onShared;
     private final Consumer<Throwable> onFault;
     private volatile boolean isDiscarded;
 
-    Regions(WorkerContext worker, Lanes lanes, MutableCounters counters, SessionHooks session) {
+    /** {@code onShared} gets each new region, on the thread that shares it. */
+    Regions(WorkerContext worker, Consumer<SharedRegion> onShared, SessionHooks session) {
         this.worker = worker;
-        this.directLanes = new DirectLanes(worker.loop(), lanes, byKey.values(), counters, session);
+        this.onShared = onShared;
         this.onFault = session::onFault;
+    }
+
+    /** Returns a live view of them. */
+    Collection<SharedRegion> all() {
+        return byKey.values();
     }
 
     Region share(ByteBuffer memory, Access access) {
@@ -99,7 +105,7 @@ final class Regions {
     }
 
     private Region offer(SharedRegion region) {
-        directLanes.offer(region);
+        onShared.accept(region);
         return region;
     }
 
