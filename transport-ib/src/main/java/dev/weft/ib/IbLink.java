@@ -42,9 +42,6 @@ final class IbLink implements RemoteMemoryLink {
         DESTROYED
     }
 
-    private record Halves(
-            LinkMemory memory, SendWindow window, ReceiveWindow receives, Exposures exposures, Accesses accesses) {}
-
     /** Belongs to the {@link LinkTable}. */
     long idleCheckAt;
 
@@ -59,7 +56,7 @@ final class IbLink implements RemoteMemoryLink {
     private final Credits credits = new Credits();
     private State state;
     private @Nullable LinkHandler handler;
-    private @Nullable Halves halves;
+    private @Nullable LinkTraffic traffic;
     private @Nullable IOException failure;
     private long listener;
     private boolean writerWaits;
@@ -134,7 +131,7 @@ final class IbLink implements RemoteMemoryLink {
             return;
         }
         try {
-            SendWindow window = connect(theirs).window();
+            SendWindow window = connect(theirs).window;
             window.notifyPeer(Tag.HELLO);
             window.post();
         } catch (IOException e) {
@@ -145,19 +142,12 @@ final class IbLink implements RemoteMemoryLink {
         Objects.requireNonNull(handler).onConnected();
     }
 
-    private Halves connect(WireupMessage.Terms theirs) throws IOException {
+    private LinkTraffic connect(WireupMessage.Terms theirs) throws IOException {
         QueuePair.Remote agreed = handshake.agree(theirs);
         pair.connect(agreed);
-        LinkMemory memory = new LinkMemory(adapter, depth);
-        SendWindow window = new SendWindow(adapter, pair, memory, depth, index, credits);
-        halves = new Halves(
-                memory,
-                window,
-                new ReceiveWindow(adapter, pair, memory, depth, index),
-                new Exposures(adapter, window, this::serveSoon, this::fail),
-                new Accesses(adapter, window, depth / 2, agreed.reads(), this::serveSoon));
-        halves.receives().fill();
-        return halves;
+        traffic = new LinkTraffic(adapter, pair, depth, index, agreed.reads(), credits, this::serveSoon, this::fail);
+        traffic.receives.fill();
+        return traffic;
     }
 
     private void checkIdleLater() {
@@ -174,7 +164,7 @@ final class IbLink implements RemoteMemoryLink {
 
     @Override
     public void write(ByteBuffer bytes) throws IOException {
-        SendWindow window = openHalves().window();
+        SendWindow window = openTraffic().window;
         while (bytes.hasRemaining() && window.canSend()) {
             window.send(bytes);
             if (bytes.hasRemaining() && window.isWorthPosting()) {
@@ -193,7 +183,7 @@ final class IbLink implements RemoteMemoryLink {
         if (state == State.DIALLING) {
             return;
         }
-        SendWindow window = openHalves().window();
+        SendWindow window = openTraffic().window;
         try {
             window.post();
         } catch (VerbsException e) {
@@ -206,7 +196,7 @@ final class IbLink implements RemoteMemoryLink {
     @Override
     public Optional<Exposure> expose(MemoryRange memory, Access access, Consumer<byte[]> onReady) {
         return hasRemoteMemory()
-                ? Objects.requireNonNull(halves).exposures().expose(memory, access, onReady)
+                ? Objects.requireNonNull(traffic).exposures.expose(memory, access, onReady)
                 : Optional.empty();
     }
 
@@ -214,7 +204,7 @@ final class IbLink implements RemoteMemoryLink {
     public Optional<Window> attach(byte[] descriptor, long size, Access access) throws IOException {
         RemoteRegion region = RemoteRegion.unpack(descriptor, size, access);
         return hasRemoteMemory()
-                ? Optional.of(Objects.requireNonNull(halves).accesses().open(region))
+                ? Optional.of(Objects.requireNonNull(traffic).accesses.open(region))
                 : Optional.empty();
     }
 
@@ -222,11 +212,11 @@ final class IbLink implements RemoteMemoryLink {
         return state == State.OPEN && adapter.environment.settings().get(IbSettings.REMOTE_MEMORY);
     }
 
-    private Halves openHalves() throws IOException {
+    private LinkTraffic openTraffic() throws IOException {
         if (state != State.OPEN) {
             throw failure != null ? failure : new IOException("the link is not open");
         }
-        return Objects.requireNonNull(halves);
+        return Objects.requireNonNull(traffic);
     }
 
     private void awaitRoom() {
@@ -247,7 +237,7 @@ final class IbLink implements RemoteMemoryLink {
         awaitsRoom = false;
         servePeer();
         if (state == State.OPEN && writerWaits) {
-            if (Objects.requireNonNull(halves).window().canSend()) {
+            if (Objects.requireNonNull(traffic).window.canSend()) {
                 writerWaits = false;
                 Objects.requireNonNull(handler).onWritable();
             } else {
@@ -258,15 +248,12 @@ final class IbLink implements RemoteMemoryLink {
 
     /** Posts all but the stream's bytes: credits, binds, reads and writes, and the end of a closed link. */
     void servePeer() {
-        if (halves == null || hasStopped()) {
+        if (traffic == null || hasStopped()) {
             return;
         }
-        SendWindow window = halves.window();
+        SendWindow window = traffic.window;
         if (state == State.OPEN) {
-            boolean someWait = window.addFlowControl();
-            someWait |= halves.exposures().addRequests();
-            someWait |= halves.accesses().addRequests();
-            if (someWait) {
+            if (traffic.addRequests()) {
                 awaitRoom();
             }
         } else if (owesBye && window.canSendLast()) {
@@ -278,7 +265,7 @@ final class IbLink implements RemoteMemoryLink {
                 window.post();
             }
         } catch (VerbsException e) {
-            if (halves.exposures().isBinding()) {
+            if (traffic.exposures.isBinding()) {
                 adapter.onWindowFailed(e);
             }
             fail(e);
@@ -286,7 +273,7 @@ final class IbLink implements RemoteMemoryLink {
     }
 
     void onReceive(int tag, int length) {
-        if (halves == null || hasStopped()) {
+        if (traffic == null || hasStopped()) {
             return;
         }
         try {
@@ -294,9 +281,9 @@ final class IbLink implements RemoteMemoryLink {
                 onGrant(Tag.grant(tag));
             }
             if (!hasStopped()) {
-                onMessage(Tag.type(tag), halves.receives().take(length));
+                onMessage(Tag.type(tag), traffic.receives.take(length));
             }
-            int posted = state == State.OPEN ? halves.receives().refillAfter(Tag.type(tag)) : 0;
+            int posted = state == State.OPEN ? traffic.receives.refillAfter(Tag.type(tag)) : 0;
             credits.owe(posted);
             if (posted >= URGENT_GRANT) {
                 servePeer();
@@ -354,7 +341,7 @@ final class IbLink implements RemoteMemoryLink {
     }
 
     void onSendCompletion(int number, CompletionStatus status) {
-        if (halves == null || hasStopped()) {
+        if (traffic == null || hasStopped()) {
             return;
         }
         if (status != CompletionStatus.SUCCESS) {
@@ -370,12 +357,12 @@ final class IbLink implements RemoteMemoryLink {
             return;
         }
         try {
-            halves.window().complete(number);
+            traffic.window.complete(number);
         } catch (IOException e) {
             fail(e);
             return;
         }
-        if (state == State.LINGERING && !owesBye && halves.window().isEmpty()) {
+        if (state == State.LINGERING && !owesBye && traffic.window.isEmpty()) {
             stop(null);
         } else if (owesBye) {
             servePeer();
@@ -442,23 +429,15 @@ final class IbLink implements RemoteMemoryLink {
     @Override
     public void close() {
         handler = null;
-        if (state == State.OPEN && halves != null && canLinger(halves)) {
+        if (state == State.OPEN && traffic != null && traffic.canLinger()) {
             state = State.LINGERING;
             owesBye = true;
-            halves.accesses().stop();
-            halves.exposures().discard();
+            traffic.linger();
             adapter.links().setTimer(this, LINGER_NANOS);
             servePeer();
         } else if (state != State.LINGERING) {
             stop("it was closed");
         }
-    }
-
-    /** Closes the windows if that alone takes the application's memory from the adapter, and returns whether it did. */
-    private static boolean canLinger(Halves halves) {
-        return !halves.accesses().isUnderWay()
-                && !halves.exposures().isBinding()
-                && halves.exposures().closeWindows();
     }
 
     /** Stops all traffic, and gives the peer the reason unless it knows. */
@@ -468,14 +447,14 @@ final class IbLink implements RemoteMemoryLink {
         }
         state = State.STOPPED;
         boolean stopped = false;
-        if (halves != null) {
+        if (traffic != null) {
             try {
                 pair.stop();
                 stopped = true;
             } catch (VerbsException e) {
                 LoggerFactory.getLogger(IbLink.class).debug("Cannot stop a pair of {}", adapter.name(), e);
             }
-            fence(halves);
+            traffic.fence();
         }
         if (toPeer != null) {
             handshake.reset(toPeer);
@@ -487,16 +466,6 @@ final class IbLink implements RemoteMemoryLink {
         }
     }
 
-    /** A stopped pair may still finish a packet. Only its destruction, which must follow its windows', waits for that. */
-    private void fence(Halves stopped) {
-        stopped.accesses().stop();
-        if (stopped.accesses().isUnderWay() || !stopped.exposures().isEmpty()) {
-            stopped.exposures().closeWindows();
-            Teardown.close(pair);
-            stopped.exposures().discard();
-        }
-    }
-
     void destroy() {
         handler = null;
         stop("its node has closed");
@@ -505,11 +474,8 @@ final class IbLink implements RemoteMemoryLink {
         }
         state = State.DESTROYED;
         Teardown.close(pair);
-        if (halves != null && !pair.isOpen()) {
-            halves.window().releaseAll();
-            halves.accesses().releaseAll();
-            halves.receives().releaseAll();
-            halves.memory().close();
+        if (traffic != null) {
+            traffic.release();
         }
         handshake.close();
         completions.release(2 * depth);
