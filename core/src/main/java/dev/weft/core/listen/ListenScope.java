@@ -25,6 +25,10 @@ record ListenScope(Predicate<InterfaceDescription> admits, String whyNot) {
      * @param named whether the setting {@code interfaces} names the interfaces to use
      */
     static ListenScope of(Binding binding, List<InterfaceDescription> bindable, boolean named) {
+        // A wildcard means every network, also on a host where its own transport has only loopback.
+        if (binding.isWildcard()) {
+            return EVERYWHERE;
+        }
         List<String> devices = binding.addresses().stream().map(Address::device).toList();
         List<InterfaceDescription> bound = bindable.stream()
                 .filter(local -> devices.contains(local.device()))
@@ -33,7 +37,7 @@ record ListenScope(Predicate<InterfaceDescription> admits, String whyNot) {
         if (!bound.isEmpty() && bound.stream().allMatch(ListenScope::isOnHost)) {
             return new ListenScope(ListenScope::isOnHost, "the listener is bound to loopback");
         }
-        if (named || binding.isWildcard()) {
+        if (named) {
             return EVERYWHERE;
         }
         String where = bound.isEmpty()
