@@ -33,6 +33,8 @@ final class FileSender {
     private final int messageBytes;
     private int loans;
     private boolean isWaiting;
+    /** Why a loan failed. The connection may report its own end much later. */
+    private @Nullable Throwable loanFailure;
 
     /** {@code onReturned} runs when a {@link #send} that waited for its loans can go on. */
     FileSender(Connection connection, int messageBytes, Runnable onReturned) {
@@ -72,6 +74,7 @@ final class FileSender {
     boolean send(DefaultFileRegion region, ChannelOutboundBuffer pending) throws IOException {
         Fields fields = Objects.requireNonNull(FIELDS);
         while (region.transferred() < region.count()) {
+            checkLoans();
             if (connection.closed().isDone()) {
                 throw Outbox.brokenPipe(connection);
             }
@@ -86,11 +89,19 @@ final class FileSender {
                 return true; // A listener has closed the channel.
             }
         }
+        checkLoans();
         isWaiting = loans > 0;
         if (!isWaiting && Outbox.failureOf(connection) != null) {
             throw Outbox.brokenPipe(connection);
         }
         return !isWaiting;
+    }
+
+    private void checkLoans() throws IOException {
+        // The file is the application's again only when the last loan is back.
+        if (loanFailure != null && loans == 0) {
+            throw Outbox.reset(loanFailure);
+        }
     }
 
     private int sendNext(DefaultFileRegion region, FileChannel file) throws IOException {
@@ -121,6 +132,9 @@ final class FileSender {
         region.retain(); // Its last release closes the file.
         loans++;
         loan.whenComplete((held, failure) -> {
+            if (loanFailure == null) {
+                loanFailure = failure;
+            }
             region.release();
             if (--loans == 0 && isWaiting) {
                 isWaiting = false;
