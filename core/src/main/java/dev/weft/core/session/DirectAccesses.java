@@ -185,7 +185,7 @@ final class DirectAccesses {
             }
         }
 
-        private boolean isSmall() {
+        boolean isSmall() {
             return bytes.capacity() <= OperationRecords.MAX_INLINE;
         }
 
