@@ -167,15 +167,35 @@ class DirectMemoryTest extends RailsFixture {
         assertEquals(bytes(size), memory);
     }
 
-    @Test
-    void aPutThatLosesItsLinkDuringACloseSaysThatItMayHaveWritten() {
+    /** The link breaks at once, or when the user has long heard of the close. The next link is direct, or is not. */
+    @ParameterizedTest
+    @CsvSource({"0,true", "0,false", "50,true", "50,false"})
+    void aPutThatLosesItsLinkDuringTheOwnersCloseFinishes(int millis, boolean staysDirect) {
         connect("max-lanes=1");
         ByteBuffer memory = ByteBuffer.allocateDirect(LARGE);
         CompletableFuture<Void> put = peer.put(share(memory, Access.WRITE).key(), 0, bytes(LARGE));
         world.until(() -> rdma.moved > 0);
-        world.accepted().close();
+        CompletableFuture<Void> closed = world.accepted().close();
+        world.run(millis);
+        assertFalse(put.isDone());
+        rdma.declines = () -> !staysDirect;
         cables.all.forEach(Cable::breakLinks);
-        world.failure(put, ErrorCode.ACCESS_DENIED, "may have written a part");
+        world.await(put);
+        world.await(closed);
+        assertEquals(bytes(LARGE), memory);
+    }
+
+    @Test
+    void aPutThatBeginsDuringTheOwnersCloseWritesNothing() {
+        connect("max-lanes=1");
+        ByteBuffer memory = ByteBuffer.allocateDirect(LARGE + 8);
+        long key = share(memory, Access.WRITE).key();
+        CompletableFuture<Void> begun = peer.put(key, 0, bytes(LARGE));
+        world.accepted().close();
+        world.run(50);
+        world.failure(peer.put(key, LARGE, bytes(8)), ErrorCode.CLOSED, "clos");
+        world.await(begun);
+        assertEquals(0, memory.getLong(LARGE));
     }
 
     @Test

@@ -238,7 +238,7 @@ final class Operator implements MessageHandler {
     /** Returns whether it was denied, so that a put may have written a part. */
     private boolean expectDenialOrRefusal(Page page, Throwable cause) {
         page.isBusy = false;
-        boolean isDenied = (page.isRevoked || isClosing) && codeOf(cause) == ErrorCode.ACCESS_DENIED;
+        boolean isDenied = page.isRevoked && codeOf(cause) == ErrorCode.ACCESS_DENIED;
         if (!isDenied) {
             expectRefusal(cause);
         }

@@ -1,7 +1,5 @@
 package dev.weft.core.session;
 
-import dev.weft.ErrorCode;
-import dev.weft.WeftException;
 import dev.weft.core.loop.EventLoop;
 import dev.weft.core.wire.OperationRecords;
 import dev.weft.spi.RemoteMemoryLink;
@@ -40,6 +38,7 @@ final class DirectAccesses {
     private final SessionHooks session;
     private int piecesInLinks;
     private long moved;
+    private long resumed;
     private boolean isRefusing;
 
     DirectAccesses(
@@ -82,7 +81,7 @@ final class DirectAccesses {
         }
     }
 
-    /** Says that the peer serves nothing more, so that later accesses must fail. Those that have begun go on. */
+    /** Says that the peer serves nothing new, so that later accesses must fail. Those that have begun go on. */
     void onPeerEnded() {
         isRefusing = true;
     }
@@ -95,6 +94,11 @@ final class DirectAccesses {
     /** Returns whether no access is left that the end of the stream must wait for. */
     boolean isSettled() {
         return piecesInLinks == 0 && waiting.isEmpty() && declined.isEmpty();
+    }
+
+    /** Returns how many records have had the flag {@link OperationRecords#RESUMED}. */
+    long resumed() {
+        return resumed;
     }
 
     /** Returns a number that rises with all that links have moved, of what a close waits for. */
@@ -111,7 +115,9 @@ final class DirectAccesses {
             answers.onMoved(done.remove());
         }
         while (!declined.isEmpty() && outbox.hasRoomToRepeat()) {
-            answers.repeat(declined.remove());
+            DirectAccess access = declined.remove();
+            answers.repeat(access);
+            resumed += access.isResumed && access.hasEntered ? 1 : 0;
         }
     }
 
@@ -146,7 +152,6 @@ final class DirectAccesses {
     final class DirectAccess extends Request.OfBytes implements Runnable {
         private int handedOut;
         private int openPieces;
-        private boolean mayHaveWritten;
 
         // The range that holds all that has not moved.
         private int missingFrom = Integer.MAX_VALUE;
@@ -163,6 +168,7 @@ final class DirectAccesses {
             }
             try {
                 isDirect = true;
+                isResumed = !isRefusing;
                 if (isRefusing) {
                     giveUpRest();
                 } else if ((!waiting.isEmpty() && !isSmall()) || !handOut() || hasBytesLeft()) {
@@ -171,17 +177,6 @@ final class DirectAccesses {
                 session.wake();
             } catch (RuntimeException | Error e) {
                 session.onFault(e);
-            }
-        }
-
-        @Override
-        void fail(WeftException cause) {
-            if (mayHaveWritten && cause.code() == ErrorCode.CLOSED) {
-                // That code would promise that nothing was written.
-                String words = "the connection was closed during the put, which may have written a part";
-                super.fail(new WeftException(ErrorCode.ACCESS_DENIED, words, cause));
-            } else {
-                super.fail(cause);
             }
         }
 
@@ -284,7 +279,6 @@ final class DirectAccesses {
             ByteBuffer part = length == access.bytes.capacity() ? access.bytes : access.bytes.slice(from, length);
             long offset = access.offset() + from;
             access.handedOut += length;
-            access.mayHaveWritten = !access.isGet();
             access.openPieces++;
             piecesInLinks++;
             window.users++;

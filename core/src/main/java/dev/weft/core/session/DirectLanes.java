@@ -30,7 +30,8 @@ final class DirectLanes {
     private long reportDue;
     private long movedAfterEnd;
     private boolean hasEnded;
-    private boolean isDiscarded;
+    private boolean hasExposed;
+    private boolean isShut;
 
     /** Takes a live view of the session's {@code regions}. */
     DirectLanes(
@@ -82,8 +83,18 @@ final class DirectLanes {
         }
     }
 
-    /** Says that this end's stream has ended, so that the peer only finishes the accesses that it has begun. */
-    void onEndOfOutput() {
+    /** Returns whether a link has ever let the peer reach a region. */
+    boolean hasExposed() {
+        return hasExposed;
+    }
+
+    /** Says that this end exposes nothing more, since its stream has ended or the session is over. */
+    void stopExposing() {
+        isShut = true;
+    }
+
+    /** Says that this end is about to end its stream, so that the peer only finishes the accesses that it has begun. */
+    void onEnding() {
         hasEnded = true;
     }
 
@@ -136,7 +147,7 @@ final class DirectLanes {
 
     /** Says that the session is over, and that no link uses a buffer. */
     void discard() {
-        isDiscarded = true;
+        stopExposing();
         all.forEach(DirectLane::end);
         all = List.of();
     }
@@ -165,8 +176,8 @@ final class DirectLanes {
 
     private void expose(SharedRegion region, DirectLane direct) {
         // A lane can outlast the session, and nothing would revoke what it exposed then.
-        if (!isDiscarded && direct.isUsable()) {
-            direct.exposures.offer(region);
+        if (!isShut && direct.isUsable()) {
+            hasExposed |= direct.exposures.offer(region);
         }
     }
 

@@ -37,7 +37,8 @@ final class Exposures {
         this.session = session;
     }
 
-    void offer(SharedRegion region) {
+    /** Returns whether the link has taken the region. */
+    boolean offer(SharedRegion region) {
         MemoryRange range = region.range();
         if (range != null
                 && region.size() > 0
@@ -47,6 +48,7 @@ final class Exposures {
             Exposed exposed = new Exposed(region);
             link.expose(range, region.access, exposed::announce).ifPresent(exposed::start);
         }
+        return byKey.containsKey(region.key());
     }
 
     /** Says that the link is no longer read, so that the peer cannot be asked to let go. */

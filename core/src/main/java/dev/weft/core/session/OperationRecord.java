@@ -14,6 +14,9 @@ class OperationRecord {
     /** The length of the payload, unless the kind gives it another meaning. */
     int value;
 
+    /** It has the flag {@link OperationRecords#RESUMED}. */
+    boolean isResumed;
+
     // A payload that travels in the record.
     @Nullable
     Object source;
@@ -43,7 +46,7 @@ class OperationRecord {
 
     final void write(Chunk chunk, int index) {
         OutboundPayload payload = large;
-        int flags = payload == null ? 0 : OperationRecords.LARGE;
+        int flags = (payload == null ? 0 : OperationRecords.LARGE) | (isResumed ? OperationRecords.RESUMED : 0);
         chunk.data.putLong(index, OperationRecords.head(kind, flags, slot, value));
         int at = index + OperationRecords.HEAD_SIZE;
         for (long field : fields) {

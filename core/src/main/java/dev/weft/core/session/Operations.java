@@ -21,6 +21,7 @@ final class Operations {
     final Regions regions;
     final DirectLanes directLanes;
     final DirectAccesses direct;
+    final Settlement settlement;
     final InboundPayloads inbound;
     final OutboundPayloads outbound = new OutboundPayloads();
 
@@ -60,6 +61,7 @@ final class Operations {
         regions = new Regions(worker, this::offer, session);
         directLanes = new DirectLanes(worker.loop(), lanes, regions.all(), stats.counters, session);
         direct = new DirectAccesses(worker.loop(), directLanes, slots, outbox, answers, stats.counters, session);
+        settlement = new Settlement(directLanes, direct, session);
         requester = new Requester(worker.loop(), slots, outbox, requestBudget, answers, direct, session);
         served = new ServedSlots(outbox);
         held = new HeldRequests(worker.node().memory().receiving().newAccount(session::wake), served, outbox);
@@ -137,6 +139,7 @@ final class Operations {
     void onNewLane() {
         inbound.startRounds();
         directLanes.leave();
+        settlement.onNewLane();
     }
 
     /** Says that the peer's stream has ended, so that no answer can come. */
@@ -177,12 +180,13 @@ final class Operations {
     boolean finish(boolean hasPeerEnded) {
         // The answers of a peer that has ended are all here, though a paused application has yet to take them.
         if (!outbox.isFinished()
+                && (hasPeerEnded || settlement.settle())
                 && (hasPeerEnded || slots.count() == 0)
                 && direct.isSettled()
                 && served.count() == 0
                 && outbound.count() == 0) {
             outbox.finish();
-            directLanes.onEndOfOutput();
+            directLanes.stopExposing();
         }
         return outbox.isFinished();
     }
@@ -211,7 +215,7 @@ final class Operations {
     }
 
     private void onCall(int slot, @Nullable Announcement large) {
-        if (!accepts(slot, large)) {
+        if (!accepts(slot, large, false)) {
             return;
         }
         if (large == null) {
@@ -226,7 +230,11 @@ final class Operations {
         long offset = record.getLong(Long.BYTES);
         record.skip(2 * Long.BYTES);
         Announcement large = announcement(head, record, isPrompt);
-        if (accepts(OperationRecords.slotOf(head), large)) {
+        boolean isResumed = OperationRecords.isResumed(head);
+        if (isResumed) {
+            settlement.onResumed();
+        }
+        if (accepts(OperationRecords.slotOf(head), large, isResumed)) {
             memory.onAccess(head, key, offset, record, large);
         }
     }
@@ -240,12 +248,12 @@ final class Operations {
     }
 
     /** Returns whether to carry out a request, and otherwise refuses it. */
-    private boolean accepts(int slot, @Nullable Announcement large) {
+    private boolean accepts(int slot, @Nullable Announcement large, boolean isResumed) {
         served.checkFree(slot);
         if (outbound.count() > MOST_TRANSFERS || inbound.isSwamped()) {
             throw Faults.protocol("the peer goes on with requests, but does not take their answers");
         }
-        if (!outbox.isClosed()) {
+        if (!outbox.isClosed() || (isResumed && !outbox.isFinished())) {
             return true;
         }
         if (large != null) {

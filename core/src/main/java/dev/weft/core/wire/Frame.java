@@ -59,6 +59,16 @@ public final class Frame {
 
     /** Says how many bytes of large gets and puts the links have moved by themselves. */
     public static final int MOVED = 22;
+
+    /** Asks the peer to begin no more direct accesses, since the sender is about to end. */
+    public static final int SETTLE = 23;
+
+    /** Says that none is under way, and how many have been resumed by frames. */
+    public static final int SETTLED = 24;
+
+    /** The highest type that is not optional. */
+    static final int LAST = SETTLED;
+
     /** A receiver skips the types from here up that it does not know. */
     public static final int FIRST_OPTIONAL = 128;
 

@@ -34,6 +34,9 @@ public final class OperationRecords {
     /** The flag that says that the payload is a transfer. */
     public static final int LARGE = 1;
 
+    /** The flag of a get or a put that was accepted for a link, and so is served even while the connection is closing. */
+    public static final int RESUMED = 2;
+
     /** The value of a {@link #FAILURE} is a place in this list. */
     private static final List<ErrorCode> FAILURES =
             List.of(ErrorCode.CALL_FAILED, ErrorCode.ACCESS_DENIED, ErrorCode.CLOSED);
@@ -50,6 +53,10 @@ public final class OperationRecords {
 
     public static boolean isLarge(long head) {
         return (head >>> 48 & LARGE) != 0;
+    }
+
+    public static boolean isResumed(long head) {
+        return (head >>> 48 & RESUMED) != 0;
     }
 
     public static int slotOf(long head) {
