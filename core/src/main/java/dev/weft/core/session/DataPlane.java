@@ -131,6 +131,7 @@ final class DataPlane implements Receiver.OperationInput {
         Operations active = operations;
         return receiver.isMidMessage()
                 || !isAllAcknowledged()
+                || (active != null && active.settlement.awaitsPeer())
                 || (active != null
                         && (!active.inbound.isEmpty() || active.outbound.count() > 0 || active.direct.isBorrowing()));
     }
@@ -329,6 +330,7 @@ final class DataPlane implements Receiver.OperationInput {
             if (active != null) {
                 active.inbound.writeRequests(lane);
                 active.outbound.writeQueries(lane);
+                active.settlement.write(lane);
             }
             transmitter.transmit(lane, active == null ? null : active.outbound, sender.ackInterval());
         } finally {

@@ -147,6 +147,7 @@ final class LaneReader implements Channel.Owner {
                 data.operations().inbound.onQuery(Subject.decode("QUERY", body).id());
             case Frame.EXPOSE, Frame.RETRACT, Frame.RETRACTED, Frame.MOVED ->
                 data.operations().directLanes.onFrame(lane, type, body);
+            case Frame.SETTLE, Frame.SETTLED -> data.operations().settlement.onFrame(type, body);
             case Frame.BEAT -> data.onBeat(Subject.decode("BEAT", body).id());
             case Frame.DROP -> data.onDrop(Subject.decode("DROP", body).id());
             default -> throw FrameParser.unexpected(type);

@@ -129,7 +129,7 @@ public final class FrameParser {
         if (type >= Frame.FIRST_OPTIONAL) {
             return;
         }
-        if (type < Frame.HELLO || type > Frame.MOVED) {
+        if (type < Frame.HELLO || type > Frame.LAST) {
             throw new ProtocolException("the peer sent a frame of unknown type " + type);
         }
         sink.onHeader(header);
