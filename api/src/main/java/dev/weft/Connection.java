@@ -109,8 +109,7 @@ public interface Connection {
     /**
      * Like {@link #sendBorrowed(ByteBuffer)}, for a range of a file, which must stay open and unchanged until the future
      * completes. TCP without TLS sends it by {@code sendfile}. The worker waits for pages that are not in memory. The
-     * channel's position does not move. If the future fails, the kernel may still hold the range's pages, so a peer that
-     * had stalled can receive the message with what is written to the range afterwards.
+     * channel's position does not move.
      */
     CompletableFuture<Void> sendBorrowed(FileChannel file, long position, int size);
 

@@ -3,10 +3,12 @@ package dev.weft.behaviour;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.weft.spi.BorrowingLink;
+import dev.weft.spi.FileLink;
 import dev.weft.spi.LinkHandler;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,6 +35,9 @@ final class Cable {
     int dials;
     /** Lent bytes that changed while a link could still read them. */
     int spoiled;
+
+    /** Bytes that were written as a file's pages. */
+    long fromPages;
 
     private final long[] freeAt = new long[2];
     private long untilCut = Long.MAX_VALUE;
@@ -77,7 +82,7 @@ final class Cable {
     /** Bytes, or else a signal, on their way. */
     private record Segment(long arrivesAt, ByteBuffer bytes, ByteBuffer lent, Runnable signal) {}
 
-    final class End implements BorrowingLink {
+    final class End implements BorrowingLink, FileLink {
         private final ArrayDeque<Segment> outgoing = new ArrayDeque<>();
         private final LongSupplier clock;
         private final boolean isDialler;
@@ -157,15 +162,32 @@ final class Cable {
             send(body, true);
         }
 
-        private void send(ByteBuffer bytes, boolean isLent) {
+        /** As with {@code sendfile}, the peer gets what the file holds when the bytes arrive. */
+        @Override
+        public int writeFile(FileChannel file, long position, int length) throws IOException {
+            int count = (int) Math.max(0, Math.min(SOCKET_BUFFER - underWay, Math.min(length, file.size() - position)));
+            ByteBuffer pages = file.map(FileChannel.MapMode.READ_ONLY, position, count);
+            for (int at = 0; at < count; at += SEGMENT) {
+                enqueue(pages.slice(at, Math.min(SEGMENT, count - at)), null);
+            }
+            fromPages += count;
+            owesWritable |= count < length;
+            return count;
+        }
+
+        private void enqueue(ByteBuffer bytes, ByteBuffer lent) {
             int way = isDialler ? 0 : 1;
+            underWay += bytes.capacity();
+            freeAt[way] = Math.max(freeAt[way], clock.getAsLong()) + bytes.capacity() * 1_000_000_000L / bytesPerSecond;
+            outgoing.add(new Segment(freeAt[way] + delayNanos, bytes, lent, null));
+        }
+
+        private void send(ByteBuffer bytes, boolean isLent) {
             while (bytes.hasRemaining() && underWay < SOCKET_BUFFER) {
                 byte[] copy = new byte[(int) Math.min(Math.min(bytes.remaining(), SEGMENT), SOCKET_BUFFER - underWay)];
                 ByteBuffer lent = isLent ? bytes.slice(bytes.position(), copy.length) : null;
                 bytes.get(copy);
-                underWay += copy.length;
-                freeAt[way] = Math.max(freeAt[way], clock.getAsLong()) + copy.length * 1_000_000_000L / bytesPerSecond;
-                outgoing.add(new Segment(freeAt[way] + delayNanos, ByteBuffer.wrap(copy), lent, null));
+                enqueue(ByteBuffer.wrap(copy), lent);
             }
             owesWritable |= bytes.hasRemaining();
         }

@@ -14,12 +14,16 @@ final class FilePieces {
 
     private FilePieces() {}
 
-    /** Writes from {@code index} of the range on, until the channel is blocked, and returns how many bytes it took. */
-    static int write(Channel channel, Part.FileRange range, int index, int length) {
+    /**
+     * Writes from {@code index} of the range on, until the channel is blocked, and returns how many bytes it took.
+     *
+     * @param mark what {@link FileLeases#lend} said of the piece
+     */
+    static int write(Channel channel, Part.FileRange range, int index, int length, int mark) {
         if (channel.isBlocked()) {
             return 0;
         }
-        if (!channel.writesFiles()) {
+        if (!FileLeases.isLease(mark)) {
             return writeCopies(channel, range, index, length);
         }
         int written = channel.writeFile(range.file(), range.position() + index, length);

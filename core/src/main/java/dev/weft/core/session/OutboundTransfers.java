@@ -134,11 +134,20 @@ final class OutboundTransfers {
         }
     }
 
-    /** Returns whether a link could be reading a buffer of the application's, or the kernel the pages of its file. */
+    boolean holdsFile() {
+        for (OutboundTransfer transfer = first; transfer != null; transfer = transfer.next) {
+            if (transfer.bytes.borrowsFile()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Returns whether a link could be reading a buffer of the application's. */
     boolean holdsBorrowed() {
         for (OutboundTransfer transfer = first; transfer != null; transfer = transfer.next) {
             ByteBuffer lent = transfer.bytes.borrowed();
-            if ((lent != null && lent.isDirect()) || transfer.bytes.borrowsFile()) {
+            if (lent != null && lent.isDirect()) {
                 return true;
             }
         }

@@ -31,13 +31,14 @@ final class PieceReader {
             throw new ProtocolException("the peer sent a piece that lies outside its message");
         }
         offset = (int) frame.offset;
+        data.leases.onPiece(frame.count);
         if (transfer != null && transfer.place == Place.NONE) {
             sink.onUnplaced(transfer);
         }
     }
 
     void onBytes(ByteBuffer bytes, int index, int length) throws ProtocolException {
-        InboundTransfer transfer = placed();
+        InboundTransfer transfer = trusted();
         if (transfer != null) {
             transfer.store(offset, bytes, index, length);
             sink.onStored(transfer, length);
@@ -55,12 +56,22 @@ final class PieceReader {
     }
 
     void onTargetFilled(int count) throws ProtocolException {
-        InboundTransfer transfer = placed();
+        InboundTransfer transfer = trusted();
         if (transfer != null) {
             transfer.onFilled(offset, count);
             sink.onStored(transfer, count);
         }
         offset += count;
+    }
+
+    /** Like {@link #placed}, for bytes that have been read. If their lease has run out, it asks for them again. */
+    private @Nullable InboundTransfer trusted() {
+        InboundTransfer transfer = placed();
+        if (transfer != null && data.leases.hasExpired(frame.count)) {
+            transfer.startRound();
+            return null;
+        }
+        return transfer;
     }
 
     private @Nullable InboundTransfer placed() {

@@ -26,12 +26,14 @@ final class PieceWriter {
     private final Lanes lanes;
     private final MutableCounters counters;
     private final LoopClock clock;
+    private final FileLeases leases;
     private long smallRecords;
     private long smallExpectedUntil;
     private boolean isPayloadsTurn;
     private boolean isPaced;
 
-    PieceWriter(OutboundTransfers messages, Lanes lanes, MutableCounters counters, LoopClock clock) {
+    PieceWriter(OutboundTransfers messages, Lanes lanes, MutableCounters counters, LoopClock clock, FileLeases leases) {
+        this.leases = leases;
         this.messages = messages;
         this.lanes = lanes;
         this.counters = counters;
@@ -147,6 +149,7 @@ final class PieceWriter {
                 || (transfer.due.isEmpty()
                         && !transfer.awaitsAdmission
                         && (transfer.isAwaited || lane.meter.unasked() + length >= ackInterval));
-        lane.writePiece(transfer, chunk, offset, length, asks ? Frame.ACK_NOW : 0);
+        int mark = chunk.file == null ? FileLeases.PLAIN : leases.lend(lane, length, transfer.round > 0);
+        lane.writePiece(transfer, chunk, offset, length, asks ? Frame.ACK_NOW : 0, mark);
     }
 }

@@ -66,8 +66,11 @@ public final class Frame {
     /** Says that none is under way, and how many have been resumed by frames. */
     public static final int SETTLED = 24;
 
+    /** Gives the time, by the sender's clock, from which it will trust the pages of the peer's files for a while. */
+    public static final int LEASE = 25;
+
     /** The highest type that is not optional. */
-    static final int LAST = SETTLED;
+    static final int LAST = LEASE;
 
     /** A receiver skips the types from here up that it does not know. */
     public static final int FIRST_OPTIONAL = 128;
