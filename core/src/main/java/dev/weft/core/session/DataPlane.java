@@ -36,6 +36,7 @@ final class DataPlane implements Receiver.OperationInput {
     final MessageSizes sizes;
     final Sender sender;
     final Receiver receiver;
+    final FileLeases leases;
     /** Made when first needed, which keeps idle connections small. */
     private volatile @Nullable Operations operations;
 
@@ -66,7 +67,9 @@ final class DataPlane implements Receiver.OperationInput {
         buffer = new SendBuffer(memory.pool(), wake);
         transfers = new OutboundTransfers(
                 worker.outboundTransfers(), worker.limits().sendBuffer());
-        pieces = new PieceWriter(transfers, lanes, counters, worker.loop().clock());
+        long peersTimeout = TimeUnit.MILLISECONDS.toNanos(peer.peerTimeoutMillis());
+        leases = new FileLeases(worker.loop(), Math.min(worker.limits().peerTimeout(), peersTimeout), wake);
+        pieces = new PieceWriter(transfers, lanes, counters, worker.loop().clock(), leases);
         transmitter = new Transmitter(buffer, transfers, pieces);
         SendBudget.Share share = memory.sending().newShare(wake);
         retention = new Retention(memory.receiving(), wake);
@@ -169,6 +172,11 @@ final class DataPlane implements Receiver.OperationInput {
         Operations active = operations;
         return transfers.holdsBorrowed()
                 || (active != null && (active.outbound.holdsBorrowed() || active.direct.isBorrowing()));
+    }
+
+    /** Returns whether the peer could yet deliver what a file holds. If so, the session is woken when that ends. */
+    boolean lendsFile() {
+        return transfers.holdsFile() && leases.isLending();
     }
 
     /** Returns whether a sender or a message waits for the node's memory, which goes only to peers that answer. */
@@ -325,6 +333,7 @@ final class DataPlane implements Receiver.OperationInput {
                 startRounds(active);
             }
             if (lane.isReady()) {
+                leases.write(lane);
                 receiver.writeRequests(lane);
             }
             if (active != null) {

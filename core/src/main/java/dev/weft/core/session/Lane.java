@@ -66,6 +66,8 @@ final class Lane {
     private int restLength;
     /** The id of the transfer that the frame is a piece of, or {@link #STREAM}. */
     private long restTransfer;
+    /** What {@link FileLeases} said of that piece. */
+    private int restMark;
 
     Lane(Channel channel, ConnectionPath path, int rail, LoopClock clock, ByteBuffer batch) {
         this.rail = rail;
@@ -220,11 +222,12 @@ final class Lane {
         data.putLong(at, first).putLong(at + 8, second).putLong(at + 16, third);
     }
 
-    void writePiece(OutboundTransfer transfer, Chunk chunk, int offset, int length, int flags) {
+    void writePiece(OutboundTransfer transfer, Chunk chunk, int offset, int length, int flags, int mark) {
         if (chunk.isBorrowed()) {
             ApplicationBuffers.check(chunk.data);
         }
-        Frame.putTransfer(batch, addHeader(Frame.PIECE, flags, length), transfer.id, offset, transfer.round, 0);
+        Frame.putTransfer(batch, addHeader(Frame.PIECE, flags, length), transfer.id, offset, transfer.round, mark);
+        restMark = mark;
         transfer.marks.note(this);
         int index = chunk.indexOf(offset);
         int headSize = batch.position();
@@ -311,7 +314,7 @@ final class Lane {
         Chunk chunk = Objects.requireNonNull(rest);
         if (chunk.file != null) {
             sendBatch();
-            int written = FilePieces.write(channel, chunk.file, restIndex, restLength);
+            int written = FilePieces.write(channel, chunk.file, restIndex, restLength, restMark);
             keep(chunk, restIndex + written, restLength - written, restTransfer);
             return;
         }

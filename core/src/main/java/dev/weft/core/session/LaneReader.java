@@ -148,6 +148,7 @@ final class LaneReader implements Channel.Owner {
             case Frame.EXPOSE, Frame.RETRACT, Frame.RETRACTED, Frame.MOVED ->
                 data.operations().directLanes.onFrame(lane, type, body);
             case Frame.SETTLE, Frame.SETTLED -> data.operations().settlement.onFrame(type, body);
+            case Frame.LEASE -> data.leases.onLease(body);
             case Frame.BEAT -> data.onBeat(Subject.decode("BEAT", body).id());
             case Frame.DROP -> data.onDrop(Subject.decode("DROP", body).id());
             default -> throw FrameParser.unexpected(type);

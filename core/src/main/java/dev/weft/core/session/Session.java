@@ -564,7 +564,7 @@ public final class Session {
     private boolean isDueToFinish() {
         return switch (state) {
             case OPENING, OPEN, CLOSING, DELIVERING -> callbacks.hasEndedInput() && ending.isDrained();
-            case FAILING -> !lanes.isBorrowing();
+            case FAILING -> !lanes.isBorrowing() && !data.lendsFile();
             case TIME_WAIT, CLOSED -> !closed.isDone();
         };
     }
