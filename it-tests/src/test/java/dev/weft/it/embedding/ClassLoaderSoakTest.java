@@ -12,7 +12,8 @@ class ClassLoaderSoakTest {
     @ParameterizedTest
     @EnumSource
     void itsClassLoaderIsCollected(Container.Layout layout) {
-        try (Child container = Command.java(Container.class, layout.name(), Boolean.toString(Soak.isOn()), Tenant.class.getName())
+        try (Child container = Command.java(
+                        Container.class, layout.name(), Boolean.toString(Soak.isOn()), Tenant.class.getName())
                 // The JDK's caches hold classes softly, which means until memory is short.
                 .jvmOptions("-XX:SoftRefLRUPolicyMSPerMB=0")
                 .start()) {

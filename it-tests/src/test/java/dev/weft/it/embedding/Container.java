@@ -80,8 +80,7 @@ public final class Container {
         };
         try (URLClassLoader loader = new URLClassLoader(path.toArray(URL[]::new), parent)) {
             Thread.currentThread().setContextClassLoader(loader);
-            Object tenant =
-                    loader.loadClass(application).getConstructor().newInstance();
+            Object tenant = loader.loadClass(application).getConstructor().newInstance();
             ((Consumer<Boolean>) tenant).accept(layout == Layout.SHARED);
             Thread.currentThread().setContextClassLoader(own);
             return new WeakReference<>(loader);

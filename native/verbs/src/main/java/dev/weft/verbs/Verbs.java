@@ -34,7 +34,9 @@ public final class Verbs {
      */
     private static boolean needsForkGuard(String library) {
         try {
-            return ColdCall.at(Bindings.address(library, "ibv_is_fork_initialized")).forInt() != Abi.FORK_UNNEEDED;
+            return ColdCall.at(Bindings.address(library, "ibv_is_fork_initialized"))
+                            .forInt()
+                    != Abi.FORK_UNNEEDED;
         } catch (UnsatisfiedLinkError beforeRelease35) {
             return true;
         }
