@@ -261,6 +261,10 @@
           <version>3.14.1</version>
           <configuration>
             <useModulePath>false</useModulePath>
+            <compilerArgs>
+              <!-- Linking each concatenation at run time would slow a JVM's start. -->
+              <arg>-XDstringConcat=inline</arg>
+            </compilerArgs>
           </configuration>
         </plugin>
         <plugin>
@@ -325,6 +329,7 @@
                 <configuration>
                   <compilerArgs>
                     <arg>-Xlint:rawtypes,unchecked,deprecation</arg>
+                    <arg>-XDstringConcat=inline</arg>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
                     <arg>${errorprone} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.weft</arg>
