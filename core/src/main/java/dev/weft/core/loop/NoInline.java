@@ -5,7 +5,6 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import java.util.function.ToIntBiFunction;
 import java.util.function.ToIntFunction;
 
 /**
@@ -16,37 +15,51 @@ import java.util.function.ToIntFunction;
  * branch taken for the first time discards all of it. The JDK's own annotation for this is ignored outside the JDK, but
  * no compiler sees through a method handle that is not a constant. A call costs a few nanoseconds.
  */
-public final class NoInline<A, B> {
-    private static final MethodHandle APPLY = findApply();
+public final class NoInline {
+    private static final MethodHandle TO_INT = find(ToIntFunction.class, "applyAsInt", int.class, Object.class);
+    private static final MethodHandle ACCEPT = find(Consumer.class, "accept", void.class, Object.class);
+    private static final MethodHandle ACCEPT_TWO =
+            find(BiConsumer.class, "accept", void.class, Object.class, Object.class);
 
     @SuppressWarnings("FieldCanBeFinal") // A final field might be taken for a constant.
     private MethodHandle handle;
 
-    private NoInline(ToIntBiFunction<A, B> body) {
-        this.handle = APPLY.bindTo(body);
+    // Each wrapper on the way to the body may be compiled with all of it, so there is none.
+    private NoInline(MethodHandle method, Object body) {
+        this.handle = method.bindTo(body);
     }
 
     public static <A> ToIntFunction<A> toInt(ToIntFunction<A> body) {
-        NoInline<A, A> call = new NoInline<>((first, same) -> body.applyAsInt(first));
-        return first -> call.apply(first, first);
+        return new NoInline(TO_INT, body)::applyAsInt;
     }
 
     public static <A> Consumer<A> consumer(Consumer<A> body) {
-        BiConsumer<A, A> call = biConsumer((first, same) -> body.accept(first));
-        return first -> call.accept(first, first);
+        return new NoInline(ACCEPT, body)::accept;
     }
 
     public static <A, B> BiConsumer<A, B> biConsumer(BiConsumer<A, B> body) {
-        NoInline<A, B> call = new NoInline<>((first, second) -> {
-            body.accept(first, second);
-            return 0;
-        });
-        return call::apply;
+        return new NoInline(ACCEPT_TWO, body)::acceptTwo;
     }
 
-    private int apply(A first, B second) {
+    private int applyAsInt(Object first) {
         try {
-            return (int) handle.invokeExact(first, second);
+            return (int) handle.invokeExact(first);
+        } catch (Throwable e) {
+            throw NoInline.<RuntimeException>rethrow(e);
+        }
+    }
+
+    private void accept(Object first) {
+        try {
+            handle.invokeExact(first);
+        } catch (Throwable e) {
+            throw NoInline.<RuntimeException>rethrow(e);
+        }
+    }
+
+    private void acceptTwo(Object first, Object second) {
+        try {
+            handle.invokeExact(first, second);
         } catch (Throwable e) {
             throw NoInline.<RuntimeException>rethrow(e);
         }
@@ -57,15 +70,11 @@ public final class NoInline<A, B> {
         throw (T) thrown;
     }
 
-    private static MethodHandle findApply() {
+    private static MethodHandle find(Class<?> type, String name, Class<?> result, Class<?>... parameters) {
         try {
-            return MethodHandles.publicLookup()
-                    .findVirtual(
-                            ToIntBiFunction.class,
-                            "applyAsInt",
-                            MethodType.methodType(int.class, Object.class, Object.class));
+            return MethodHandles.publicLookup().findVirtual(type, name, MethodType.methodType(result, parameters));
         } catch (ReflectiveOperationException e) {
-            throw new LinkageError("the JDK has no ToIntBiFunction.applyAsInt", e);
+            throw new LinkageError("the JDK has no " + type.getName() + "." + name, e);
         }
     }
 }

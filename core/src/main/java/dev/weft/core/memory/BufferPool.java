@@ -13,6 +13,7 @@ public final class BufferPool {
     public static final int LARGEST = 256 << 10;
 
     private static final int[] SIZES = {4 << 10, 32 << 10, 64 << 10, 128 << 10, LARGEST};
+    private static final int LINE = 64;
     private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final @Nullable Chunk[] free = new Chunk[SIZES.length];
@@ -97,7 +98,10 @@ public final class BufferPool {
         // A failing allocation collects garbage and sleeps for half a second, so it is not tried again at once.
         if (System.nanoTime() - retryAt >= 0) {
             try {
-                return ByteBuffer.allocateDirect(capacity);
+                // Copies, the kernel's too, are fastest between aligned addresses.
+                return ByteBuffer.allocateDirect(capacity + 2 * LINE)
+                        .alignedSlice(LINE)
+                        .slice(0, capacity);
             } catch (OutOfMemoryError e) {
                 retryAt = System.nanoTime() + RETRY_NANOS;
             }

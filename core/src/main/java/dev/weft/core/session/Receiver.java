@@ -7,6 +7,7 @@ import dev.weft.core.session.InboundTransfer.Place;
 import dev.weft.core.wire.Records;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 final class Receiver implements PieceSink {
     private static final int NONE = -1;
     private static final Consumer<Receiver> DELIVER = NoInline.consumer(Receiver::deliverWaiting);
+    private static final BiConsumer<Receiver, InboundTransfer> OFFER = NoInline.biConsumer(Receiver::offer);
+    private static final Consumer<Receiver> DELIVER_TRANSFER = NoInline.consumer(Receiver::deliverTransfer);
     private static final Consumer<Receiver> HAND_PROMPT = NoInline.consumer(receiver -> receiver.handOperation(true));
 
     /** Takes what belongs to calls and remote accesses. */
@@ -306,7 +309,7 @@ final class Receiver implements PieceSink {
                     deliverFromBacklog();
                 }
             } else if (isDeliverable(first)) {
-                deliverTransfer();
+                DELIVER_TRANSFER.accept(this);
             } else {
                 next = first;
             }
@@ -484,16 +487,20 @@ final class Receiver implements PieceSink {
     /** Finds a place for the transfer whose turn it is, and returns whether it can be delivered. */
     private boolean isDeliverable(InboundTransfer transfer) {
         if (!transfer.isOffered) {
-            transfer.isOffered = true;
-            ByteBuffer room = handler.bufferFor(transfer.size);
-            if (room != null) {
-                transfers.moveTo(transfer, room);
-            }
+            OFFER.accept(this, transfer);
         }
         if (transfer.place == Place.NONE && !paused && !dormant) {
             transfers.claimFor(transfer);
         }
         return transfer.isComplete() && !paused && passesGate();
+    }
+
+    private void offer(InboundTransfer transfer) {
+        transfer.isOffered = true;
+        ByteBuffer room = handler.bufferFor(transfer.size);
+        if (room != null) {
+            transfers.moveTo(transfer, room);
+        }
     }
 
     private void deliverTransfer() {
