@@ -40,7 +40,7 @@ final class ByteStream implements MessageHandler {
         this.clearReadPending = channel::clearReadPending;
         this.inbox = new Inbox(channel, connection, home.inboxes);
         this.outbox = new Outbox(channel, connection, home.loans, () -> onWritable(connection));
-        this.receipt = new Receipt(connection, home.exitHook);
+        this.receipt = new Receipt(connection, outbox, home.exitHook);
         this.hasInputEnded = connection.closed().isDone();
         this.failure = Outbox.failureOf(connection); // It may have failed while it waited to be accepted.
         connection.attach(this);
@@ -157,6 +157,7 @@ final class ByteStream implements MessageHandler {
 
     void close() {
         inbox.discard();
+        outbox.sendCompleted();
         receipt.onClose();
         if (channel.config().getSoLinger() == 0) {
             connection.abort("the channel was closed with SO_LINGER 0");

@@ -44,7 +44,7 @@ final class Inbox {
                 || isPaused
                 || !allowance.hasRoom()
                 || size > Outbox.LARGEST_MESSAGE_BYTES
-                || !channel.hasDefaultReadSizes()
+                || !channel.allowsReadOf(size)
                 // A peer's word alone must not take more memory than it has really sent.
                 || size > connection.counters().bytesReceived()) {
             return null;

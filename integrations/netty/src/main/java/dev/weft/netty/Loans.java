@@ -2,8 +2,10 @@ package dev.weft.netty;
 
 import dev.weft.Connection;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.CompositeByteBuf;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** The buffers that one event loop has lent to its connections, until their peers hold the bytes. That loop only. */
 final class Loans {
@@ -12,6 +14,8 @@ final class Loans {
 
     /** Past it, writes are copied, and so count in {@code max-buffered-bytes}. */
     private final Allowance allowance = new Allowance();
+
+    private @Nullable ByteBuf spare;
 
     /**
      * Returns whether a written buffer is worth lending, and nobody can change it after its write has completed: it is
@@ -26,18 +30,43 @@ final class Loans {
                 && buffer.alloc().isDirectBufferPooled();
     }
 
+    /** Returns an empty buffer with room for the largest message, for {@link #returnSpare}. */
+    ByteBuf takeSpare(ByteBufAllocator allocator) {
+        ByteBuf taken = spare;
+        spare = null;
+        return taken != null
+                ? taken
+                : allocator.directBuffer(Outbox.LARGEST_MESSAGE_BYTES, Outbox.LARGEST_MESSAGE_BYTES);
+    }
+
+    /** Keeps the buffer for the next taker, unless it has been lent. */
+    void returnSpare(ByteBuf buffer) {
+        if (spare == null && buffer.refCnt() == 1) {
+            spare = buffer.clear();
+        } else {
+            buffer.release();
+        }
+    }
+
+    void releaseSpare() {
+        if (spare != null) {
+            spare.release();
+            spare = null;
+        }
+    }
+
     boolean hasRoom() {
         return allowance.hasRoom();
     }
 
-    /** Sends part of {@code buffer} as one message on a writable connection, and keeps a reference meanwhile. */
-    void send(Connection connection, ByteBuf buffer, int index, int size) {
+    /** Sends part of {@code buffer} as one message on a writable connection, and keeps {@code pinned} of its bytes meanwhile. */
+    void send(Connection connection, ByteBuf buffer, int index, int size, int pinned) {
         CompletableFuture<Void> loan =
                 connection.sendBorrowed(buffer.nioBuffer(index, size)); // First, as it may throw.
         buffer.retain();
-        allowance.add(size);
+        allowance.add(pinned);
         loan.whenComplete((held, failure) -> {
-            allowance.add(-size);
+            allowance.add(-pinned);
             buffer.release();
         });
     }

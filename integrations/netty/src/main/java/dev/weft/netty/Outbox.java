@@ -27,7 +27,7 @@ final class Outbox implements WritableByteChannel {
     private final Loans loans;
     private final int copiedBytes;
     private final int lentBytes;
-    private final Gatherer gatherer;
+    private final Parcel parcel;
     private final FileSender files;
 
     /** How much of the first pending buffer has been sent. Its reader index stays, since it may be written again. */
@@ -39,7 +39,7 @@ final class Outbox implements WritableByteChannel {
         this.connection = connection;
         this.copiedBytes = Math.min(COPIED_MESSAGE_BYTES, connection.maxMessageSize());
         this.lentBytes = Math.min(LARGEST_MESSAGE_BYTES, connection.maxMessageSize());
-        this.gatherer = new Gatherer(lentBytes);
+        this.parcel = new Parcel(connection, loans, lentBytes);
         this.files = new FileSender(connection, lentBytes, onWritable);
     }
 
@@ -58,7 +58,7 @@ final class Outbox implements WritableByteChannel {
                     if (sent == 0 && unsent > 0) {
                         return false;
                     }
-                    complete(pending, sent);
+                    complete(pending, sent, sent == unsent);
                 } else if (send((FileRegion) next, pending)) {
                     pending.remove();
                 } else {
@@ -67,27 +67,30 @@ final class Outbox implements WritableByteChannel {
             }
             return true;
         } finally {
+            parcel.send();
             connection.flush();
         }
     }
 
-    /** Sends from the start of {@code pending}, and returns how many bytes, which may reach past {@code first}. */
+    /** Hands every completed write to the connection. A write's listener may come here in the middle of {@link #drain}. */
+    void sendCompleted() {
+        parcel.send();
+    }
+
+    /** Sends from the first pending write, and returns how many bytes. */
     private int send(ByteBuf first, int unsent, ChannelOutboundBuffer pending) throws IOException {
         int index = first.readerIndex() + offset;
-        boolean isLoneAndSmall = pending.size() == 1 && unsent < Loans.SMALLEST_BYTES;
-        if (isLoneAndSmall || !loans.hasRoom() || !connection.isWritable()) {
-            return copy(first, index, unsent);
+        boolean canBeLent = Loans.canBeLent(first);
+        if (canBeLent) {
+            parcel.send();
         }
-        if (Loans.canBeLent(first)) {
-            return lend(first, index, unsent);
+        if (!parcel.isOpen()) {
+            boolean isLoneAndSmall = pending.size() == 1 && unsent < Loans.SMALLEST_BYTES;
+            if (isLoneAndSmall || !loans.hasRoom() || !connection.isWritable()) {
+                return copy(first, index, unsent);
+            }
         }
-        ByteBuf parcel = gatherer.gather(pending, offset, channel.alloc());
-        try {
-            int size = parcel.readableBytes();
-            return size < Loans.SMALLEST_BYTES ? copy(parcel, 0, size) : lend(parcel, 0, size);
-        } finally {
-            parcel.release();
-        }
+        return canBeLent ? lend(first, index, unsent) : parcel.add(first, index, unsent, channel.alloc());
     }
 
     /** Lends what a writable connection takes, and returns how much that was. */
@@ -95,7 +98,7 @@ final class Outbox implements WritableByteChannel {
         int sent = 0;
         do {
             int size = Math.min(length - sent, lentBytes);
-            loans.send(connection, buffer, index + sent, size);
+            loans.send(connection, buffer, index + sent, size, size);
             sent += size;
         } while (sent < length && loans.hasRoom() && connection.isWritable());
         return sent;
@@ -116,25 +119,19 @@ final class Outbox implements WritableByteChannel {
         return sent;
     }
 
-    /** Reports progress, and completes the writes that {@code sent} more bytes end. A listener may close the channel. */
-    private void complete(ChannelOutboundBuffer pending, int sent) {
-        int left = sent;
-        while (pending.current() instanceof ByteBuf buffer) {
-            int unsent = buffer.readableBytes() - offset;
-            int count = Math.min(left, unsent);
-            offset = count < unsent ? offset + count : 0;
-            left -= count;
-            if (count > 0) {
-                pending.progress(count);
-            }
-            if (count < unsent) {
-                return;
-            }
+    /** Reports progress, and completes the first write if it is whole. A listener may close the channel. */
+    private void complete(ChannelOutboundBuffer pending, int sent, boolean isWhole) {
+        offset = isWhole ? 0 : offset + sent;
+        if (sent > 0) {
+            pending.progress(sent);
+        }
+        if (isWhole) {
             pending.remove();
         }
     }
 
     private boolean send(FileRegion region, ChannelOutboundBuffer pending) throws IOException {
+        parcel.send();
         if (FileSender.canSend(region)) {
             return files.send((DefaultFileRegion) region, pending);
         }

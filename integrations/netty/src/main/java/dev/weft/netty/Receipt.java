@@ -11,11 +11,13 @@ final class Receipt {
     private static final byte[] EMPTY = {};
 
     private final Connection connection;
+    private final Outbox outbox;
     private final ExitHook hook;
     private CompletableFuture<Void> answer = CompletableFuture.completedFuture(null);
     private boolean hasNewWrites;
 
-    Receipt(Connection connection, ExitHook hook) {
+    Receipt(Connection connection, Outbox outbox, ExitHook hook) {
+        this.outbox = outbox;
         this.connection = connection;
         this.hook = hook;
     }
@@ -51,6 +53,7 @@ final class Receipt {
     CompletableFuture<Void> ask() {
         if (hasNewWrites) {
             hasNewWrites = false;
+            outbox.sendCompleted();
             answer = connection.send(EMPTY);
         }
         return answer;

@@ -4,6 +4,7 @@ import dev.weft.Connection;
 import dev.weft.ConnectionPath;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.AbstractChannel;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelMetadata;
 import io.netty.channel.ChannelOutboundBuffer;
@@ -310,8 +311,13 @@ public final class WeftSocketChannel extends AbstractChannel implements SocketCh
         slot.request();
     }
 
-    boolean hasDefaultReadSizes() {
-        return defaultReadSizes.equals(config.getRecvByteBufAllocator());
+    /** Returns whether one read may have this size. An application that has chosen sizes of its own may rely on them. */
+    @SuppressWarnings("deprecation") // Channel.Unsafe still gives the old kind of handle.
+    boolean allowsReadOf(int size) {
+        RecvByteBufAllocator sizes = config.getRecvByteBufAllocator();
+        return defaultReadSizes.equals(sizes)
+                || (sizes.getClass() == AdaptiveRecvByteBufAllocator.class
+                        && size <= unsafe().recvBufAllocHandle().guess());
     }
 
     boolean wantsToRead() {
