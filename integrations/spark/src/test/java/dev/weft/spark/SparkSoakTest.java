@@ -4,10 +4,14 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.weft.spark.Cluster.Job;
+import dev.weft.spark.shuffle.FetchOverIb;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -64,6 +68,40 @@ class SparkSoakTest {
         jobs.get(3).assertAllOverWeft();
         assertEquals(1, cluster.log("executor-1", "Shuffle path to executor 2").size());
         jobs.get(4).assertAllOverWeft();
+        assertEquals(
+                1,
+                cluster.log("executor-1", "Serving shuffle blocks at tcp://10.0.1.2:")
+                        .size());
+    }
+
+    /** Spark's three JVMs are too slow under emulation, so this is the plugin's client and server alone. */
+    @Test
+    void blocksCrossSoftRoceByRdmaReads() throws Exception {
+        assumeTrue(
+                System.getProperty("os.arch").equals("amd64")
+                        && Stream.of("qemu-system-x86_64", "busybox", "cpio", "apt-get", "ibv_devinfo")
+                                .allMatch(tool -> Files.exists(Path.of("/usr/bin", tool))),
+                "needs Debian on x86-64, with the packages that it-tests/lab/softroce-guest lists");
+        Path log = folder.resolve("guest.log");
+        Process guest = new ProcessBuilder(
+                        System.getProperty("project.root") + "/it-tests/lab/softroce-guest",
+                        System.getProperty("java.home") + "/bin/java",
+                        "-XX:TieredStopAtLevel=1",
+                        "-XX:+UseSerialGC",
+                        "-Dweft.probe-timeout=2m",
+                        "-Dweft.handshake-timeout=2m",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        FetchOverIb.class.getName())
+                .directory(folder.toFile())
+                .redirectErrorStream(true)
+                .redirectOutput(log.toFile())
+                .start();
+        try {
+            assertEquals(0, guest.waitFor(), Files.readString(log));
+        } finally {
+            guest.destroy();
+        }
     }
 
     @Test

@@ -29,6 +29,11 @@ final class DriverClient {
                 : Optional.of(new Directory.Entry((String) entry.get(0), (byte[]) entry.get(1)));
     }
 
+    List<String> others(int most) throws IOException {
+        return ((List<?>) ask(WeftDriverPlugin.OTHERS, context.executorID(), most))
+                .stream().map(String.class::cast).toList();
+    }
+
     /** Makes a key, and has the driver sign it. */
     SSLContext sslContext() throws IOException, GeneralSecurityException {
         KeyPair keys = Certificates.newKeys();

@@ -7,14 +7,19 @@ import dev.weft.NodeBuilder;
 import dev.weft.SettingsException;
 import dev.weft.Weft;
 import dev.weft.WeftException;
+import dev.weft.spi.TransportProvider;
 import java.net.InetAddress;
+import java.net.URI;
 import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.ServiceLoader;
+import java.util.Set;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +40,8 @@ final class NodeSettings {
     private final boolean namesNetworks;
     private final int port;
     private final int cores;
+    /** The transport of the node that was opened last, if networks are named. */
+    private @Nullable SeveralSockets tcp;
 
     /**
      * Reads all of Spark's settings.
@@ -55,7 +62,7 @@ final class NodeSettings {
 
         // The cores are the tasks', and memory outside the heap is scarce.
         weft.put("progress", "sleep");
-        weft.put("workers", String.valueOf(Math.max(1, Math.min(8, cores / 4))));
+        weft.put("workers", String.valueOf(Math.max(2, Math.min(8, cores / 4))));
         weft.put("max-buffered-bytes", "64MiB");
         weft.put("peer-timeout", timeout.toMillis() + "ms");
         weft.put("close-timeout", "1s");
@@ -70,15 +77,31 @@ final class NodeSettings {
             throw new SettingsException(PREFIX + "progress cannot be manual, since nothing in Spark polls the node");
         }
 
-        String interfaces = weft.getOrDefault("interfaces", "").strip().replaceAll("^\\[|]$", "");
-        namesNetworks = Arrays.stream(interfaces.split(","))
-                .map(entry -> entry.replace("\"", "").strip())
-                .anyMatch(entry -> !entry.isEmpty() && !entry.startsWith("!"));
+        if (weft.keySet().stream().anyMatch(key -> key.startsWith("tls.") && !isBlank(key))
+                && isBlank("tls.trust-store")) {
+            // The driver's certificates would otherwise take the place of the user's, without a word.
+            throw new SettingsException(PREFIX + "tls.trust-store is not set, but other " + PREFIX + "tls settings are;"
+                    + " set it too, or remove them so that the driver signs the executors' keys");
+        }
+
+        namesNetworks = interfaces().stream().anyMatch(entry -> !entry.startsWith("!"));
         if (namesNetworks) {
             InetAddress own = this.bindAddress.isAnyLocalAddress() ? InetAddress.getByName(host) : this.bindAddress;
             // Optional, since a name such as 127.0.1.1 can be bound without being an interface's.
-            weft.put("interfaces", interfaces + "," + own.getHostAddress() + "?");
+            weft.put("interfaces", String.join(",", interfaces()) + "," + own.getHostAddress() + "?");
         }
+    }
+
+    private boolean isBlank(String key) {
+        return weft.getOrDefault(key, "").isBlank();
+    }
+
+    private List<String> interfaces() {
+        String list = weft.getOrDefault("interfaces", "").strip().replaceAll("^\\[|]$", "");
+        return Arrays.stream(list.split("[,\n]"))
+                .map(entry -> entry.replace("\"", "").strip())
+                .filter(entry -> !entry.isEmpty())
+                .toList();
     }
 
     private static int parsePort(String text) {
@@ -94,12 +117,23 @@ final class NodeSettings {
 
     /** Returns whether the node needs the driver's certificates: Spark's traffic is protected, and Weft has no keys. */
     boolean needsCertificates() {
-        return isSecured && weft.getOrDefault("tls.trust-store", "").isBlank();
+        return isSecured && isBlank("tls.trust-store");
     }
 
     Node open(@Nullable SSLContext certificates) {
-        NodeBuilder builder =
-                Weft.builder().classLoader(NodeSettings.class.getClassLoader()).externalSettings(false);
+        ClassLoader loader = NodeSettings.class.getClassLoader();
+        NodeBuilder builder = Weft.builder().classLoader(loader).externalSettings(false);
+        if (namesNetworks) {
+            builder.discovery(false);
+            for (TransportProvider provider : ServiceLoader.load(TransportProvider.class, loader)) {
+                if (provider.name().equals("tcp")) {
+                    tcp = new SeveralSockets(provider);
+                    builder.provider(tcp);
+                } else {
+                    builder.provider(provider);
+                }
+            }
+        }
         weft.forEach(builder::set);
         if (certificates != null) {
             builder.sslContext(certificates)
@@ -111,17 +145,36 @@ final class NodeSettings {
 
     /** Listens on the first free port, of as many further ones as Spark would try. */
     Listener listen(Node node, MessageHandler server, int retries) {
-        String bound = namesNetworks ? "0.0.0.0" : bindAddress.getHostAddress();
+        List<String> hosts = hostsToBind(node);
         int last = port == 0 ? 0 : Math.min(0xFFFF, port + retries);
         for (int next = port; ; next++) {
+            int number = next;
+            if (tcp != null) {
+                tcp.alsoBind(hosts.stream()
+                        .skip(1)
+                        .map(other -> URI.create(uri(other, number)))
+                        .toList());
+            }
             try {
-                return node.listen(uri(bound, next), server);
+                return node.listen(uri(hosts.get(0), number), server);
             } catch (WeftException e) {
                 if (next >= last) {
                     throw e;
                 }
             }
         }
+    }
+
+    /** Returns Spark's address first. Where networks are named, a wildcard gives way to the address of Spark's name. */
+    private List<String> hostsToBind(Node node) {
+        Set<String> hosts = new LinkedHashSet<>();
+        if (tcp == null || !bindAddress.isAnyLocalAddress()) {
+            hosts.add(bindAddress.getHostAddress());
+        }
+        if (tcp != null) {
+            hosts.addAll(NamedNetworks.hosts(node.describe(), tcp, interfaces()));
+        }
+        return hosts.isEmpty() ? List.of(host) : List.copyOf(hosts);
     }
 
     /**

@@ -1,6 +1,7 @@
 package dev.weft.spark.plugin;
 
 import java.security.GeneralSecurityException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,6 +22,7 @@ public final class WeftDriverPlugin implements DriverPlugin {
 
     static final String REGISTER = "register";
     static final String FIND = "find";
+    static final String OTHERS = "others";
     static final String SIGN = "sign";
     static final String DECLINE = "decline";
 
@@ -60,6 +62,7 @@ public final class WeftDriverPlugin implements DriverPlugin {
                 yield true;
             }
             case FIND -> listeners.getOrDefault(request.get(1), List.of());
+            case OTHERS -> others(request.get(1), (Integer) request.get(2));
             case SIGN -> certificates().issue((byte[]) request.get(1));
             case DECLINE -> {
                 String text = "The shuffle of executor {} runs on Spark's own transport, not on Weft: {}";
@@ -72,6 +75,16 @@ public final class WeftDriverPlugin implements DriverPlugin {
             }
             default -> throw new IllegalArgumentException("unknown request " + request.get(0));
         };
+    }
+
+    /** Returns none if there are too many, since all executors would then dial the same few. */
+    private List<Object> others(Object asking, int most) {
+        List<Object> others = new ArrayList<>();
+        if (listeners.size() <= most + 1) {
+            others.addAll(listeners.keySet());
+            others.remove(asking);
+        }
+        return others;
     }
 
     private synchronized Certificates certificates() throws GeneralSecurityException {

@@ -1,6 +1,5 @@
 package dev.weft.spark.plugin;
 
-import dev.weft.Connection;
 import dev.weft.Listener;
 import dev.weft.Node;
 import dev.weft.spark.shuffle.Directory;
@@ -11,6 +10,7 @@ import java.security.GeneralSecurityException;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutorService;
@@ -20,6 +20,7 @@ import org.apache.spark.api.plugin.ExecutorPlugin;
 import org.apache.spark.api.plugin.PluginContext;
 import org.apache.spark.network.util.NettyUtils;
 import org.apache.spark.network.util.TransportConf;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import scala.Tuple2;
@@ -30,6 +31,9 @@ public final class WeftExecutorPlugin implements ExecutorPlugin {
 
     /** What undoes each step of the start, the latest first. */
     private final Deque<Runnable> undo = new ArrayDeque<>();
+
+    /** Not the client itself, whose class may fail to load. */
+    private volatile @Nullable Runnable beforeTask;
 
     @Override
     public synchronized void init(PluginContext context, Map<String, String> fromDriver) {
@@ -70,8 +74,19 @@ public final class WeftExecutorPlugin implements ExecutorPlugin {
         driver.register(new Directory.Entry(settings.address(listener), server.token()));
         spark.replaceClient(client);
         LOG.info("Serving shuffle blocks at {}{}", listener.uri(), settings.needsCertificates() ? ", with TLS" : "");
-        // A JVM's first connection is slow, since it loads classes. This one has no task waiting for it.
-        node.connect(listener.address().toString(), (from, message) -> {}).thenAccept(Connection::close);
+        beforeTask = client::connectAhead;
+        undo.push(() -> beforeTask = null);
+        // By its node address, since Spark's name for this executor may lead through a proxy.
+        client.warmUp(new Directory.Entry(listener.address().toString(), server.token()))
+                .whenComplete((ignored, failure) -> LOG.debug("The warm-up has ended", failure));
+    }
+
+    @Override
+    public void onTaskStart() {
+        Runnable step = beforeTask;
+        if (step != null) {
+            step.run();
+        }
     }
 
     private ExecutorService diskThreads(String name, int cores) {
@@ -86,6 +101,11 @@ public final class WeftExecutorPlugin implements ExecutorPlugin {
             @Override
             public Optional<Entry> find(String executor) throws IOException {
                 return driver.find(executor);
+            }
+
+            @Override
+            public List<String> others(int most) throws IOException {
+                return driver.others(most);
             }
 
             @Override

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 import org.apache.spark.network.buffer.ManagedBuffer;
 
-/** Puts the pieces of a stream in order, and cuts them into blocks. For one thread at a time. */
+/** Puts the parts of a stream in order, and cuts them into blocks. For one thread at a time. */
 final class Assembler {
     private final List<String> names;
     private final Receiver receiver;
@@ -37,19 +37,19 @@ final class Assembler {
         this.onBlock = onBlock;
     }
 
-    /** Comes before the first piece. */
+    /** Comes before the first part. */
     void expect(long[] blockSizes) {
         sizes = blockSizes;
     }
 
-    /** Takes a piece over, and runs {@code onUsed} once that no longer waits here. After an exception, call {@link #end}. */
-    void add(long pieceOffset, ByteBuf bytes, Runnable onUsed) throws IOException {
+    /** Takes a part over, and runs {@code onUsed} once that no longer waits here. After an exception, call {@link #end}. */
+    void add(long partOffset, ByteBuf bytes, Runnable onUsed) throws IOException {
         Arrival arrival = new Arrival(bytes, onUsed);
         if (isEnded) {
             arrival.release();
             return;
         }
-        early.put(pieceOffset, arrival);
+        early.put(partOffset, arrival);
         while ((arrival = early.remove(offset)) != null) {
             try {
                 offset += arrival.bytes().readableBytes();

@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.spark.network.buffer.ManagedBuffer;
 
 /** The client's end of one stream. It runs on the connection's worker, except for the steps of a receiver that blocks. */
@@ -35,7 +36,9 @@ final class Fetch {
     /** The bytes of the stream that no reply has named yet. */
     private long unassigned = UNKNOWN;
 
-    private int openCalls;
+    /** The most that the open calls can bring. */
+    private int asked;
+
     private boolean isStopped;
     private CompletableFuture<Void> lastStep = CompletableFuture.completedFuture(null);
 
@@ -50,55 +53,53 @@ final class Fetch {
         this.assembling = receiver.blocks() ? this::afterLastStep : Runnable::run;
     }
 
-    /** Returns whether a further call is sure to find something, however much the open ones bring. */
-    boolean wantsPiece() {
-        return !isStopped
-                && (unassigned == UNKNOWN ? openCalls == 0 : unassigned > (long) openCalls * Protocol.MAX_PIECE_SIZE);
+    /** Returns whether the size of the stream is known. */
+    boolean isOpen() {
+        return unassigned != UNKNOWN;
     }
 
-    /** Asks for a piece, and gives its place in the window back once that has been used or has failed. */
-    void askForPiece() {
-        openCalls++;
-        byte[] request =
-                unassigned == UNKNOWN ? Protocol.open(id, peer.token(), names) : Protocol.request(Protocol.NEXT, id);
+    /** Returns the room for a further call that is sure to find something, however much the open ones bring; or 0. */
+    int wantedBytes() {
+        if (isStopped || (!isOpen() && asked > 0)) {
+            return 0;
+        }
+        return isOpen() ? (int) Math.min(Protocol.MAX_PIECE_SIZE, unassigned - asked) : Protocol.MAX_PIECE_SIZE;
+    }
+
+    /** Asks for a piece, and gives its room in the window back once that has been used or has failed. */
+    void askForPiece(int room) {
+        asked += room;
+        byte[] request = isOpen() ? Protocol.next(id, room) : Protocol.open(id, room, peer.token(), names);
         peer.call(request).whenComplete((reply, failure) -> {
-            openCalls--;
+            asked -= room;
             if (failure == null) {
-                onReply(reply);
+                onReply(reply, room);
             } else {
-                failPiece(failure);
+                fail(failure);
+                peer.execute(() -> peer.onPieceDone(room));
             }
         });
     }
 
-    private void onReply(Payload reply) {
-        Piece piece = null;
-        ByteBuf bytes = null;
+    private void onReply(Payload reply, int room) {
+        Landing landing = null;
         try (reply) {
-            piece = Piece.read(reply);
-            if (unassigned == UNKNOWN) {
+            Piece piece = Piece.read(reply);
+            landing = new Landing(piece);
+            peer.onPieceShorter(room - piece.size());
+            if (!isOpen()) {
                 readSizes(reply);
             }
             unassigned -= piece.size();
-            bytes = peer.allocate(piece.size());
-            ByteBuffer into = bytes.nioBuffer(0, piece.size());
-            if (piece.isInReply()) {
-                reply.copyTo(reply.size() - piece.size(), into, piece.size());
-            }
-            receive(
-                    piece,
-                    bytes,
-                    piece.isInReply() || isStopped
-                            ? CompletableFuture.completedFuture(null)
-                            : connection.get(piece.key(), piece.slotOffset(), into));
+            landing.start(reply);
         } catch (RuntimeException | OutOfMemoryError e) {
-            if (bytes != null) {
-                bytes.release();
-            }
-            if (piece != null) {
-                release(piece);
-            }
-            failPiece(e);
+            fail(e);
+        }
+        if (landing == null) {
+            peer.execute(() -> peer.onPieceDone(room));
+        } else {
+            landing.onPartEnded();
+            landing.onPartUsed();
         }
         peer.offer(this);
     }
@@ -110,27 +111,70 @@ final class Fetch {
         assembling.execute(() -> assembler.expect(sizes));
     }
 
-    private void receive(Piece piece, ByteBuf bytes, CompletableFuture<Void> filled) {
-        filled.whenComplete((ignored, failure) -> {
-            release(piece);
-            if (failure == null) {
-                assembling.execute(() -> assemble(piece, bytes.writerIndex(piece.size())));
-            } else {
-                bytes.release();
-                failPiece(failure);
-            }
-        });
-    }
+    /** The parts of one piece. Both counts start at one, for the code that starts the parts. */
+    private final class Landing {
+        private final Piece piece;
+        private final AtomicInteger unused = new AtomicInteger(1);
+        private int underWay = 1;
 
-    private void release(Piece piece) {
-        if (!piece.isInReply()) {
-            connection.send(Protocol.request(Protocol.RELEASE, piece.slot()));
+        Landing(Piece piece) {
+            this.piece = piece;
+        }
+
+        void start(Payload reply) {
+            // An empty piece has one part, since it may end empty blocks.
+            for (int from = 0; !isStopped && (from == 0 || from < piece.size()); from += Protocol.PART_SIZE) {
+                startPart(reply, from, Math.min(Protocol.PART_SIZE, piece.size() - from));
+            }
+        }
+
+        private void startPart(Payload reply, int from, int size) {
+            ByteBuf bytes = peer.allocate(size);
+            underWay++;
+            unused.incrementAndGet();
+            fill(reply, from, bytes, size).whenComplete((ignored, failure) -> {
+                onPartEnded();
+                if (failure == null) {
+                    assembling.execute(
+                            () -> assemble(piece.offset() + from, bytes.writerIndex(size), this::onPartUsed));
+                } else {
+                    bytes.release();
+                    fail(failure);
+                    onPartUsed();
+                }
+            });
+        }
+
+        private CompletableFuture<Void> fill(Payload reply, int from, ByteBuf bytes, int size) {
+            try {
+                ByteBuffer into = bytes.nioBuffer(0, size);
+                if (!piece.isInReply()) {
+                    return connection.get(piece.key(), piece.slotOffset() + from, into);
+                }
+                reply.copyTo(reply.size() - size, into, size);
+                return CompletableFuture.completedFuture(null);
+            } catch (RuntimeException | OutOfMemoryError e) {
+                return CompletableFuture.failedFuture(e);
+            }
+        }
+
+        void onPartEnded() {
+            if (--underWay == 0 && !piece.isInReply()) {
+                connection.send(Protocol.message(Protocol.RELEASE, piece.slot()));
+            }
+        }
+
+        /** Any thread. */
+        void onPartUsed() {
+            if (unused.decrementAndGet() == 0) {
+                peer.execute(() -> peer.onPieceDone(piece.size()));
+            }
         }
     }
 
-    private void assemble(Piece piece, ByteBuf bytes) {
+    private void assemble(long offset, ByteBuf bytes, Runnable onUsed) {
         try {
-            assembler.add(piece.offset(), bytes, () -> peer.execute(peer::onPieceDone));
+            assembler.add(offset, bytes, onUsed);
             if (!receiver.isWanted()) {
                 assembler.end();
                 peer.execute(this::stop);
@@ -141,16 +185,15 @@ final class Fetch {
         }
     }
 
-    private void failPiece(Throwable cause) {
+    private void fail(Throwable cause) {
         stop();
         assembling.execute(() -> report(cause));
-        peer.execute(peer::onPieceDone);
     }
 
     private void stop() {
         if (!isStopped) {
             isStopped = true;
-            connection.send(Protocol.request(Protocol.CLOSE, id));
+            connection.send(Protocol.message(Protocol.CLOSE, id));
         }
     }
 

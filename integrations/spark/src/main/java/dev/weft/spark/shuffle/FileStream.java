@@ -30,6 +30,12 @@ final class FileStream {
         return blocks.stream().mapToLong(FileSegmentManagedBuffer::size).toArray();
     }
 
+    /** Returns the length of the piece at {@code offset}. */
+    int pieceSize(long offset, int room) {
+        int found = Arrays.binarySearch(starts, Math.min(size(), offset + Protocol.GOOD_PIECE_SIZE));
+        return (int) Math.min(room, starts[found >= 0 ? found : -found - 1] - offset);
+    }
+
     /** Fills {@code into} with the bytes from {@code offset} on. It waits for the disk. */
     void read(long offset, ByteBuffer into) throws IOException {
         int found = Arrays.binarySearch(starts, offset);

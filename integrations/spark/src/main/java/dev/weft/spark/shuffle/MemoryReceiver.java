@@ -7,7 +7,7 @@ import java.util.List;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.buffer.NettyManagedBuffer;
 
-/** Makes each block a view of the pieces that it came in. */
+/** Makes each block a view of the parts that it came in. */
 final class MemoryReceiver implements Receiver {
     private final List<ByteBuf> parts = new ArrayList<>();
 

@@ -5,7 +5,6 @@ import dev.weft.ErrorCode;
 import dev.weft.Payload;
 import dev.weft.WeftException;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufAllocator;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -17,7 +16,11 @@ import java.util.concurrent.RejectedExecutionException;
 /** A client's connection to one executor. Its fetches take turns in one window. Worker's thread only, unless a method says otherwise. */
 final class PeerConnection {
     /** What the connections share. */
-    record Context(ByteBufAllocator allocator, Executor disk, Duration timeout) {}
+    record Context(Buffers buffers, Executor disk, Duration timeout) {}
+
+    // What may be under way, from the call for a piece until its last byte has been used.
+    private static final int WINDOW_PIECES = 16;
+    private static final int WINDOW_BYTES = 16 << 20;
 
     private final Connection connection;
     private final byte[] token;
@@ -26,6 +29,7 @@ final class PeerConnection {
 
     private long lastStream;
     private volatile int pieces;
+    private int bytes;
 
     PeerConnection(Connection connection, byte[] token, Context context) {
         this.connection = connection;
@@ -44,28 +48,42 @@ final class PeerConnection {
     }
 
     void offer(Fetch fetch) {
-        if (fetch.wantsPiece()) {
+        if (fetch.wantedBytes() > 0) {
             waiting.add(fetch);
         }
         fillWindow();
     }
 
+    /** Gives back the room that a piece turned out not to need. {@link #offer} follows. */
+    void onPieceShorter(int unused) {
+        bytes -= unused;
+    }
+
     @SuppressWarnings("NonAtomicVolatileUpdate") // Only the worker writes.
-    void onPieceDone() {
+    void onPieceDone(int size) {
         pieces--;
+        bytes -= size;
         fillWindow();
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate")
     private void fillWindow() {
-        while (pieces < Protocol.WINDOW && !waiting.isEmpty()) {
+        while (pieces < WINDOW_PIECES && !waiting.isEmpty()) {
             Fetch fetch = waiting.iterator().next();
-            waiting.remove(fetch);
-            if (fetch.wantsPiece()) {
-                pieces++;
-                fetch.askForPiece();
+            int wanted = fetch.wantedBytes();
+            // A stream may be small, and many of those must not wait for room that they will not use.
+            int free = fetch.isOpen() ? WINDOW_BYTES - bytes : Math.max(Protocol.PART_SIZE, WINDOW_BYTES - bytes);
+            if (fetch.isOpen() && wanted > 0 && free < Math.min(wanted, Protocol.GOOD_PIECE_SIZE)) {
+                return;
             }
-            if (fetch.wantsPiece()) {
+            waiting.remove(fetch);
+            if (wanted > 0) {
+                int room = Math.min(wanted, free);
+                pieces++;
+                bytes += room;
+                fetch.askForPiece(room);
+            }
+            if (fetch.wantedBytes() > 0) {
                 waiting.add(fetch);
             }
         }
@@ -97,7 +115,7 @@ final class PeerConnection {
     }
 
     ByteBuf allocate(int size) {
-        return context.allocator().buffer(size, size);
+        return context.buffers().take(size);
     }
 
     Connection connection() {

@@ -16,19 +16,26 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.apache.spark.network.util.NettyUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The connections to other executors, which it opens on first use. Any thread but a worker's. */
+/** The connections to other executors, which it opens on first use or ahead of that. Any thread but a worker's. */
 final class Peers implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Peers.class);
     private static final Duration REDIAL = Duration.ofSeconds(30);
     private static final Duration FORGET = Duration.ofMinutes(10);
+    /** A dial that takes longer may be to a dead host. */
+    private static final Duration PATIENCE = Duration.ofMillis(250);
+    /** An executor of a large application may never fetch from most of the others. */
+    private static final int MOST_AHEAD = 16;
 
-    private final Node node;
+    private static final Duration LONGEST_PAUSE_AHEAD = Duration.ofMinutes(1);
+
+    private final Workers workers;
     private final Directory directory;
     private final PeerConnection.Context context;
     private final Consumer<String> onFallback;
@@ -43,26 +50,62 @@ final class Peers implements AutoCloseable {
     /** Whether the latest dial failed. Behind a firewall all do, and tasks must not wait for each of them. */
     private volatile boolean isDiallingInVain;
 
+    private long aheadAt = System.nanoTime();
+    private long aheadPauseNanos = PATIENCE.toNanos();
+
     Peers(Node node, Directory directory, PeerConnection.Context context, Consumer<String> onFallback) {
-        this.node = node;
+        this.workers = Workers.fetching(node);
         this.directory = directory;
         this.context = context;
         this.onFallback = onFallback;
         watch.scheduleWithFixedDelay(this::sweep, 1, 1, TimeUnit.SECONDS);
     }
 
-    /** Returns the connection, or nothing if Spark's transport must serve. It waits only for a first dial. */
-    Optional<PeerConnection> connectionTo(String executor) throws InterruptedException {
+    /**
+     * Returns the connection, or nothing if Spark's transport must serve. It waits for a dial, unless the last one failed.
+     *
+     * @param isRetry whether to leave only a host that answers to Spark, whose client would begin its retries anew
+     * @throws IOException if the host does not answer at Spark's port either, as soon as Spark's client would know that
+     */
+    Optional<PeerConnection> connectionTo(String executor, SparksPort sparks, boolean isRetry)
+            throws IOException, InterruptedException {
         Peer peer = peers.computeIfAbsent(executor, Peer::new);
-        peer.dialIfDue();
-        if (!isDiallingInVain) {
-            try {
-                peer.firstDial.get();
-            } catch (ExecutionException e) {
-                throw new IllegalStateException(e);
-            }
+        PeerConnection open = peer.open;
+        if (open == null) {
+            peer.awaitConnection(sparks, isRetry);
+            open = peer.open;
         }
-        return Optional.ofNullable(peer.open);
+        String whyNot = peer.whyNot;
+        if (open == null && whyNot != null) {
+            onFallback.accept("executor " + executor + " " + whyNot);
+        }
+        return Optional.ofNullable(open);
+    }
+
+    /** Asks the driver for executors to dial, ever more rarely. */
+    synchronized void connectAhead() {
+        if (peers.size() >= MOST_AHEAD || System.nanoTime() - aheadAt < 0) {
+            return;
+        }
+        aheadAt = System.nanoTime() + aheadPauseNanos;
+        aheadPauseNanos = Math.min(2 * aheadPauseNanos, LONGEST_PAUSE_AHEAD.toNanos());
+        helpers.execute(() -> {
+            try {
+                directory
+                        .others(MOST_AHEAD)
+                        .forEach(executor ->
+                                peers.computeIfAbsent(executor, Peer::new).dialIfDue());
+            } catch (IOException | RuntimeException e) {
+                LOG.debug("The driver did not list the executors", e);
+            }
+        });
+    }
+
+    CompletableFuture<Void> warmUp(Directory.Entry own) {
+        return workers.next()
+                .connect(own.address(), (from, message) -> {})
+                .thenCompose(self -> WarmUp.run(new PeerConnection(self, own.token(), context))
+                        .whenComplete((ignored, failure) -> self.close()));
     }
 
     /** Runs a task that may wait for the network. Any thread. */
@@ -88,12 +131,21 @@ final class Peers implements AutoCloseable {
 
     private final class Peer implements MessageHandler {
         final String executor;
-        final CompletableFuture<Void> firstDial = new CompletableFuture<>();
         volatile @Nullable PeerConnection open;
         volatile boolean isSilent;
+        /** Why there is no connection; null where the driver has given the warning, or the executor is dead. */
+        volatile @Nullable String whyNot = "has not answered yet, and the dial to another executor failed";
 
         private volatile byte[] token = {};
-        private boolean isDialling;
+        /** Completes when the latest dial has ended, in whatever way. */
+        private CompletableFuture<Void> dialled = CompletableFuture.completedFuture(null);
+
+        private CompletableFuture<Void> opened = new CompletableFuture<>();
+        /** The latest knock at Spark's port, which fetches share. */
+        private CompletableFuture<Void> knock = CompletableFuture.completedFuture(null);
+
+        private long knockCountsUntil;
+        private boolean hasDialFailed;
         private boolean isLogged;
         private long dialAt = System.nanoTime();
 
@@ -101,15 +153,69 @@ final class Peers implements AutoCloseable {
             this.executor = executor;
         }
 
-        synchronized void dialIfDue() {
-            if (open == null && !isDialling && System.nanoTime() - dialAt >= 0) {
-                isDialling = true;
+        /** Returns what a fetch should wait for. */
+        synchronized CompletableFuture<Void> dialIfDue() {
+            if (open == null && dialled.isDone() && System.nanoTime() - dialAt >= 0) {
+                dialled = new CompletableFuture<>();
                 helpers.execute(this::dial);
+            }
+            return hasDialFailed || isDiallingInVain ? CompletableFuture.completedFuture(null) : dialled;
+        }
+
+        /** While a dial is slow, Spark's port is tried beside it, so that Weft's time-out does not come on top of Spark's. */
+        void awaitConnection(SparksPort sparks, boolean isRetry) throws IOException, InterruptedException {
+            long began = System.nanoTime();
+            CompletableFuture<Void> dial = dialIfDue();
+            try {
+                boolean isSlow = false;
+                try {
+                    long limit = sparks.timeoutMillis() == 0 ? Long.MAX_VALUE : sparks.timeoutMillis() / 2;
+                    dial.get(Math.min(PATIENCE.toMillis(), limit), TimeUnit.MILLISECONDS);
+                } catch (TimeoutException e) {
+                    isSlow = true;
+                }
+                answerOfHost(sparks, began, isSlow, isRetry).get();
+                dial.get();
+            } catch (ExecutionException e) {
+                if (open == null) {
+                    throw new IOException(
+                            "Failed to connect to executor " + executor + " at " + sparks.host() + ":" + sparks.port(),
+                            e.getCause());
+                }
             }
         }
 
+        /** Returns a future that fails if the host is found not to answer before a connection opens. */
+        private synchronized CompletableFuture<?> answerOfHost(
+                SparksPort sparks, long began, boolean isSlow, boolean isRetry) {
+            if (open != null) {
+                return opened;
+            }
+            boolean hasJustFailed = knock.isCompletedExceptionally() && System.nanoTime() - knockCountsUntil < 0;
+            if (knock.isDone() && (isRetry || !hasJustFailed)) {
+                knock = isSlow || isRetry ? startKnock(sparks, began) : CompletableFuture.completedFuture(null);
+            }
+            return CompletableFuture.anyOf(opened, knock);
+        }
+
+        private CompletableFuture<Void> startKnock(SparksPort sparks, long began) {
+            CompletableFuture<Void> answer = new CompletableFuture<>();
+            helpers.execute(() -> {
+                try {
+                    sparks.knock(TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - began));
+                    answer.complete(null);
+                } catch (IOException | RuntimeException e) {
+                    synchronized (this) {
+                        knockCountsUntil = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(sparks.retryWaitMillis());
+                    }
+                    answer.completeExceptionally(e);
+                }
+            });
+            return answer;
+        }
+
         synchronized boolean isForgotten() {
-            return open == null && !isDialling && System.nanoTime() - dialAt > FORGET.toNanos();
+            return open == null && dialled.isDone() && System.nanoTime() - dialAt > FORGET.toNanos();
         }
 
         private void dial() {
@@ -119,22 +225,23 @@ final class Peers implements AutoCloseable {
                 if (entry.isPresent()) {
                     token = entry.get().token();
                     Connection connection =
-                            node.connect(entry.get().address(), this).get();
+                            workers.next().connect(entry.get().address(), this).get();
                     isConnected = true;
                     isDiallingInVain = false;
                     logOnce(connection.path().toString());
                 } else {
+                    whyNot = null;
                     logOnce("Spark's transport, since no Weft listener is registered for it");
                 }
             } catch (IOException | ExecutionException | InterruptedException | RuntimeException e) {
-                if (!directory.isDead(executor)) {
+                if (directory.isDead(executor)) {
+                    whyNot = null;
+                } else {
                     isDiallingInVain = true;
-                    Throwable cause = e instanceof ExecutionException ? e.getCause() : e;
-                    onFallback.accept("executor " + executor + " cannot be reached: " + cause);
+                    whyNot = "cannot be reached: " + (e instanceof ExecutionException ? e.getCause() : e);
                 }
             } finally {
-                onDialled(isConnected ? Duration.ZERO : REDIAL);
-                firstDial.complete(null);
+                onDialled(isConnected);
             }
         }
 
@@ -145,15 +252,17 @@ final class Peers implements AutoCloseable {
             }
         }
 
-        private synchronized void onDialled(Duration pause) {
-            isDialling = false;
-            dialAt = System.nanoTime() + pause.toNanos();
+        private synchronized void onDialled(boolean isConnected) {
+            hasDialFailed = !isConnected;
+            dialAt = System.nanoTime() + (isConnected ? 0 : REDIAL.toNanos());
+            dialled.complete(null);
         }
 
         @Override
-        public void onOpen(Connection connection) {
+        public synchronized void onOpen(Connection connection) {
             isSilent = false;
             open = new PeerConnection(connection, token, context);
+            opened.complete(null);
         }
 
         @Override
@@ -174,7 +283,9 @@ final class Peers implements AutoCloseable {
         @Override
         public synchronized void onClose(Connection connection, @Nullable WeftException failure) {
             PeerConnection last = open;
+            whyNot = "has lost its connection" + (failure == null ? "" : ": " + failure.getMessage());
             open = null;
+            opened = new CompletableFuture<>();
             dialAt = System.nanoTime();
             if (last != null && last.isBusy() && !watch.isShutdown()) {
                 // Spark's retry then finds a connection, if there is one to be had.

@@ -10,15 +10,15 @@ import java.util.List;
  * <em>pieces</em>.
  *
  * <pre>
- * call    OPEN    stream, token, block names  ->  piece, size of each block, [bytes]
- * call    NEXT    stream                      ->  piece, [bytes]
+ * call    OPEN    stream, room, token, block names  ->  piece, size of each block, [bytes]
+ * call    NEXT    stream, room                      ->  piece, [bytes]
  * message RELEASE slot
  * message CLOSE   stream
  * </pre>
  *
- * <p>The server reads a piece from disk into a slot of its shared memory. The client gets it from there, and releases
- * the slot. A small piece comes in the reply, and so does any piece while no slot is to be had. A stream ends with its last
- * piece, or with CLOSE.
+ * <p>The server reads a piece of at most {@code room} bytes from disk into slots of its shared memory. The client gets it from
+ * there in <em>parts</em>, and releases the slots. A small piece comes in the reply, and so does any piece while no slot is to be
+ * had. A stream ends with its last piece, or with CLOSE. Weft could send the file itself, but a worker would then read the disk.
  */
 final class Protocol {
     static final byte OPEN = 1;
@@ -29,7 +29,8 @@ final class Protocol {
     /** Where a request's stream or slot is, after its kind. */
     static final int NUMBER = 1;
 
-    static final int TOKEN = NUMBER + Long.BYTES;
+    static final int ROOM = NUMBER + Long.BYTES;
+    static final int TOKEN = ROOM + Integer.BYTES;
     static final int TOKEN_SIZE = 16;
     static final int NAMES = TOKEN + TOKEN_SIZE;
 
@@ -39,10 +40,15 @@ final class Protocol {
     /** The blocks of one stream. Their sizes take a small part of a reply. */
     static final int MAX_BLOCKS = 512;
 
-    static final int MAX_PIECE_SIZE = 512 << 10;
+    static final int SLOT_SIZE = 64 << 10;
 
-    /** The pieces that a client has under way on one connection. */
-    static final int WINDOW = 16;
+    /** Larger gets would take turns on the link, and all of a fetch's blocks would end late and together. */
+    static final int PART_SIZE = 256 << 10;
+
+    /** From this size on a piece ends with a block, which then does not wait while the next is read. */
+    static final int GOOD_PIECE_SIZE = 2 << 20;
+
+    static final int MAX_PIECE_SIZE = 8 << 20;
 
     private Protocol() {}
 
@@ -64,18 +70,26 @@ final class Protocol {
         }
 
         long slotOffset() {
-            return (long) slot * MAX_PIECE_SIZE;
+            return (long) slot * SLOT_SIZE;
         }
     }
 
-    static byte[] request(byte kind, long number) {
-        return ByteBuffer.allocate(TOKEN).put(kind).putLong(number).array();
+    static byte[] message(byte kind, long number) {
+        return ByteBuffer.allocate(ROOM).put(kind).putLong(number).array();
     }
 
-    static byte[] open(long stream, byte[] token, List<String> blocks) {
+    static byte[] next(long stream, int room) {
+        return ByteBuffer.allocate(TOKEN)
+                .put(message(NEXT, stream))
+                .putInt(room)
+                .array();
+    }
+
+    static byte[] open(long stream, int room, byte[] token, List<String> blocks) {
         byte[] names = String.join(",", blocks).getBytes(StandardCharsets.US_ASCII);
         return ByteBuffer.allocate(NAMES + names.length)
-                .put(request(OPEN, stream))
+                .put(message(OPEN, stream))
+                .putInt(room)
                 .put(token)
                 .put(names)
                 .array();

@@ -10,7 +10,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,19 +22,21 @@ final class ServedPeer {
     private final Connection connection;
     private final ShuffleServer.Context server;
     private final Map<Long, Cursor> streams = new HashMap<>();
-    /** The slots that the client has been told of. A disk thread answers for one that it is still filling. */
-    private final BitSet lent = new BitSet();
+    /** The pieces that the client has been told of, by first slot. A disk thread answers for one that it is still reading. */
+    private final Map<Integer, Piece> lent = new HashMap<>();
 
-    private int held;
+    private final Slots.Share slots;
     private boolean isClosed;
     private @Nullable Region region;
 
     private static final class Cursor {
         final FileStream stream;
+        final boolean isCounted;
         long offset;
 
-        Cursor(FileStream stream) {
+        Cursor(FileStream stream, boolean isCounted) {
             this.stream = stream;
+            this.isCounted = isCounted;
         }
     }
 
@@ -46,6 +47,7 @@ final class ServedPeer {
     ServedPeer(Connection connection, ShuffleServer.Context server) {
         this.connection = connection;
         this.server = server;
+        this.slots = server.slots().new Share();
     }
 
     void open(Message request, Call call) {
@@ -57,28 +59,40 @@ final class ServedPeer {
         }
         share();
         long id = request.getLong(Protocol.NUMBER);
+        int room = roomOf(request);
         byte[] bytes = request.toByteArray();
         onDiskThread(call, () -> {
-            FileStream stream = find(Protocol.blocksOf(bytes));
-            answer(id, new Cursor(stream), stream.blockSizes(), call);
+            List<String> names = Protocol.blocksOf(bytes);
+            FileStream stream = find(names);
+            answer(id, new Cursor(stream, !names.contains(WarmUp.BLOCK)), room, stream.blockSizes(), call);
         });
     }
 
-    synchronized void next(long id, Call call) {
+    synchronized void next(Message request, Call call) {
+        long id = request.getLong(Protocol.NUMBER);
+        int room = roomOf(request);
         Cursor cursor = streams.get(id);
         if (cursor == null) {
             call.fail("stream " + id + " is not open");
         } else {
-            onDiskThread(call, () -> answer(id, cursor, new long[0], call));
+            onDiskThread(call, () -> answer(id, cursor, room, new long[0], call));
         }
     }
 
+    private static int roomOf(Message request) {
+        int room = request.getInt(Protocol.ROOM);
+        if (room < 1 || room > Protocol.MAX_PIECE_SIZE) {
+            throw new IllegalArgumentException("the client asked for a piece of " + room + " bytes");
+        }
+        return room;
+    }
+
     synchronized void release(int slot) {
-        if (!lent.get(slot)) {
+        Piece piece = lent.remove(slot);
+        if (piece == null) {
             throw new IllegalArgumentException("the client released slot " + slot + ", which it does not have");
         }
-        lent.clear(slot);
-        free(slot);
+        slots.release(piece);
     }
 
     synchronized void close(long id) {
@@ -95,7 +109,7 @@ final class ServedPeer {
     }
 
     private synchronized void freeLent() {
-        lent.stream().forEach(this::free);
+        lent.values().forEach(slots::release);
         lent.clear();
     }
 
@@ -121,7 +135,8 @@ final class ServedPeer {
     private FileStream find(List<String> names) throws IOException {
         List<FileSegmentManagedBuffer> blocks = new ArrayList<>();
         for (String name : names) {
-            var block = server.blocks().apply(name);
+            var block =
+                    name.equals(WarmUp.BLOCK) ? WarmUp.zeros() : server.blocks().apply(name);
             if (!(block instanceof FileSegmentManagedBuffer segment)) {
                 block.release();
                 throw new IOException(name + " is not in a local file");
@@ -131,9 +146,9 @@ final class ServedPeer {
         return new FileStream(blocks);
     }
 
-    private void answer(long id, Cursor cursor, long[] sizes, Call call) throws IOException {
+    private void answer(long id, Cursor cursor, int room, long[] sizes, Call call) throws IOException {
         int headerSize = Piece.BYTES + sizes.length * Long.BYTES;
-        Piece piece = advance(id, cursor, Protocol.MAX_REPLY_SIZE - headerSize);
+        Piece piece = advance(id, cursor, room, Protocol.MAX_REPLY_SIZE - headerSize);
         ByteBuffer reply;
         boolean isRead = false;
         try {
@@ -148,24 +163,21 @@ final class ServedPeer {
         } finally {
             settle(piece, isRead);
         }
-        server.bytes().inc(piece.size());
+        server.bytes().inc(cursor.isCounted ? piece.size() : 0);
         call.reply(reply.flip());
     }
 
-    private synchronized Piece advance(long id, Cursor cursor, int roomInReply) {
-        long left = cursor.stream.size() - cursor.offset;
-        int slot = left > roomInReply ? server.slots().take(held) : Piece.NO_SLOT;
-        int size = (int) Math.min(left, slot == Piece.NO_SLOT ? roomInReply : Protocol.MAX_PIECE_SIZE);
-        if (slot != Piece.NO_SLOT) {
-            held++;
-        }
-        if (size == left) {
+    private synchronized Piece advance(long id, Cursor cursor, int room, int roomInReply) {
+        int wanted = cursor.stream.pieceSize(cursor.offset, room);
+        Slots.Run run = wanted > roomInReply ? slots.take(wanted) : Slots.Run.NONE;
+        int size = Math.min(wanted, run.count() == 0 ? roomInReply : run.bytes());
+        if (cursor.offset + size == cursor.stream.size()) {
             streams.remove(id);
         } else if (cursor.offset == 0) {
             streams.put(id, cursor);
         }
         Piece piece =
-                new Piece(cursor.offset, size, Objects.requireNonNull(region).key(), slot);
+                new Piece(cursor.offset, size, Objects.requireNonNull(region).key(), run.first());
         cursor.offset += size;
         return piece;
     }
@@ -175,14 +187,9 @@ final class ServedPeer {
             return;
         }
         if (isRead && !isClosed) {
-            lent.set(piece.slot());
+            lent.put(piece.slot(), piece);
         } else {
-            free(piece.slot());
+            slots.release(piece);
         }
-    }
-
-    private void free(int slot) {
-        held--;
-        server.slots().release(slot);
     }
 }

@@ -1,15 +1,13 @@
 package dev.weft.spark.shuffle;
 
 import com.codahale.metrics.Counter;
+import com.codahale.metrics.Gauge;
 import com.codahale.metrics.MetricRegistry;
 import com.codahale.metrics.MetricSet;
 import dev.weft.ErrorCode;
 import dev.weft.Node;
 import dev.weft.WeftException;
 import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.net.Proxy;
-import java.net.Socket;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -62,9 +60,21 @@ public final class ShuffleClient extends BlockStoreClient {
         blocksFetched = metrics.counter("blocksFetched");
         bytesFetched = metrics.counter("bytesFetched");
         blocksLeftToSpark = metrics.counter("blocksLeftToSpark");
-        // With Spark's own pool, its memory metrics and its way of waiting for direct memory cover these blocks too.
+        // With Spark's own pool, its way of waiting for direct memory covers these blocks too.
         var pool = NettyUtils.getSharedPooledByteBufAllocator(conf.preferDirectBufsForSharedByteBufAllocators(), false);
-        peers = new Peers(node, directory, new PeerConnection.Context(pool, disk, timeout(conf)), this::warn);
+        Buffers buffers = new Buffers(node, pool);
+        metrics.register("buffersInUse", (Gauge<Integer>) buffers::inUse);
+        peers = new Peers(node, directory, new PeerConnection.Context(buffers, disk, timeout(conf)), this::warn);
+    }
+
+    /** Fetches from this executor's own server, which no metric counts. The future completes on a worker. */
+    public CompletableFuture<Void> warmUp(Directory.Entry own) {
+        return peers.warmUp(own);
+    }
+
+    /** Starts to connect to a few executors that no task has fetched from yet. It does not wait, and may be called often. */
+    public void connectAhead() {
+        peers.connectAhead();
     }
 
     /** Returns how long Spark waits for a silent peer, within what Weft's settings take. */
@@ -123,31 +133,32 @@ public final class ShuffleClient extends BlockStoreClient {
         @Override
         public void createAndStart(String[] names, BlockTransferListener retrying)
                 throws IOException, InterruptedException {
-            Optional<PeerConnection> peer = peers.connectionTo(executor);
+            Optional<PeerConnection> peer = connect();
             if (peer.isPresent()) {
-                isRetry = true;
                 Receiver receiver = files == null ? new MemoryReceiver() : new DiskReceiver(files, transportConf);
                 peer.get().fetch(List.of(names), receiver, new Attempt((BlockFetchingListener) retrying));
-                return;
+            } else {
+                leaveToSpark(names);
             }
-            if (isRetry) {
-                checkThatItListens();
-            }
-            leaveToSpark(names);
         }
 
-        /**
-         * Fails as a retry of Spark's would. Spark's client may hold an idle connection to a dead host, and would wait on
-         * that for the whole time-out again.
-         */
-        private void checkThatItListens() throws IOException {
-            checkThatItLives();
-            try (Socket socket = new Socket(Proxy.NO_PROXY)) {
-                socket.connect(
-                        new InetSocketAddress(host, port), Math.max(0, transportConf.connectionCreationTimeoutMs()));
+        /** Fails where Spark's client would, and no later. */
+        private Optional<PeerConnection> connect() throws IOException, InterruptedException {
+            boolean isFirst = !isRetry;
+            isRetry = true;
+            if (!isFirst) {
+                checkThatItLives();
+            }
+            SparksPort sparks = new SparksPort(
+                    host,
+                    port,
+                    Math.max(0, transportConf.connectionCreationTimeoutMs()),
+                    transportConf.ioRetryWaitTimeMs());
+            try {
+                return peers.connectionTo(executor, sparks, !isFirst);
             } catch (IOException e) {
                 checkThatItLives();
-                throw new IOException("Failed to connect to executor " + executor + " at " + host + ":" + port, e);
+                throw e;
             }
         }
 

@@ -5,6 +5,7 @@ import com.codahale.metrics.Gauge;
 import com.codahale.metrics.MetricRegistry;
 import dev.weft.Call;
 import dev.weft.Connection;
+import dev.weft.ConnectionRequest;
 import dev.weft.Message;
 import dev.weft.MessageHandler;
 import dev.weft.Node;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** The listener's handler: it serves this executor's shuffle blocks to peers that show its token. */
 public final class ShuffleServer implements MessageHandler {
     private final Context context;
+    private final Workers workers;
 
     /** What the connections share. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
@@ -33,6 +35,7 @@ public final class ShuffleServer implements MessageHandler {
     public ShuffleServer(Node node, Function<String, ManagedBuffer> blocks, Executor disk, MetricRegistry metrics) {
         byte[] token = new byte[Protocol.TOKEN_SIZE];
         new SecureRandom().nextBytes(token);
+        workers = Workers.serving(node);
         Slots slots = new Slots(node);
         metrics.register("slotsInUse", (Gauge<Integer>) slots::inUse);
         context = new Context(token, slots, blocks, disk, metrics.counter("bytesServed"));
@@ -44,6 +47,11 @@ public final class ShuffleServer implements MessageHandler {
     }
 
     @Override
+    public void onRequest(ConnectionRequest request) {
+        request.assign(workers.next(), this);
+    }
+
+    @Override
     public void onOpen(Connection connection) {
         connection.attach(new ServedPeer(connection, context));
     }
@@ -52,7 +60,7 @@ public final class ShuffleServer implements MessageHandler {
     public void onCall(Connection from, Message request, Call call) {
         switch (request.getByte(0)) {
             case Protocol.OPEN -> peer(from).open(request, call);
-            case Protocol.NEXT -> peer(from).next(request.getLong(Protocol.NUMBER), call);
+            case Protocol.NEXT -> peer(from).next(request, call);
             default -> call.fail("unknown request " + request.getByte(0));
         }
     }

@@ -9,9 +9,14 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.weft.Listener;
 import dev.weft.MessageHandler;
 import dev.weft.Node;
+import dev.weft.PathReport;
 import dev.weft.SettingsException;
+import java.net.ConnectException;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.security.KeyPair;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
 import javax.net.ssl.SSLContext;
@@ -87,6 +92,38 @@ class NodeSettingsTest {
             String address = node.listen("tcp://127.0.0.1:0", DEAF).peer();
             assertEquals("lo", node.connect(address, DEAF).join().path().localDevice());
         }
+    }
+
+    @Test
+    void itListensOnNamedNetworksAndNotOnTheWildcard() throws Exception {
+        Map<String, String> spark = Map.of("spark.weft.transports", "tcp", "spark.weft.interfaces", "127.0.0.1/32");
+        NodeSettings settings = new NodeSettings(spark, "127.0.0.2", "127.0.0.2", Duration.ofMinutes(2));
+        try (Node node = settings.open(null)) {
+            Listener listener = settings.listen(node, DEAF, 0);
+            assertEquals(
+                    List.of("127.0.0.1", "127.0.0.2"),
+                    node.reach(settings.address(listener)).join().stream()
+                            .filter(path -> path.verdict() == PathReport.Verdict.CONFIRMED)
+                            .map(path -> path.remote().replaceAll(".*(127[.\\d]+).*", "$1"))
+                            .distinct()
+                            .sorted()
+                            .toList());
+            assertThrows(
+                    ConnectException.class,
+                    () -> new Socket(
+                                    InetAddress.getByAddress(new byte[] {127, 0, 0, 3}),
+                                    listener.uri().getPort())
+                            .close());
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"key-store", "certificate", "peer-names"})
+    void ownTlsSettingsNeedATrustStore(String key) {
+        var error = assertThrows(
+                SettingsException.class,
+                () -> settings(Map.of("spark.authenticate", "true", "spark.weft.tls." + key, "own")));
+        assertTrue(error.getMessage().contains("spark.weft.tls.trust-store"));
     }
 
     @ParameterizedTest

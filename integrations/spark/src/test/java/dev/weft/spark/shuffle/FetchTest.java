@@ -11,6 +11,8 @@ import dev.weft.spark.shuffle.Protocol.Piece;
 import dev.weft.spark.shuffle.Rig.Task;
 import java.io.File;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -34,7 +36,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class FetchTest {
-    private static final int PIECE = Protocol.MAX_PIECE_SIZE;
+    private static final int MIB = 1 << 20;
+    private static final int PART = Protocol.PART_SIZE;
 
     @TempDir
     Path folder;
@@ -111,8 +114,9 @@ class FetchTest {
                 rig.add(0),
                 rig.add(inReply),
                 rig.add(inReply + 1),
-                rig.add(0, PIECE, 0, 0, 1, PIECE - 1, PIECE + 1, 0),
-                rig.add(20 * PIECE + 3),
+                rig.add(0, PART, 0, 0, 1, PART - 1, PART + 1, 0),
+                rig.add(Protocol.GOOD_PIECE_SIZE, 0, 0, Protocol.GOOD_PIECE_SIZE, 0),
+                rig.add(17 * MIB + 3),
                 rig.add(new SplittableRandom(1)
                         .ints(Protocol.MAX_BLOCKS + 9, 0, 5000)
                         .toArray()));
@@ -132,7 +136,7 @@ class FetchTest {
     @Test
     void peersThatNeverReleaseTheirSlotsStopNoOther() throws IOException {
         open();
-        String[] names = rig.add(3 * PIECE, 77);
+        String[] names = rig.add(MIB, 77);
         List<Connection> stopped = new ArrayList<>();
         while (rig.slotsInUse() < Slots.COUNT) {
             Connection peer = rig.clientNode
@@ -141,7 +145,7 @@ class FetchTest {
             stopped.add(peer);
             boolean isRefused = false;
             for (int stream = 0; !isRefused; stream++) {
-                byte[] request = Protocol.open(stream, rig.entry.token(), List.of(names));
+                byte[] request = Protocol.open(stream, Protocol.MAX_PIECE_SIZE, rig.entry.token(), List.of(names));
                 try (Payload reply = peer.call(request, Duration.ofSeconds(30)).join()) {
                     isRefused = Piece.read(reply).isInReply();
                 }
@@ -157,25 +161,75 @@ class FetchTest {
     @CsvSource({"false", "true"})
     void aBrokenConnectionIsRetriedAndEachBlockComesOnce(boolean toDisk) throws IOException {
         open();
-        String[] names = rig.add(100, 5 * PIECE, 30 * PIECE, 100);
-        atRead(25, this::breakConnections);
+        String[] names = rig.add(100, 3 * MIB, 24 * MIB, 100);
+        atRead(4, this::breakConnections);
         Downloads downloads = new Downloads();
         assertComplete(rig.fetch(names, toDisk ? downloads : null), names);
-        assertEquals(toDisk ? names.length - rig.leftToSpark.size() : 0, downloads.left());
+        assertEquals(toDisk ? names.length : 0, downloads.left());
+        assertEquals(List.of(), rig.leftToSpark);
+    }
 
-        rig.awaitNothingHeld();
-        Rig.await("no new connection came", () -> {
-            rig.leftToSpark.clear();
-            assertComplete(rig.fetch(new String[] {names[0]}, null), new String[] {names[0]});
-            return rig.leftToSpark.isEmpty();
-        });
+    @Test
+    void aFetchAfterAnIdleConnectionHasClosedWaitsForANewOne() throws IOException {
+        open();
+        String[] names = rig.add(100);
+        assertComplete(rig.fetch(names, null), names);
+        Connection idle = rig.clientNode.connections().get(0);
+        idle.close().join();
+        CompletableFuture.runAsync(() -> {}, idle.worker()::execute).join();
+        assertComplete(rig.fetch(names, null), names);
+        assertEquals(List.of(), rig.leftToSpark);
+    }
+
+    @Test
+    void aHostThatDiedBeforeItWasDialledDoesNotCostTheConnectTimeOut() throws IOException {
+        open();
+        String[] names = rig.add(100);
+        try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getLoopbackAddress())) {
+            rig.entry = new Directory.Entry("tcp://127.0.0.1:" + silent.getLocalPort(), rig.entry.token());
+            rig.sparksPort.close();
+            assertInstanceOf(
+                    IOException.class,
+                    rig.fetch(names, null).done.join().failures.get(0));
+            assertEquals(List.of(), rig.leftToSpark);
+        }
+    }
+
+    @Test
+    void theWarmUpCountsNothingAndPeersAreDialledAhead() throws IOException {
+        open();
+        rig.client.warmUp(rig.entry).join();
+        rig.metrics.getCounters().forEach((name, counter) -> assertEquals(0, counter.getCount(), name));
+        Rig.await(
+                "the warm-up stays connected",
+                () -> rig.serverNode.connections().isEmpty());
+
+        rig.client.connectAhead();
+        Rig.await(
+                "no peer was dialled",
+                () -> rig.clientNode.connections().size() == 1
+                        && rig.serverNode.connections().size() == 1);
+        assertEquals(
+                rig.serverNode.workers().get(0),
+                rig.serverNode.connections().get(0).worker());
+        assertEquals(
+                rig.clientNode.workers().get(1),
+                rig.clientNode.connections().get(0).worker());
+    }
+
+    @Test
+    void aBlockThatOutgrowsTheLastingBuffersTakesSparksPoolToo() throws IOException {
+        open();
+        String[] names = rig.add((Buffers.COUNT + 3) * PART);
+        assertComplete(rig.fetch(names, null), names);
+        assertEquals(List.of(), rig.leftToSpark);
     }
 
     @Test
     void aDeadExecutorFailsTheRestAndIsNotLeftToSpark() throws IOException {
         open();
-        String[] names = rig.add(100, 30 * PIECE, 100);
-        atRead(25, () -> {
+        String[] names = rig.add(100, 20 * MIB, 100);
+        atRead(3, () -> {
             rig.isDead = true;
             rig.listener.close();
             breakConnections();
@@ -211,9 +265,9 @@ class FetchTest {
     @Test
     void aHostThatRefusesFailsTheFetchOnceTheRetriesAreUsed() throws IOException {
         open();
-        String[] names = rig.add(30 * PIECE);
+        String[] names = rig.add(20 * MIB);
         rig.sparksPort.close();
-        atRead(5, () -> {
+        atRead(2, () -> {
             rig.listener.close();
             breakConnections();
         });
@@ -225,7 +279,7 @@ class FetchTest {
     @Test
     void aDiskThatHangsCostsOneTimeOut() throws IOException {
         rig = new Rig(folder, "tcp", "1s");
-        String[] names = rig.add(4 * PIECE);
+        String[] names = rig.add(9 * MIB);
         CompletableFuture<Void> woken = new CompletableFuture<>();
         atRead(2, woken::join);
         try {
@@ -238,10 +292,10 @@ class FetchTest {
     @Test
     void whatTheServerCannotReadIsLeftToSpark() throws IOException {
         open();
-        String[] first = rig.add(PIECE);
-        String[] lost = rig.add(3 * PIECE);
+        String[] first = rig.add(MIB);
+        String[] lost = rig.add(3 * MIB);
         Files.write(
-                ((FileSegmentManagedBuffer) rig.blocks.get(lost[0])).getFile().toPath(), new byte[PIECE + 5]);
+                ((FileSegmentManagedBuffer) rig.blocks.get(lost[0])).getFile().toPath(), new byte[MIB + 5]);
         String[] names = {first[0], lost[0]};
         assertComplete(rig.fetch(names, null), names);
         assertTrue(rig.leftToSpark.contains(lost[0]));
@@ -259,7 +313,7 @@ class FetchTest {
     @Test
     void aWrongTokenGetsNothing() throws IOException {
         open();
-        String[] names = rig.add(100, PIECE);
+        String[] names = rig.add(100, MIB);
         rig.entry = new Directory.Entry(rig.entry.address(), new byte[Protocol.TOKEN_SIZE]);
         assertComplete(rig.fetch(names, null), names);
         assertEquals(List.of(names), rig.leftToSpark);
@@ -270,7 +324,7 @@ class FetchTest {
     @CsvSource({"false", "true"})
     void aPeerWithoutAListenerIsLeftToSpark(boolean isRegistered) throws IOException {
         open();
-        String[] names = rig.add(100, PIECE);
+        String[] names = rig.add(100, MIB);
         rig.listener.close();
         rig.entry = isRegistered ? rig.entry : null;
         assertComplete(rig.fetch(names, null), names);
@@ -280,21 +334,21 @@ class FetchTest {
     @Test
     void aFetchToDiskStopsOnceItsTaskHasEnded() throws IOException {
         open();
-        int[] sizes = new int[40];
-        Arrays.fill(sizes, PIECE);
+        int[] sizes = new int[24];
+        Arrays.fill(sizes, MIB);
         Downloads downloads = new Downloads();
         downloads.isTaskRunning = false;
         Task task = rig.fetch(rig.add(sizes), downloads);
         Rig.await("the file stays", () -> !task.told.isEmpty() && downloads.left() == 0);
         rig.awaitNothingHeld();
         assertEquals(1, downloads.files.size());
-        assertTrue(rig.metrics.counter("bytesServed").getCount() < 40L * PIECE);
+        assertTrue(rig.metrics.counter("bytesServed").getCount() < 24L * MIB);
     }
 
     @Test
     void aDownloadThatCannotBeWrittenFailsItsBlocksAndNoOther() throws IOException {
         open();
-        String[] names = rig.add(20 * PIECE, 100);
+        String[] names = rig.add(20 * MIB, 100);
         Downloads downloads = new Downloads();
         downloads.place = folder.resolve("missing");
         Task task = rig.fetch(names, downloads).done.join();

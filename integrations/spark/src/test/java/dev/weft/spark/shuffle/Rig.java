@@ -63,6 +63,10 @@ final class Rig implements Directory, AutoCloseable {
     private final ExecutorService threads = Executors.newCachedThreadPool();
 
     Rig(Path folder, String transport, String timeout) throws IOException {
+        this(folder, transport, timeout, "127.0.0.1");
+    }
+
+    Rig(Path folder, String transport, String timeout, String host) throws IOException {
         this.folder = folder;
         conf = new TransportConf(
                 "shuffle",
@@ -74,7 +78,7 @@ final class Rig implements Directory, AutoCloseable {
             task.run();
         });
         server = new ShuffleServer(serverNode, this::<RuntimeException>block, reads, metrics);
-        listener = serverNode.listen("tcp://127.0.0.1:0", server);
+        listener = serverNode.listen("tcp://" + host + ":0", server);
         entry = new Entry(listener.peer(), server.token());
         client = new ShuffleClient(clientNode, new Stock(), conf, this, threads, metrics);
     }
@@ -92,6 +96,8 @@ final class Rig implements Directory, AutoCloseable {
         return Weft.builder()
                 .set("transports", transport)
                 .set("progress", "sleep")
+                .set("workers", "2")
+                .set("connect-timeout", "10m")
                 .set("close-timeout", "1s")
                 .open();
     }
@@ -126,9 +132,13 @@ final class Rig implements Directory, AutoCloseable {
         return (Integer) metrics.getGauges().get("slotsInUse").getValue();
     }
 
+    int buffersInUse() {
+        return (Integer) metrics.getGauges().get("buffersInUse").getValue();
+    }
+
     void awaitNothingHeld() {
         var pool = NettyUtils.getSharedPooledByteBufAllocator(true, false).metric();
-        await("slots are still in use", () -> slotsInUse() == 0);
+        await("slots are still in use", () -> slotsInUse() == 0 && buffersInUse() == 0);
         await(
                 "buffers are still in use",
                 () -> pool.directArenas().stream()
@@ -148,6 +158,11 @@ final class Rig implements Directory, AutoCloseable {
     @Override
     public Optional<Entry> find(String executor) {
         return Optional.ofNullable(entry);
+    }
+
+    @Override
+    public List<String> others(int most) {
+        return List.of("1");
     }
 
     @Override
