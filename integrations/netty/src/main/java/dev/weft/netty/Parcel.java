@@ -1,6 +1,7 @@
 package dev.weft.netty;
 
 import dev.weft.Connection;
+import dev.weft.SendResult;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import org.jspecify.annotations.Nullable;
@@ -52,9 +53,9 @@ final class Parcel {
         try {
             if (size > LARGEST_COPIED_BYTES) {
                 loans.send(connection, whole, 0, size, whole.capacity());
-            } else {
-                // The connection has promised room for one message, so only its end can refuse this.
-                connection.trySend(whole.internalNioBuffer(0, size));
+            } else if (connection.trySend(whole.internalNioBuffer(0, size)) == SendResult.BACK_PRESSURED) {
+                // The room that opened the parcel has gone, but its writes have completed.
+                connection.send(whole.internalNioBuffer(0, size));
             }
         } finally {
             loans.returnSpare(whole);

@@ -25,6 +25,7 @@ public final class Bindings {
     }
 
     /** Like {@link #function}, for its address. */
+    @SuppressWarnings("LockOnNonEnclosingClassLiteral") // Copies of this class in other loaders may share one JNA.
     public static long address(String library, String name) {
         // JNA shares a handle between callers whose options read the same, and one would close it under the other.
         synchronized (NativeLibrary.class) {

@@ -47,9 +47,12 @@ final class FfiRoute {
                 .putLong(ARGUMENTS + 32, e)
                 .putLong(ARGUMENTS + 40, f);
         long address = frame.getLong(SELF);
-        Native.ffi_call(SIGNATURES[count], function, address + RESULT, address + POINTERS);
-        Reference.reachabilityFence(TYPES);
-        return frame.getLong(RESULT);
+        try {
+            Native.ffi_call(SIGNATURES[count], function, address + RESULT, address + POINTERS);
+            return frame.getLong(RESULT);
+        } finally {
+            Reference.reachabilityFence(TYPES);
+        }
     }
 
     private static ByteBuffer types() {

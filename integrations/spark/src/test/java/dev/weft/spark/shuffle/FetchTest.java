@@ -176,7 +176,7 @@ class FetchTest {
         assertComplete(rig.fetch(names, null), names);
         Connection idle = rig.clientNode.connections().get(0);
         idle.close().join();
-        CompletableFuture.runAsync(() -> {}, idle.worker()::execute).join();
+        CompletableFuture.runAsync(() -> {}, idle.worker()).join();
         assertComplete(rig.fetch(names, null), names);
         assertEquals(List.of(), rig.leftToSpark);
     }
