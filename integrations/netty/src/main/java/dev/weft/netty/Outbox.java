@@ -77,6 +77,12 @@ final class Outbox implements WritableByteChannel {
         parcel.send();
     }
 
+    void onClose() {
+        parcel.send();
+        // It may be from this channel's allocator, which the application can now expect to be empty.
+        loans.releaseSpare();
+    }
+
     /** Sends from the first pending write, and returns how many bytes. */
     private int send(ByteBuf first, int unsent, ChannelOutboundBuffer pending) throws IOException {
         int index = first.readerIndex() + offset;

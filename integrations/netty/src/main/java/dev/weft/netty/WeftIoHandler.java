@@ -147,7 +147,6 @@ public final class WeftIoHandler implements IoHandler {
     @Override
     public void destroy() {
         node.close();
-        loans.releaseSpare();
         exitHook.uninstall();
         Allowance.countLoops(-1);
     }

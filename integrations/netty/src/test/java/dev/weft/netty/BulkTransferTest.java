@@ -110,14 +110,15 @@ class BulkTransferTest {
         assertArrayEquals(sent, echoes.await(sent.length));
     }
 
-    @Test
-    void anAllocatorOfTheApplicationsChoiceSizesEveryRead() throws Exception {
+    @ParameterizedTest
+    @ValueSource(ints = {32_768, 131_072})
+    void anAllocatorOfTheApplicationsChoiceSizesEveryRead(int largest) throws Exception {
         connect("tcp");
-        client.config().setRecvByteBufAllocator(new AdaptiveRecvByteBufAllocator(64, 2048, 32_768));
+        client.config().setRecvByteBufAllocator(new AdaptiveRecvByteBufAllocator(64, 2048, largest));
         byte[] sent = randomBytes(8 << 20);
         client.writeAndFlush(Unpooled.wrappedBuffer(sent));
         assertArrayEquals(sent, echoes.await(sent.length));
-        assertEquals(32_768, echoes.largestRead);
+        assertEquals(largest, echoes.largestRead);
     }
 
     @ParameterizedTest

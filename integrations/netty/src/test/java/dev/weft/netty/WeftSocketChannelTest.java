@@ -48,6 +48,7 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What Netty's suite tests only against plain sockets, and what is particular to Weft. */
@@ -183,6 +184,20 @@ class WeftSocketChannelTest {
         assertEquals(7, client.received.availablePermits());
         assertInstanceOf(
                 ClosedChannelException.class, dialled.shutdownInput().await().cause());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"close, 100", "close, 30000", "shutdownOutput, 100", "shutdownOutput, 30000"})
+    void completedWritesArriveIfAListenerEndsTheOutputInTheMiddleOfAFlush(String how, int size) throws Exception {
+        WeftSocketChannel dialled = connect(listen(true).localAddress(), client);
+        Recorder child = children.take();
+        dialled.write(bytes(size));
+        dialled.write(bytes(size)).addListener(done -> {
+            ChannelFuture unused = how.equals("close") ? dialled.close() : dialled.shutdownOutput();
+        });
+        assertFalse(dialled.writeAndFlush(bytes(size)).await().isSuccess());
+        assertSame(ChannelInputShutdownEvent.INSTANCE, child.events.take());
+        assertEquals(2 * size, child.received.availablePermits());
     }
 
     @Test

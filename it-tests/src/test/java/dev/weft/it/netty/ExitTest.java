@@ -39,12 +39,13 @@ class ExitTest {
         }
     }
 
-    @Test
-    void aChannelThatIsLeftOpenDeliversEverything() {
+    @ParameterizedTest
+    @CsvSource({"EXIT_WITHOUT_CLOSE", "EXIT_IN_THE_MIDDLE_OF_A_FLUSH"})
+    void aChannelThatIsLeftOpenDeliversEverything(Script script) {
         try (Child sink = sink().start()) {
             sink.tell("read");
 
-            source(sink, Script.EXIT_WITHOUT_CLOSE).run().expectStatus(0).expectNoStackTrace();
+            source(sink, script).run().expectStatus(0).expectNoStackTrace();
             assertEquals("complete", sink.await("^(complete|failed.*)$").group());
         }
     }

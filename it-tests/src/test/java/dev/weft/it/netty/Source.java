@@ -29,6 +29,7 @@ final class Source {
         EXIT_ON_THE_LOOP,
         WRITE_AND_CLOSE_IN_A_HOOK,
         EXIT_WITHOUT_CLOSE,
+        EXIT_IN_THE_MIDDLE_OF_A_FLUSH,
         EXIT_WHEN_TOLD,
         /** A fourth argument says how many. They are closed when told. */
         MANY_CHANNELS
@@ -86,6 +87,14 @@ final class Source {
                 write(channel).syncUninterruptibly();
                 System.out.println("written");
                 System.exit(0);
+            }
+            case EXIT_IN_THE_MIDDLE_OF_A_FLUSH -> {
+                channel.write(payload.retainedDuplicate()).addListener(done -> {
+                    System.out.println("written");
+                    System.exit(0);
+                });
+                channel.flush();
+                loops.terminationFuture().syncUninterruptibly();
             }
             case EXIT_WHEN_TOLD -> {
                 write(channel).syncUninterruptibly();
