@@ -61,11 +61,6 @@ public final class EventLoop implements PortContext {
     private volatile boolean stopped;
     private volatile @Nullable Thread owner;
 
-    /** Makes a loop for which nobody spins. */
-    public EventLoop(LongSupplier nanoTime, Executor blockingExecutor) throws IOException {
-        this(nanoTime, blockingExecutor, 0);
-    }
-
     /** The worker, and a thread that waits for one of its futures, may spin for {@code spinNanos} before they sleep. */
     public EventLoop(LongSupplier nanoTime, Executor blockingExecutor, long spinNanos) throws IOException {
         this.spinNanos = spinNanos;

@@ -101,7 +101,7 @@ final class Outbox {
                 return queue.isClosed() ? SendResult.CLOSED : SendResult.BACK_PRESSURED;
             }
             enter(record);
-            review();
+            sender.afterAppend(session);
             return SendResult.SENT;
         }
         PendingSend send = new PendingSend(loop, record.length(), false);
@@ -123,7 +123,7 @@ final class Outbox {
     void repeat(OperationRecord record) {
         session.wake();
         enter(record);
-        review();
+        sender.afterAppend(session);
     }
 
     /** Accepts a record whatever the room, since the slots bound their number. Any thread. */
@@ -134,7 +134,7 @@ final class Outbox {
                 gate.onLargeAnswer();
             }
             enter(record);
-            review();
+            sender.afterAppend(session);
         } else if (!queue.addAnswer(new PendingSend(loop, record.length(), false), new Queued(record))
                 && record.large != null) {
             record.large.release();
@@ -147,16 +147,6 @@ final class Outbox {
         } catch (RuntimeException | Error e) {
             session.onFault(e);
             return false;
-        }
-    }
-
-    private void review() {
-        try {
-            if (sender.needsReview() && sender.review()) {
-                session.flush();
-            }
-        } catch (RuntimeException | Error e) {
-            session.onFault(e);
         }
     }
 

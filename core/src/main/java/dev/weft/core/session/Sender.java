@@ -194,13 +194,21 @@ final class Sender {
         }
     }
 
-    /** Returns whether the appends have used up their room, so that {@link #review} is due. */
-    boolean needsReview() {
-        return room <= 0;
+    /** Follows the application's appends: once they have used up their room, it looks at the limits. It throws nothing. */
+    void afterAppend(SessionHooks session) {
+        if (room <= 0) {
+            try {
+                if (review()) {
+                    session.flush();
+                }
+            } catch (RuntimeException | Error e) {
+                session.onFault(e);
+            }
+        }
     }
 
     /** Looks at the limits, and returns whether so much has been appended that it should be written now. */
-    boolean review() {
+    private boolean review() {
         settle();
         if (buffered() >= limit) {
             block();

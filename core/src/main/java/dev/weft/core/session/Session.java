@@ -10,6 +10,7 @@ import dev.weft.core.link.Channel;
 import dev.weft.core.link.Evidence;
 import dev.weft.core.loop.EventLoop;
 import dev.weft.core.loop.LoopFuture;
+import dev.weft.core.loop.NoInline;
 import dev.weft.core.loop.Timers;
 import dev.weft.core.wire.Attach;
 import dev.weft.core.wire.Frame;
@@ -25,6 +26,7 @@ import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +37,8 @@ import org.jspecify.annotations.Nullable;
 public final class Session {
     /** A session that waits for memory asks this often whether its peer is still there to use it. */
     private static final long MEMORY_PROBE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    private static final Consumer<Session> TRANSMIT = NoInline.consumer(Session::transmit);
 
     private final WorkerContext worker;
     private final UUID token;
@@ -86,10 +90,12 @@ public final class Session {
         this.heartbeat = loop.timers().create(this::beat);
         this.liveness = new Liveness(loop.clock(), worker.limits(), terms, redialler);
         this.callbacks = new Callbacks(handler);
-        this.data = new DataPlane(worker, terms, stats, lanes, callbacks, new Hooks());
+        Hooks hooks = new Hooks();
+        this.data = new DataPlane(worker, terms, stats, lanes, callbacks, hooks);
         this.railPolicy = new RailPolicy(this, worker, lanes, data, stats.counters, redialler);
         this.receiver = data.receiver;
-        this.connection = new SessionConnection(this, worker, data, stats, closed);
+        Submitter submitter = new Submitter(hooks, worker, data.sender);
+        this.connection = new SessionConnection(this, worker, data, submitter, stats, closed);
         stats.countConnection();
         worker.add(this, token, redialler == null);
         heartbeat.start(liveness.nanosAfterHeartbeat() / 2);
@@ -233,8 +239,7 @@ public final class Session {
         }
     }
 
-    /** Refuses further messages and an orderly end, ahead of {@link #onFault}. Any thread. */
-    void announceFault(Throwable cause) {
+    private void announceFault(Throwable cause) {
         if (fault == null) {
             fault = cause;
         }
@@ -690,9 +695,14 @@ public final class Session {
         }
 
         @Override
+        public void requestService() {
+            Session.this.requestService();
+        }
+
+        @Override
         public void flush() {
             try {
-                transmit();
+                TRANSMIT.accept(Session.this);
             } catch (RuntimeException | Error e) {
                 onFault(e);
             }
@@ -701,6 +711,11 @@ public final class Session {
         @Override
         public void onFault(Throwable cause) {
             Session.this.onFault(cause);
+        }
+
+        @Override
+        public void announceFault(Throwable cause) {
+            Session.this.announceFault(cause);
         }
 
         @Override

@@ -18,10 +18,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class Submitter {
     private static final long BARRED_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
-    private static final Consumer<Session> TRANSMIT = NoInline.consumer(Session::transmit);
     private static final Consumer<Runnable> SUBMIT_LARGE = NoInline.consumer(Runnable::run);
 
-    private final Session session;
+    private final SessionHooks session;
     private final WorkerContext worker;
     private final EventLoop loop;
     private final Sender sender;
@@ -31,7 +30,7 @@ final class Submitter {
     private final long sendTimeout;
     private @Nullable SendClaim claim;
 
-    Submitter(Session session, WorkerContext worker, Sender sender) {
+    Submitter(SessionHooks session, WorkerContext worker, Sender sender) {
         this.session = session;
         this.worker = worker;
         this.loop = worker.loop();
@@ -69,9 +68,7 @@ final class Submitter {
         if (!append(source, from, size, false)) {
             return SendResult.CLOSED;
         }
-        if (sender.needsReview()) {
-            review();
-        }
+        sender.afterAppend(session);
         return SendResult.SENT;
     }
 
@@ -103,7 +100,7 @@ final class Submitter {
         if (loop.isCurrentThread()) {
             try {
                 sender.admitQueued(false);
-                TRANSMIT.accept(session);
+                session.flush();
             } catch (RuntimeException | Error e) {
                 session.onFault(e);
             }
@@ -131,9 +128,7 @@ final class Submitter {
         }
         session.requestService();
         sender.appendClaimed(size);
-        if (sender.needsReview()) {
-            review();
-        }
+        sender.afterAppend(session);
         return SendResult.SENT;
     }
 
@@ -143,9 +138,7 @@ final class Submitter {
             return false;
         }
         sender.await(send);
-        if (sender.needsReview()) {
-            review();
-        }
+        sender.afterAppend(session);
         return true;
     }
 
@@ -181,16 +174,6 @@ final class Submitter {
         } catch (OutOfMemoryError e) {
             session.onFault(e);
             return false;
-        }
-    }
-
-    private void review() {
-        try {
-            if (sender.review()) {
-                TRANSMIT.accept(session);
-            }
-        } catch (RuntimeException | Error e) {
-            session.onFault(e);
         }
     }
 

@@ -45,7 +45,7 @@ class OpeningTest {
     }
 
     private void receivePreambleAndPlainHello(Optional<Tls> tls) throws IOException {
-        EventLoop loop = new EventLoop(() -> 0, Runnable::run);
+        EventLoop loop = new EventLoop(() -> 0, Runnable::run, 0);
         when(port.loop()).thenReturn(loop);
         when(port.memory()).thenReturn(new MemoryBudget(Optional.of(1L << 30), 1, () -> 0));
         when(port.tls()).thenReturn(tls);
