@@ -13,6 +13,7 @@ import dev.weft.Region;
 import dev.weft.testkit.SoftRdma;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -183,6 +184,25 @@ class DirectMemoryTest extends RailsFixture {
         world.await(put);
         world.await(closed);
         assertEquals(bytes(LARGE), memory);
+    }
+
+    /** Their repeats leave in batches, and the last may fill one. */
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3, 4, 5, 6})
+    void smallPutsThatLoseTheirLinkDuringTheOwnersCloseAllFinish(int count) {
+        int size = 30_000;
+        connect("max-lanes=1", "send-buffer=64KiB");
+        ByteBuffer memory = ByteBuffer.allocateDirect(count * size);
+        long key = share(memory, Access.WRITE).key();
+        ByteBuffer content = bytes(count * size);
+        CompletableFuture<?>[] puts = new CompletableFuture<?>[count];
+        Arrays.setAll(puts, i -> peer.put(key, (long) i * size, content.slice(i * size, size)));
+        CompletableFuture<Void> closed = world.accepted().close();
+        world.run(1);
+        cables.all.forEach(Cable::breakLinks);
+        world.await(CompletableFuture.allOf(puts));
+        world.await(closed);
+        assertEquals(content, memory);
     }
 
     @Test

@@ -115,8 +115,10 @@ final class DirectAccesses {
             answers.onMoved(done.remove());
         }
         while (!declined.isEmpty() && outbox.hasRoomToRepeat()) {
-            DirectAccess access = declined.remove();
+            // A repeat may write frames, and SETTLED must not be among them before the access has been counted.
+            DirectAccess access = declined.element();
             answers.repeat(access);
+            declined.remove();
             resumed += access.isResumed && access.hasEntered ? 1 : 0;
         }
     }
