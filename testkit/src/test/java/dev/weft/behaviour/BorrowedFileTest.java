@@ -77,6 +77,24 @@ class BorrowedFileTest extends RailsFixture {
     }
 
     @Test
+    void aPeerThatIsTakenForGoneNeverDeliversWhatWasWrittenAfterwards() throws IOException {
+        // A message that waits for the application keeps the connection open after its sends have failed.
+        peer.pause();
+        world.await(world.accepted().sendBorrowed(ByteBuffer.allocate(1)));
+        CompletableFuture<Void> sent = lendToStoppedPeer();
+        cables.all.forEach(Cable::reject);
+        world.failure(sent, ErrorCode.PEER_GONE, "refused");
+        file.write(ByteBuffer.allocate(LENT), 0);
+        world.stopped.clear();
+        peer.resume();
+        world.failure(world.accepted().closed(), ErrorCode.PEER_GONE, "gone");
+        assertEquals(List.of(), world.atServer.messages);
+        assertEquals(1, world.atClient.messages.size());
+        cables.all.forEach(Cable::plugIn);
+        peer = world.await(world.client.connect(Cables.EVERYWHERE, world.atClient)); // The fixture closes it.
+    }
+
+    @Test
     void aPeerThatLagsAsksForTheMessageAgain() {
         CompletableFuture<Void> sent = lendToStoppedPeer();
         world.run(800);

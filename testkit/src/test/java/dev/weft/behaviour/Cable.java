@@ -27,6 +27,7 @@ final class Cable {
     long reportedBytesPerSecond;
     long delayNanos;
     boolean isTunnel;
+    boolean refuses;
     boolean passesToListener = true;
     boolean passesToDialler = true;
     /** Links fall silent for good after so many bytes each. */
@@ -55,6 +56,7 @@ final class Cable {
     }
 
     void plugIn() {
+        refuses = false;
         passesToListener = true;
         passesToDialler = true;
     }
@@ -62,6 +64,12 @@ final class Cable {
     /** Fails the present links with an error at both ends. */
     void breakLinks() {
         ends.forEach(end -> end.isBroken = true);
+    }
+
+    /** Resets the present links at the dialler only, and refuses new ones, as a firewall may. */
+    void reject() {
+        refuses = true;
+        ends.forEach(end -> end.isBroken |= end.isDialler);
     }
 
     /** Runs {@code how} when exactly so many more bytes have arrived. */
@@ -107,7 +115,7 @@ final class Cable {
 
         void poll() {
             if (isBroken && !isClosed) {
-                handler.onFailed(new IOException("the cable broke"));
+                handler.onFailed(refuses ? new EOFException("Connection reset") : new IOException("the cable broke"));
             }
             while (!isClosed && !isBroken && peer != null && (isDialler ? passesToDialler : passesToListener)) {
                 Segment next = peer.outgoing.peek();

@@ -15,6 +15,7 @@ import dev.weft.spi.StreamPort;
 import dev.weft.spi.Transport;
 import dev.weft.spi.TransportContext;
 import dev.weft.spi.TransportProvider;
+import java.net.ConnectException;
 import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -137,7 +138,9 @@ final class Cables implements TransportProvider {
             end.handler = handler;
             ends.add(end);
             cable.dials++;
-            if (cable.passesToListener && cable.passesToDialler) {
+            if (cable.refuses) {
+                context.execute(() -> handler.onFailed(new ConnectException("Connection refused")));
+            } else if (cable.passesToListener && cable.passesToDialler) {
                 dials.add(new Dial(cable, end));
             }
             return end;

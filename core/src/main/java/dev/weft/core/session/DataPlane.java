@@ -47,6 +47,8 @@ final class DataPlane implements Receiver.OperationInput {
     private boolean hasDrainedSome;
 
     private long storedAtMark;
+    /** What the unacknowledged sends fail with, once no file is lent. */
+    private @Nullable WeftException outputFailure;
 
     DataPlane(
             WorkerContext worker,
@@ -210,6 +212,7 @@ final class DataPlane implements Receiver.OperationInput {
 
     /** Delivers what can be, which runs the application's code. */
     void deliver() {
+        failOutput();
         if (sender.queue().isClosed()) {
             gate.remove();
         }
@@ -385,7 +388,9 @@ final class DataPlane implements Receiver.OperationInput {
     /** Gives up sending, and leaves what has arrived to be delivered. */
     void discardOutput(WeftException failure) {
         operations().stopAnswering();
-        sender.discard(failure);
+        sender.queue().seal();
+        outputFailure = failure;
+        failOutput();
     }
 
     /** Frees everything, and fails the futures of what was not acknowledged. It can be called again if it throws. */
@@ -404,6 +409,14 @@ final class DataPlane implements Receiver.OperationInput {
         sender.discard(failure);
         if (active != null) {
             active.discard(session.whyClosed());
+        }
+    }
+
+    private void failOutput() {
+        WeftException failure = outputFailure;
+        if (failure != null && !lendsFile()) {
+            sender.discard(failure);
+            outputFailure = null;
         }
     }
 
