@@ -25,6 +25,7 @@ public final class DescriptorWatcher implements AutoCloseable {
     /** Room for one event, which nobody reads. */
     private final ByteBuffer ready = ByteBuffer.allocateDirect(16);
 
+    private final long readyAddress = Libc.addressOf(ready);
     private final Runnable onReadable;
     private final int epoll;
     private final int stop;
@@ -112,17 +113,23 @@ public final class DescriptorWatcher implements AutoCloseable {
     }
 
     private void watch() {
-        long event = Libc.addressOf(ready);
         while (!closed) {
-            if (!armed.get()) {
-                awaitArming();
-                continue;
-            }
-            // If the kernel has no room to watch them, a needless callback is better than a missing one.
-            boolean mayBeReadable = !registerAll() || (int) EPOLL_WAIT.call(epoll, event, 1, -1) > 0;
-            if (mayBeReadable && !closed && armed.getAndSet(false)) {
+            if (mayBeReadable() && !closed && armed.getAndSet(false)) {
                 onReadable.run();
             }
+        }
+    }
+
+    /** Waits. If the kernel or the JVM has no room for that, a needless callback is better than a missing one. */
+    private boolean mayBeReadable() {
+        try {
+            if (!armed.get()) {
+                awaitArming();
+                return false;
+            }
+            return !registerAll() || (int) EPOLL_WAIT.call(epoll, readyAddress, 1, -1) > 0;
+        } catch (OutOfMemoryError e) {
+            return true;
         }
     }
 
@@ -153,8 +160,9 @@ public final class DescriptorWatcher implements AutoCloseable {
     }
 
     private synchronized void unregisterAll() {
-        descriptors.forEach(this::unregister);
+        // First, since a full heap may interrupt the rest.
         registered = false;
+        descriptors.forEach(this::unregister);
     }
 
     private void closeDescriptors() {
