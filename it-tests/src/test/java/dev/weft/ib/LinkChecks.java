@@ -222,9 +222,10 @@ abstract class LinkChecks {
 
             long allocated = threads.getCurrentThreadAllocatedBytes();
             long posts = pair.sendPosts();
-            pair.pingPong(500);
-            double postsPerMessage = (pair.sendPosts() - posts) / 1000.0;
-            double pingPongGarbage = (threads.getCurrentThreadAllocatedBytes() - allocated) / 1000.0;
+            // So many that it does not matter when the JVM specialises a method handle, which takes 13 KB once.
+            pair.pingPong(3_000);
+            double postsPerMessage = (pair.sendPosts() - posts) / 6_000.0;
+            double pingPongGarbage = (threads.getCurrentThreadAllocatedBytes() - allocated) / 6_000.0;
 
             allocated = threads.getCurrentThreadAllocatedBytes();
             long calls = pair.calls();
