@@ -47,7 +47,12 @@ final class SessionConnection implements Connection {
     private volatile @Nullable Object attachment;
 
     SessionConnection(
-            Session session, WorkerContext worker, DataPlane data, Submitter submitter, SessionStats stats, CompletableFuture<Void> closed) {
+            Session session,
+            WorkerContext worker,
+            DataPlane data,
+            Submitter submitter,
+            SessionStats stats,
+            CompletableFuture<Void> closed) {
         this.session = session;
         this.worker = worker;
         this.loop = worker.loop();
