@@ -30,6 +30,7 @@ final class PeerConnection {
     private long lastStream;
     private volatile int pieces;
     private int bytes;
+    private volatile boolean hasReplied;
 
     PeerConnection(Connection connection, byte[] token, Context context) {
         this.connection = connection;
@@ -45,6 +46,11 @@ final class PeerConnection {
     /** Any thread. */
     boolean isBusy() {
         return pieces > 0;
+    }
+
+    /** Any thread. */
+    boolean hasReplied() {
+        return hasReplied;
     }
 
     void offer(Fetch fetch) {
@@ -97,8 +103,10 @@ final class PeerConnection {
             return CompletableFuture.failedFuture(e);
         }
         reply.whenComplete((ignored, failure) -> {
-            // The lost reply may name a slot, which only the end of the connection frees.
-            if (failure instanceof WeftException e && e.code() == ErrorCode.DEADLINE_EXCEEDED) {
+            if (failure == null) {
+                hasReplied = true;
+            } else if (failure instanceof WeftException e && e.code() == ErrorCode.DEADLINE_EXCEEDED) {
+                // The lost reply may name a slot, which only the end of the connection frees.
                 connection.abort(String.valueOf(e.getMessage()));
             }
         });

@@ -18,6 +18,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.apache.spark.network.util.NettyUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -75,6 +76,9 @@ final class Peers implements AutoCloseable {
             peer.awaitConnection(sparks, isRetry);
             open = peer.open;
         }
+        if (open != null && !open.hasReplied()) {
+            peer.onFirstFetch(sparks);
+        }
         String whyNot = peer.whyNot;
         if (open == null && whyNot != null) {
             onFallback.accept("executor " + executor + " " + whyNot);
@@ -118,8 +122,11 @@ final class Peers implements AutoCloseable {
         peers.values().removeIf(Peer::isForgotten);
         for (Peer peer : peers.values()) {
             PeerConnection open = peer.open;
-            if (open != null && peer.isSilent && open.isBusy() && directory.isDead(peer.executor)) {
-                open.connection().abort("the driver has given executor " + peer.executor + " up");
+            if (open != null && peer.isSilent && open.isBusy()) {
+                peer.knockIfNeverHeard(open);
+                if (directory.isDead(peer.executor)) {
+                    open.connection().abort("the driver has given executor " + peer.executor + " up");
+                }
             }
         }
     }
@@ -143,6 +150,9 @@ final class Peers implements AutoCloseable {
         private CompletableFuture<Void> opened = new CompletableFuture<>();
         /** The latest knock at Spark's port, which fetches share. */
         private CompletableFuture<Void> knock = CompletableFuture.completedFuture(null);
+
+        /** Knocks as if it had begun with the connection's first fetch. */
+        private @Nullable Supplier<CompletableFuture<Void>> firstKnock;
 
         private long knockCountsUntil;
         private boolean hasDialFailed;
@@ -196,6 +206,27 @@ final class Peers implements AutoCloseable {
                 knock = isSlow || isRetry ? startKnock(sparks, began) : CompletableFuture.completedFuture(null);
             }
             return CompletableFuture.anyOf(opened, knock);
+        }
+
+        synchronized void onFirstFetch(SparksPort sparks) {
+            if (firstKnock == null) {
+                long began = System.nanoTime();
+                firstKnock = () -> startKnock(sparks, began);
+            }
+        }
+
+        /** Spark's client would connect only at the first fetch, and so would notice a host that has died since the dial. */
+        synchronized void knockIfNeverHeard(PeerConnection silent) {
+            if (firstKnock == null || silent.hasReplied()) {
+                return;
+            }
+            CompletableFuture<Void> answer = firstKnock.get();
+            firstKnock = () -> answer;
+            answer.whenComplete((ignored, failure) -> {
+                if (failure != null && isSilent && !silent.hasReplied()) {
+                    silent.connection().abort("Spark's port does not answer either: " + failure);
+                }
+            });
         }
 
         private CompletableFuture<Void> startKnock(SparksPort sparks, long began) {
@@ -261,6 +292,7 @@ final class Peers implements AutoCloseable {
         @Override
         public synchronized void onOpen(Connection connection) {
             isSilent = false;
+            firstKnock = null;
             open = new PeerConnection(connection, token, context);
             opened.complete(null);
         }

@@ -2,9 +2,11 @@ package dev.weft.spark.shuffle;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import com.codahale.metrics.Counter;
 import dev.weft.Connection;
 import dev.weft.Payload;
 import dev.weft.spark.shuffle.Protocol.Piece;
@@ -24,6 +26,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.apache.spark.network.buffer.FileSegmentManagedBuffer;
 import org.apache.spark.network.shuffle.DownloadFile;
 import org.apache.spark.network.shuffle.DownloadFileManager;
@@ -195,6 +198,38 @@ class FetchTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({"false", "true"})
+    void aSilentPeerThatWasDialledAheadIsAwaitedOnlyIfSparksPortAnswers(boolean answers) throws IOException {
+        open();
+        String[] names = rig.add(100);
+        rig.client.connectAhead();
+        Rig.await("no peer was dialled", () -> !rig.clientNode.connections().isEmpty());
+        Connection ahead = rig.clientNode.connections().get(0);
+        CompletableFuture.runAsync(() -> {}, ahead.worker()).join();
+        CompletableFuture<Void> woken = new CompletableFuture<>();
+        rig.serverNode.workers().get(0).execute(woken::join);
+        try {
+            if (answers) {
+                Task task = rig.fetch(names, null);
+                rig.sparksPort.setSoTimeout(30_000);
+                rig.sparksPort.accept().close();
+                woken.complete(null);
+                assertComplete(task, names);
+                assertFalse(ahead.closed().isDone());
+            } else {
+                rig.sparksPort.close();
+                Task task = rig.fetch(names, null)
+                        .done
+                        .orTimeout(30, TimeUnit.SECONDS)
+                        .join();
+                assertInstanceOf(IOException.class, task.failures.get(0));
+            }
+        } finally {
+            woken.complete(null);
+        }
+    }
+
     @Test
     void theWarmUpCountsNothingAndPeersAreDialledAhead() throws IOException {
         open();
@@ -343,6 +378,21 @@ class FetchTest {
         rig.awaitNothingHeld();
         assertEquals(1, downloads.files.size());
         assertTrue(rig.metrics.counter("bytesServed").getCount() < 24L * MIB);
+    }
+
+    @Test
+    void fetchesToAStalledDiskHoldAtMost20Mib() throws IOException {
+        open();
+        String[] names = rig.add(9 * MIB);
+        Downloads downloads = new Downloads();
+        List<Task> tasks;
+        synchronized (downloads) {
+            tasks = Stream.generate(() -> rig.fetch(names, downloads)).limit(4).toList();
+            Counter served = rig.metrics.counter("bytesServed");
+            Rig.await("the window does not fill", () -> served.getCount() >= 14 * MIB && rig.slotsInUse() == 0);
+            assertTrue(served.getCount() <= 20 * MIB, () -> served.getCount() + " bytes");
+        }
+        tasks.forEach(task -> assertComplete(task, names));
     }
 
     @Test
