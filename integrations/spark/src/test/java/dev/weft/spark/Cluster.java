@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** One run of {@code lab/cluster}, which keeps Spark in namespaces of its own. */
+/** One run of {@code lab/cluster}, which keeps Spark in namespaces or a guest of its own. */
 final class Cluster {
     private static final Path MODULE = Path.of(System.getProperty("project.root"), "integrations/spark");
     static final Path JAR = MODULE.resolve("target/weft-spark-" + System.getProperty("project.version") + ".jar");
@@ -62,6 +62,11 @@ final class Cluster {
         return this;
     }
 
+    Cluster onSoftRoce() {
+        command.add("--softroce");
+        return this;
+    }
+
     Cluster withWeft() {
         return conf("spark.plugins=dev.weft.spark.WeftPlugin");
     }
@@ -91,7 +96,10 @@ final class Cluster {
             assertEquals(0, status, output + Files.readString(err));
             return output;
         } finally {
+            // A guest is not ended by the death of the script that started it.
+            List<ProcessHandle> descendants = process.descendants().toList();
             process.destroyForcibly();
+            descendants.forEach(ProcessHandle::destroyForcibly);
         }
     }
 

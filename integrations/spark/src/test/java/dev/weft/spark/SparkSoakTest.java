@@ -74,14 +74,42 @@ class SparkSoakTest {
                         .size());
     }
 
-    /** Spark's three JVMs are too slow under emulation, so this is the plugin's client and server alone. */
     @Test
-    void blocksCrossSoftRoceByRdmaReads() throws Exception {
+    void aJobRunsOverSoftRoce() throws Exception {
+        assumeAGuestCanRun();
+        Cluster cluster = new Cluster(folder.resolve("guest"), "3.5")
+                .onSoftRoce()
+                .withWeft()
+                .conf("spark.weft.transports=ib")
+                // Three JVMs share one emulated processor.
+                .conf(
+                        "spark.weft.probe-timeout=2m",
+                        "spark.weft.handshake-timeout=2m",
+                        "spark.weft.connect-timeout=5m",
+                        "spark.network.timeout=10m",
+                        "spark.worker.timeout=600");
+        Job job = cluster.run("group:16").get(0);
+        job.assertAllOverWeft();
+        assertEquals(
+                1, cluster.log("executor-0", "Shuffle path to executor 1: ib ").size());
+        assertEquals(
+                1, cluster.log("executor-1", "Shuffle path to executor 0: ib ").size());
+        Job stock = new Cluster(folder.resolve("stock"), "3.5").run("group:16").get(0);
+        assertEquals(stock.result(), job.result());
+    }
+
+    private static void assumeAGuestCanRun() {
         assumeTrue(
                 System.getProperty("os.arch").equals("amd64")
                         && Stream.of("qemu-system-x86_64", "busybox", "cpio", "apt-get", "ibv_devinfo")
                                 .allMatch(tool -> Files.exists(Path.of("/usr/bin", tool))),
                 "needs Debian on x86-64, with the packages that it-tests/lab/softroce-guest lists");
+    }
+
+    /** A job cannot see how its bytes moved, so this is the plugin's client and server alone. */
+    @Test
+    void blocksCrossSoftRoceByRdmaReads() throws Exception {
+        assumeAGuestCanRun();
         Path log = folder.resolve("guest.log");
         Process guest = new ProcessBuilder(
                         System.getProperty("project.root") + "/it-tests/lab/softroce-guest",
