@@ -157,7 +157,7 @@ final class ByteStream implements MessageHandler {
 
     void close() {
         inbox.discard();
-        outbox.onClose();
+        outbox.sendCompleted();
         receipt.onClose();
         if (channel.config().getSoLinger() == 0) {
             connection.abort("the channel was closed with SO_LINGER 0");

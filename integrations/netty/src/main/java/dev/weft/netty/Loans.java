@@ -1,11 +1,10 @@
 package dev.weft.netty;
 
 import dev.weft.Connection;
+import dev.weft.Worker;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.CompositeByteBuf;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /** The buffers that one event loop has lent to its connections, until their peers hold the bytes. That loop only. */
 final class Loans {
@@ -15,7 +14,11 @@ final class Loans {
     /** Past it, writes are copied, and so count in {@code max-buffered-bytes}. */
     private final Allowance allowance = new Allowance();
 
-    private @Nullable ByteBuf spare;
+    final Spares spares;
+
+    Loans(Worker worker) {
+        spares = new Spares(worker, allowance);
+    }
 
     /**
      * Returns whether a written buffer is worth lending, and nobody can change it after its write has completed: it is
@@ -30,44 +33,34 @@ final class Loans {
                 && buffer.alloc().isDirectBufferPooled();
     }
 
-    /** Returns an empty buffer with room for the largest message, for {@link #returnSpare}. */
-    ByteBuf takeSpare(ByteBufAllocator allocator) {
-        ByteBuf taken = spare;
-        spare = null;
-        return taken != null
-                ? taken
-                : allocator.directBuffer(Outbox.LARGEST_MESSAGE_BYTES, Outbox.LARGEST_MESSAGE_BYTES);
-    }
-
-    /** Keeps the buffer for the next taker, unless it has been lent. */
-    void returnSpare(ByteBuf buffer) {
-        if (spare == null && buffer.refCnt() == 1) {
-            spare = buffer.clear();
-        } else {
-            buffer.release();
-        }
-    }
-
-    void releaseSpare() {
-        if (spare != null) {
-            spare.release();
-            spare = null;
-        }
-    }
-
+    /** Returns whether more may be lent. Spare buffers make way for that. */
     boolean hasRoom() {
-        return allowance.hasRoom();
+        while (!allowance.hasRoom()) {
+            if (!spares.releaseOne()) {
+                return false;
+            }
+        }
+        return true;
     }
 
-    /** Sends part of {@code buffer} as one message on a writable connection, and keeps {@code pinned} of its bytes meanwhile. */
-    void send(Connection connection, ByteBuf buffer, int index, int size, int pinned) {
+    /** Sends part of {@code buffer} as one message on a writable connection, and keeps a reference meanwhile. */
+    void send(Connection connection, ByteBuf buffer, int index, int size) {
         CompletableFuture<Void> loan =
                 connection.sendBorrowed(buffer.nioBuffer(index, size)); // First, as it may throw.
         buffer.retain();
-        allowance.add(pinned);
+        count(loan, size, buffer::release);
+    }
+
+    /** Like {@link #send}, for what has been written into a spare buffer. Unless it throws, it takes that over. */
+    void sendSpare(Connection connection, ByteBuf spare) {
+        count(connection.sendBorrowed(spare.nioBuffer()), spare.capacity(), () -> spares.giveBack(spare));
+    }
+
+    private void count(CompletableFuture<Void> loan, int bytes, Runnable onEnd) {
+        allowance.add(bytes);
         loan.whenComplete((held, failure) -> {
-            allowance.add(-pinned);
-            buffer.release();
+            allowance.add(-bytes);
+            onEnd.run();
         });
     }
 }

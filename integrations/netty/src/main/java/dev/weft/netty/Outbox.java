@@ -77,12 +77,6 @@ final class Outbox implements WritableByteChannel {
         parcel.send();
     }
 
-    void onClose() {
-        parcel.send();
-        // It may be from this channel's allocator, which the application can now expect to be empty.
-        loans.releaseSpare();
-    }
-
     /** Sends from the first pending write, and returns how many bytes. */
     private int send(ByteBuf first, int unsent, ChannelOutboundBuffer pending) throws IOException {
         int index = first.readerIndex() + offset;
@@ -104,7 +98,7 @@ final class Outbox implements WritableByteChannel {
         int sent = 0;
         do {
             int size = Math.min(length - sent, lentBytes);
-            loans.send(connection, buffer, index + sent, size, size);
+            loans.send(connection, buffer, index + sent, size);
             sent += size;
         } while (sent < length && loans.hasRoom() && connection.isWritable());
         return sent;

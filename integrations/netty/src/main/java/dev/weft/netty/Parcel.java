@@ -32,7 +32,7 @@ final class Parcel {
     /** Copies what fits, and returns how much. To be opened it needs a writable connection, which must then send nothing else. */
     int add(ByteBuf write, int index, int length, ByteBufAllocator allocator) {
         if (bytes == null) {
-            bytes = loans.takeSpare(allocator);
+            bytes = loans.spares.take(allocator);
         }
         int count = Math.min(length, limit - bytes.writerIndex());
         bytes.writeBytes(write, index, count);
@@ -50,15 +50,19 @@ final class Parcel {
         }
         bytes = null;
         int size = whole.writerIndex();
+        boolean isLent = false;
         try {
             if (size > LARGEST_COPIED_BYTES) {
-                loans.send(connection, whole, 0, size, whole.capacity());
+                loans.sendSpare(connection, whole);
+                isLent = true;
             } else if (connection.trySend(whole.internalNioBuffer(0, size)) == SendResult.BACK_PRESSURED) {
                 // The room that opened the parcel has gone, but its writes have completed.
                 connection.send(whole.internalNioBuffer(0, size));
             }
         } finally {
-            loans.returnSpare(whole);
+            if (!isLent) {
+                loans.spares.giveBack(whole);
+            }
         }
     }
 }

@@ -31,7 +31,7 @@ public final class WeftIoHandler implements IoHandler {
     private static final Setting<Duration> CONNECT_TIMEOUT = sharedDuration("connect-timeout");
     private static final Setting<Duration> CLOSE_TIMEOUT = sharedDuration("close-timeout");
 
-    final Loans loans = new Loans();
+    final Loans loans;
     final Allowance inboxes = new Allowance();
     final ExitHook exitHook;
 
@@ -45,6 +45,7 @@ public final class WeftIoHandler implements IoHandler {
         this.loop = loop;
         this.node = builder.set("progress", "manual").set("workers", "1").open();
         this.worker = node.workers().get(0);
+        this.loans = new Loans(worker);
         this.exitHook = new ExitHook(worker, node.settings().get(CLOSE_TIMEOUT));
         Allowance.countLoops(1);
     }
@@ -146,6 +147,7 @@ public final class WeftIoHandler implements IoHandler {
 
     @Override
     public void destroy() {
+        loans.spares.close();
         node.close();
         exitHook.uninstall();
         Allowance.countLoops(-1);
