@@ -21,6 +21,7 @@ final class ByteStream implements MessageHandler {
     private final WeftSocketChannel channel;
     private final Slot slot;
     private final Runnable clearReadPending;
+    private final WeftIoHandler home;
     private final Inbox inbox;
     private final Outbox outbox;
     private final Receipt receipt;
@@ -38,6 +39,7 @@ final class ByteStream implements MessageHandler {
         this.slot = slot;
         this.connection = connection;
         this.clearReadPending = channel::clearReadPending;
+        this.home = home;
         this.inbox = new Inbox(channel, connection, home.inboxes);
         this.outbox = new Outbox(channel, connection, home.loans, () -> onWritable(connection));
         this.receipt = new Receipt(connection, outbox, home.exitHook);
@@ -88,7 +90,7 @@ final class ByteStream implements MessageHandler {
 
     void serve() {
         if (!inbox.isEmpty() && channel.wantsToRead()) {
-            inbox.deliver(clearReadPending);
+            inbox.deliver(clearReadPending, home.servesOne());
             requestIfReadable();
         }
         if (isWriteDue) {

@@ -19,6 +19,7 @@ final class Inbox {
     private static final int ASSURED_BYTES = 64 * 1024;
 
     private final ArrayDeque<ByteBuf> buffers = new ArrayDeque<>(4);
+    private final TurnSizer turns = new TurnSizer();
     private final WeftSocketChannel channel;
     private final Connection connection;
     private final Allowance allowance;
@@ -137,14 +138,21 @@ final class Inbox {
         return buffers.isEmpty();
     }
 
-    /** Makes one turn of the read loop, for as long as the allocator's handle wants. The inbox must not be empty. */
-    void deliver(Runnable beforeEachRead) {
+    /**
+     * Makes one turn of the read loop, for as long as the allocator's handle wants. The inbox must not be empty.
+     *
+     * @param isAlone whether no other channel of the loop has work
+     */
+    void deliver(Runnable beforeEachRead, boolean isAlone) {
         ChannelPipeline pipeline = channel.pipeline();
         RecvByteBufAllocator.Handle handle = channel.unsafe().recvBufAllocHandle();
         handle.reset(channel.config());
+        int most = turns.begin(bytes, isAlone);
+        int taken = 0;
         do {
-            ByteBuf buffer = buffers.remove();
+            ByteBuf buffer = take(most - taken);
             int count = buffer.readableBytes();
+            taken += count;
             bytes -= count;
             allowance.add(-count);
             handle.attemptedBytesRead(count + buffer.writableBytes());
@@ -152,10 +160,22 @@ final class Inbox {
             handle.incMessagesRead(1);
             beforeEachRead.run();
             pipeline.fireChannelRead(buffer);
-        } while (handle.continueReading() && !buffers.isEmpty());
+        } while (taken < most && handle.continueReading() && !buffers.isEmpty());
         handle.readComplete();
         resumeIfRoom();
         pipeline.fireChannelReadComplete();
+        turns.end(taken);
+    }
+
+    private ByteBuf take(int most) {
+        ByteBuf first = buffers.element();
+        if (first.readableBytes() <= most) {
+            return buffers.remove();
+        }
+        // No slice: as on a socket, a handler may do anything with the buffer that it gets.
+        ByteBuf part = channel.alloc().ioBuffer(most).writeBytes(first, most);
+        first.discardReadBytes();
+        return part;
     }
 
     /** Drops what it holds and whatever comes. */

@@ -40,6 +40,7 @@ public final class WeftIoHandler implements IoHandler {
     private final ThreadAwareExecutor loop;
     private final Node node;
     private final Worker worker;
+    private int served;
 
     private WeftIoHandler(ThreadAwareExecutor loop, NodeBuilder builder) {
         this.loop = loop;
@@ -101,7 +102,7 @@ public final class WeftIoHandler implements IoHandler {
         boolean isTimed = context.shouldReportActiveIoTime();
         long start = isTimed ? System.nanoTime() : 0;
         // Pipelines run here, outside Weft's callbacks. A slot that asks again waits for the next pass.
-        int served = due.size();
+        served = due.size();
         for (int i = 0; i < served; i++) {
             due.remove().serve();
         }
@@ -155,6 +156,11 @@ public final class WeftIoHandler implements IoHandler {
 
     Worker worker() {
         return worker;
+    }
+
+    /** Returns whether this pass serves only one channel. */
+    boolean servesOne() {
+        return served == 1;
     }
 
     Duration connectTimeout() {

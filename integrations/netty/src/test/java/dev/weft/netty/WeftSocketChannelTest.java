@@ -18,6 +18,10 @@ import dev.weft.Peer;
 import dev.weft.Weft;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import java.util.Arrays;
+import java.util.Random;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -198,6 +202,37 @@ class WeftSocketChannelTest {
         assertFalse(dialled.writeAndFlush(bytes(size)).await().isSuccess());
         assertSame(ChannelInputShutdownEvent.INSTANCE, child.events.take());
         assertEquals(2 * size, child.received.availablePermits());
+    }
+
+    @Test
+    void aSmallBatchThatIsSlowToHandleIsReadInTwoTurns() throws Exception {
+        WeftSocketChannel dialled = connect(listen(true).localAddress(), client);
+        Recorder child = children.take();
+        BlockingQueue<byte[]> turns = new LinkedBlockingQueue<>();
+        dialled.pipeline().addFirst(new SimpleChannelInboundHandler<ByteBuf>() {
+            private final ByteBuf turn = Unpooled.buffer();
+
+            @Override
+            protected void channelRead0(ChannelHandlerContext context, ByteBuf read) {
+                turn.writeBytes(read, 0, read.writerIndex());
+                read.setZero(0, read.capacity());
+            }
+
+            @Override
+            public void channelReadComplete(ChannelHandlerContext context) throws InterruptedException {
+                Thread.sleep(1);
+                turns.add(ByteBufUtil.getBytes(turn));
+                turn.clear();
+            }
+        });
+        byte[] batch = new byte[6000];
+        new Random(1).nextBytes(batch);
+
+        child.channel.writeAndFlush(Unpooled.wrappedBuffer(batch));
+        assertArrayEquals(batch, turns.take());
+        child.channel.writeAndFlush(Unpooled.wrappedBuffer(batch));
+        assertArrayEquals(Arrays.copyOfRange(batch, 0, 3000), turns.take());
+        assertArrayEquals(Arrays.copyOfRange(batch, 3000, 6000), turns.take());
     }
 
     @Test
