@@ -1,5 +1,6 @@
 package dev.weft.netty;
 
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
@@ -16,12 +17,10 @@ import dev.weft.MessageHandler;
 import dev.weft.Node;
 import dev.weft.Peer;
 import dev.weft.Weft;
+import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
-import java.util.Arrays;
-import java.util.Random;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -42,7 +41,9 @@ import java.net.Socket;
 import java.net.SocketAddress;
 import java.net.SocketException;
 import java.nio.channels.ClosedChannelException;
+import java.util.Arrays;
 import java.util.HashSet;
+import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
@@ -206,7 +207,13 @@ class WeftSocketChannelTest {
 
     @Test
     void aSmallBatchThatIsSlowToHandleIsReadInTwoTurns() throws Exception {
-        WeftSocketChannel dialled = connect(listen(true).localAddress(), client);
+        Channel dialled = new Bootstrap()
+                .group(LOOPS.group("for one channel", 1))
+                .channel(WeftSocketChannel.class)
+                .handler(client)
+                .connect(listen(true).localAddress())
+                .sync()
+                .channel();
         Recorder child = children.take();
         BlockingQueue<byte[]> turns = new LinkedBlockingQueue<>();
         dialled.pipeline().addFirst(new SimpleChannelInboundHandler<ByteBuf>() {
