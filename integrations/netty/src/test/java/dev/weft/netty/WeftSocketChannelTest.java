@@ -207,16 +207,8 @@ class WeftSocketChannelTest {
 
     @Test
     void aSmallBatchThatIsSlowToHandleIsReadInTwoTurns() throws Exception {
-        Channel dialled = new Bootstrap()
-                .group(LOOPS.group("for one channel", 1))
-                .channel(WeftSocketChannel.class)
-                .handler(client)
-                .connect(listen(true).localAddress())
-                .sync()
-                .channel();
-        Recorder child = children.take();
         BlockingQueue<byte[]> turns = new LinkedBlockingQueue<>();
-        dialled.pipeline().addFirst(new SimpleChannelInboundHandler<ByteBuf>() {
+        ChannelHandler slow = new SimpleChannelInboundHandler<ByteBuf>() {
             private final ByteBuf turn = Unpooled.buffer();
 
             @Override
@@ -231,7 +223,14 @@ class WeftSocketChannelTest {
                 turns.add(ByteBufUtil.getBytes(turn));
                 turn.clear();
             }
-        });
+        };
+        new Bootstrap()
+                .group(LOOPS.group("for one channel", 1))
+                .channel(WeftSocketChannel.class)
+                .handler(slow)
+                .connect(listen(true).localAddress())
+                .sync();
+        Recorder child = children.take();
         byte[] batch = new byte[6000];
         new Random(1).nextBytes(batch);
 
