@@ -1,6 +1,7 @@
 package dev.weft.ib;
 
 import dev.weft.linux.Libc;
+import dev.weft.spi.BufferKinds;
 import dev.weft.spi.RemoteMemoryLink;
 import dev.weft.spi.RemoteMemoryLink.Completion;
 import dev.weft.verbs.MemoryRegion;

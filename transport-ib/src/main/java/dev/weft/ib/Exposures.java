@@ -2,6 +2,7 @@ package dev.weft.ib;
 
 import dev.weft.Access;
 import dev.weft.linux.Libc;
+import dev.weft.spi.BufferKinds;
 import dev.weft.spi.MemoryRange;
 import dev.weft.spi.RemoteMemoryLink;
 import dev.weft.verbs.MemoryRegion;

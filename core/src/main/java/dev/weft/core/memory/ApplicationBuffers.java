@@ -3,7 +3,6 @@ package dev.weft.core.memory;
 import dev.weft.ErrorCode;
 import dev.weft.WeftException;
 import java.nio.ByteBuffer;
-import java.nio.MappedByteBuffer;
 
 /**
  * Touches the application's buffers, which may be views of a closed arena or of a file that has been truncated. Every
@@ -19,17 +18,6 @@ public final class ApplicationBuffers {
     private static volatile int zero;
 
     private ApplicationBuffers() {}
-
-    /** Returns whether a direct buffer maps a file. */
-    public static boolean mapsFile(ByteBuffer direct) {
-        try {
-            // The JDK has no test for a mapping, but only a mapping looks at the range that it is to force.
-            ((MappedByteBuffer) direct).force(-1, 0);
-            return false;
-        } catch (IndexOutOfBoundsException mapped) {
-            return true;
-        }
-    }
 
     /** Checks that a buffer, which is not empty, can be read up to its end. */
     public static void check(ByteBuffer buffer) {

@@ -136,9 +136,11 @@ final class DataPlane implements Receiver.OperationInput {
         Operations active = operations;
         return receiver.isMidMessage()
                 || !isAllAcknowledged()
-                || (active != null && active.settlement.awaitsPeer())
                 || (active != null
-                        && (!active.inbound.isEmpty() || active.outbound.count() > 0 || active.direct.isBorrowing()));
+                        && (active.settlement.awaitsPeer()
+                                || !active.inbound.isEmpty()
+                                || active.outbound.count() > 0
+                                || active.direct.isBorrowing()));
     }
 
     /** Returns a number that rises with all that is taken in. */

@@ -5,9 +5,9 @@ import dev.weft.Block;
 import dev.weft.ErrorCode;
 import dev.weft.Region;
 import dev.weft.WeftException;
-import dev.weft.core.memory.ApplicationBuffers;
 import dev.weft.core.memory.DirectBlock;
 import dev.weft.core.memory.Span;
+import dev.weft.spi.BufferKinds;
 import dev.weft.spi.MemoryRange;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -48,8 +48,7 @@ final class Regions {
         if (memory.isReadOnly() && access != Access.READ) {
             throw new IllegalArgumentException("a read-only buffer cannot be shared for " + access);
         }
-        return offer(
-                add(new MemoryRange(List.of(memory.slice()), null, 0, ApplicationBuffers.mapsFile(memory)), access));
+        return offer(add(new MemoryRange(List.of(memory.slice()), null, 0, BufferKinds.mapsFile(memory)), access));
     }
 
     Region share(Block block, long offset, long size, Access access) {

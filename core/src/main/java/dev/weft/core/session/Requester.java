@@ -7,8 +7,8 @@ import dev.weft.SendResult;
 import dev.weft.WeftException;
 import dev.weft.core.loop.EventLoop;
 import dev.weft.core.memory.ApplicationBuffers;
-import dev.weft.core.memory.Arenas;
 import dev.weft.core.wire.OperationRecords;
+import dev.weft.spi.BufferKinds;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -88,7 +88,7 @@ final class Requester {
         ByteBuffer bytes = checked(buffer);
         DirectAccesses.DirectAccess access = direct.prepare(kind, key, offset, bytes);
         if (access != null) {
-            if (!access.isGet() && access.isSmall() && !loop.isCurrentThread() && Arenas.hold(bytes)) {
+            if (!access.isGet() && access.isSmall() && !loop.isCurrentThread() && BufferKinds.isInArena(bytes)) {
                 // Perhaps only this thread may read it. A small put by frames is copied here too.
                 access.bytes = ByteBuffer.wrap(Sources.toArray(bytes, 0, bytes.capacity()));
             }

@@ -303,7 +303,7 @@ public final class Session {
     }
 
     /** Writes the frames that are due, but never the end: more of a queue that was taken may still follow. */
-    void transmit() {
+    private void transmit() {
         Lane current = lanes.current();
         if (current != null
                 && current.isAttached()

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.weft.WeftException;
+import dev.weft.spi.BufferKinds;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
@@ -34,7 +35,7 @@ class AtomicsTest {
 
     @Test
     void plainMemoryIsNotTakenForAFile() {
-        assertFalse(ApplicationBuffers.mapsFile(ByteBuffer.allocateDirect(16).slice(8, 8)));
+        assertFalse(BufferKinds.mapsFile(ByteBuffer.allocateDirect(16).slice(8, 8)));
     }
 
     @Test
@@ -42,7 +43,7 @@ class AtomicsTest {
         try (RandomAccessFile file = new RandomAccessFile(folder.resolve("data").toFile(), "rw")) {
             ByteBuffer mapping = file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, Long.BYTES);
             file.setLength(0);
-            assertTrue(ApplicationBuffers.mapsFile(mapping.slice()));
+            assertTrue(BufferKinds.mapsFile(mapping.slice()));
             assertThrows(WeftException.class, () -> Atomics.IN_FILE.getAndAdd(mapping, 0, 1));
             assertThrows(WeftException.class, () -> Atomics.IN_FILE.compareAndExchange(mapping, 0, 0, 1));
         }

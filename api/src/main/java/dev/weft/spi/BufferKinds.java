@@ -1,4 +1,4 @@
-package dev.weft.ib;
+package dev.weft.spi;
 
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
@@ -8,17 +8,21 @@ import java.nio.ByteBuffer;
 import java.nio.MappedByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** Recognises the direct buffers that an adapter must not be given, because their memory can go away under it. */
-final class BufferKinds {
+/**
+ * Recognises the direct buffers whose memory can go away under a {@link RemoteMemoryLink}. Any thread; it neither keeps nor
+ * changes a buffer.
+ */
+public final class BufferKinds {
     /** Gives {@code MemorySegment.ofBuffer(buffer).scope()}; null on a JDK that has no arenas. */
     private static final @Nullable MethodHandle SCOPE_OF = findScopeOf();
 
-    private static final @Nullable Class<?> PLAIN_SCOPE = scopeClass(ByteBuffer.allocateDirect(1));
+    private static final @Nullable Class<?> PLAIN_SCOPE =
+            SCOPE_OF == null ? null : scopeClass(ByteBuffer.allocateDirect(1));
 
     private BufferKinds() {}
 
-    /** Returns whether it maps a file. Pinned pages would outlive a truncation, and the peer would use those. */
-    static boolean mapsFile(ByteBuffer direct) {
+    /** Returns whether a direct buffer maps a file. Pinned pages would outlive a truncation, and the peer would use those. */
+    public static boolean mapsFile(ByteBuffer direct) {
         try {
             // The JDK has no test for a mapping, but only a mapping looks at the range that it is to force.
             ((MappedByteBuffer) direct).force(-1, 0);
@@ -28,14 +32,19 @@ final class BufferKinds {
         }
     }
 
-    /** Returns whether it is a view of an arena. Closing that frees the memory, whatever an adapter is doing with it. */
-    static boolean isInArena(ByteBuffer direct) {
-        return scopeClass(direct) != PLAIN_SCOPE;
+    /**
+     * Returns whether a buffer is a direct view of an arena, which may be confined to one thread. Closing that frees the
+     * memory, whatever an adapter is doing with it.
+     */
+    public static boolean isInArena(ByteBuffer buffer) {
+        return buffer.isDirect() && scopeClass(buffer) != PLAIN_SCOPE;
     }
 
     private static @Nullable Class<?> scopeClass(Buffer direct) {
         try {
             return SCOPE_OF == null ? null : ((Object) SCOPE_OF.invokeExact(direct)).getClass();
+        } catch (RuntimeException | Error e) {
+            throw e;
         } catch (Throwable e) {
             throw new IllegalStateException("cannot find the scope of a buffer", e);
         }
